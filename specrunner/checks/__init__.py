@@ -1,0 +1,60 @@
+"""The checks that can stand under `expect`."""
+
+from specrunner.checks import (
+    answer,
+    budgets,
+    ended,
+    error,
+    executed,
+    http,
+    interrupt,
+    judge,
+    message_count,
+    messages,
+    no_loops,
+    nodes,
+    python,
+    result,
+    sent,
+    state,
+    store,
+    structured,
+    tool_messages,
+    trajectory,
+    unique,
+    workflow,
+)
+from specrunner.checks.check import Check
+
+CHECKS: dict[str, Check] = {
+    each.name: each
+    for each in (
+        error.error,
+        answer.answer,
+        message_count.message_count,
+        messages.messages,
+        tool_messages.tool_messages,
+        trajectory.trajectory,
+        executed.executed,
+        budgets.model_calls,
+        sent.sent,
+        result.result,
+        structured.structured,
+        state.state,
+        store.store,
+        interrupt.interrupt,
+        nodes.nodes,
+        http.http,
+        workflow.workflow,
+        no_loops.no_loops,
+        unique.unique,
+        budgets.turn_count,
+        budgets.tool_errors,
+        budgets.tokens,
+        budgets.seconds,
+        judge.judge,
+        ended.ended,
+        python.python,
+    )
+}
+TOOL_TEST_CHECKS = ("result", "error", "http", "seconds", "python")

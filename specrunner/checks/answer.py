@@ -1,0 +1,13 @@
+from specrunner.checks.check import Findings, check
+from specrunner.matchers.text import Text
+from specrunner.result import Finding
+from specrunner.transcript import Transcript
+
+
+@check(example="{contains: [sunny, 23], ignore_case: true}")
+def answer(expected: Text, seen: Transcript) -> Findings:
+    """The last assistant message. Fails if there is none."""
+    if seen.answer is None:
+        yield Finding("there is no assistant message", hint="If the graph keeps its answer elsewhere, check state.")
+    else:
+        yield from expected.findings(seen.answer, "the answer")

@@ -1,0 +1,44 @@
+"""The checks that hold one number to a COUNT."""
+
+from dataclasses import replace
+
+from specrunner.checks.check import Findings, check
+from specrunner.matchers.count import Count, Duration
+from specrunner.phrasing import listed, shorten
+from specrunner.transcript import Transcript
+
+
+def _held_to(expected: Count, number: float, subject: str) -> Findings:
+    if miss := expected.miss(number):
+        yield miss.finding(subject)
+
+
+@check(example="2")
+def model_calls(expected: Count, seen: Transcript) -> Findings:
+    """How often a model was called, failed calls included."""
+    return _held_to(expected, len(seen.model_calls), "the number of model calls")
+
+
+@check(example="{max: 5}")
+def turn_count(expected: Count, seen: Transcript) -> Findings:
+    """How many turns were played. A resume is a turn."""
+    return _held_to(expected, seen.turns, "the number of turns")
+
+
+@check(example="0")
+def tool_errors(expected: Count, seen: Transcript) -> Findings:
+    """How many tool calls raised, or were answered with an error."""
+    for finding in _held_to(expected, len(seen.tool_errors), "the number of tool errors"):
+        yield replace(finding, actual=listed(shorten(error, 200) for error in seen.tool_errors))
+
+
+@check(example="{max: 2000}")
+def tokens(expected: Count, seen: Transcript) -> Findings:
+    """The agent's input and output tokens. A response without usage counts one for every four characters."""
+    return _held_to(expected, seen.tokens, "the number of tokens")
+
+
+@check(example="{max: 10}")
+def seconds(expected: Duration, seen: Transcript) -> Findings:
+    """How long the agent took. A bare number is the most allowed."""
+    return _held_to(expected, round(seen.seconds, 6), "the time in seconds")

@@ -1,0 +1,52 @@
+from typing import Self
+
+from pydantic import model_validator
+
+from specrunner.checks.check import Findings, check
+from specrunner.matchers.count import Count
+from specrunner.matchers.data import Data, json_miss
+from specrunner.matchers.model import Miss, Phrase, Some, about
+from specrunner.matchers.request import RequestPattern
+from specrunner.matchers.text import Text
+from specrunner.phrasing import counted, listed, shorten
+from specrunner.result import Finding
+from specrunner.transcript import HttpRequest, Transcript
+
+
+class RequestsMade(RequestPattern):
+    """Requests that the agent made."""
+
+    headers: dict[str, Text] = about("Headers that the request has. It may have others.", {})
+    json_: Data = about("The request's body, as JSON.", alias="json")
+    times: Count | None = about("How many such requests there were. At least one when left out.")
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        self.require_any()
+        return self
+
+    def detail_miss(self, request: HttpRequest) -> Miss | None:
+        for name, text in self.headers.items():
+            value = request.headers.get(name.lower())
+            miss = Miss("is missing", text, Phrase("nothing")) if value is None else next(text.misses(value), None)
+            if miss:
+                return miss._replace(at=("headers", name, *miss.at), inside=(f"the header {name}",))
+        if "json_" in self.model_fields_set and (miss := json_miss(self.json_, request.body)):
+            return miss._replace(at=("json", *miss.at), inside=("body", *miss.inside))
+        return None
+
+
+@check(example='[{method: GET, url: "*/flights", query: {to: NRT}, times: 1}]')
+def http(expected: Some[RequestsMade], seen: Transcript) -> Findings:
+    """HTTP requests that the agent made. Calls to its model are not among them."""
+    for index, pattern in enumerate(expected):
+        misses = [(request, pattern.detail_miss(request)) for request in seen.requests if pattern.fits(request)]
+        times = sum(miss is None for _, miss in misses)
+        if pattern.times.holds(times) if pattern.times else times:
+            continue
+        if not times and misses and (miss := misses[0][1]):
+            yield miss.finding(shorten(str(misses[0][0])), index)
+        else:
+            what, wanted = f"{pattern.method or 'a request to'} {pattern.url}", pattern.times or "at least 1"
+            made = listed(shorten(str(request), 200) for request in seen.requests)
+            yield Finding(f"{what} was made {counted(times, 'time')}, not {wanted}", (index,), f"{wanted} of them", made)

@@ -1,0 +1,38 @@
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from specrunner.checks.check import Findings, check
+from specrunner.matchers.data import ABSENT, Data, data_miss
+from specrunner.phrasing import suggestion
+from specrunner.result import Finding
+from specrunner.transcript import Transcript
+from specrunner.tree import KEY
+
+
+def _follow(value: Any, path: str) -> tuple[Any, str]:
+    """The value at a dotted path, or nothing and a hint."""
+    while True:
+        if isinstance(value, dict) and path in value:
+            return value[path], ""
+        step, dot, path = path.partition(".")
+        if isinstance(value, dict) and step in value:
+            value = value[step]
+        elif isinstance(value, list) and step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return ABSENT, suggestion(step, value, "The keys there") if isinstance(value, dict) else ""
+        if not dot:
+            return value, ""
+
+
+@check(example="{messages: {$length: 4}, messages.-1.role: assistant}")
+def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Transcript) -> Findings:
+    """Values in the graph's state, by dotted path. A number picks from a list: 0 is the first item, -1 the last."""
+    if seen.state is None:
+        yield Finding("the agent has no state to look at")
+        return
+    for path, pattern in expected.items():
+        value, hint = _follow(seen.state, path)
+        if miss := data_miss(pattern, value):
+            yield Finding(f"the state has no {path}", (path, KEY), hint=hint) if value is ABSENT else miss.finding(path, path)

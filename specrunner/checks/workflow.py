@@ -1,0 +1,65 @@
+from bisect import bisect_left
+
+from specrunner.checks.check import Findings, check, unknown_names
+from specrunner.matchers.call import RunCall
+from specrunner.matchers.model import Flag, Model, Some, Words, about
+from specrunner.matchers.pairing import pair_up
+from specrunner.phrasing import listed, shorten
+from specrunner.result import Finding
+from specrunner.transcript import ToolRun, Transcript
+
+
+class Step(Model):
+    """One step of a workflow."""
+
+    step: Words = about("The step's name, for reports.", ...)
+    tools: Some[RunCall] = about("Tools that must each run without error, in any order.", ...)
+
+
+class Workflow(Model):
+    """A list of steps, in order, or a mapping."""
+
+    list_means = "steps"
+    steps: Some[Step] = about("The steps.", ...)
+    ordered: Flag = about("Whether each step must be finished before the next begins.", True)
+
+
+def _finish(step: Step, runs: list[ToolRun]) -> tuple[int, list[int]]:
+    """How many of the runs it takes to finish the step, and which of its tools are missing if it cannot be done."""
+    relevant = [index for index, run in enumerate(runs) if any(tool.fits(run) for tool in step.tools)]
+
+    def missing(count: int) -> list[int]:
+        placed = pair_up(step.tools, [runs[index] for index in relevant[:count]], RunCall.fits).values()
+        return sorted(set(range(len(step.tools))).difference(placed))
+
+    if lacking := missing(len(relevant)):
+        return 0, lacking
+    return relevant[bisect_left(range(len(relevant) + 1), True, key=lambda count: not missing(count)) - 1] + 1, []
+
+
+def _why(tool: RunCall, runs: tuple[ToolRun, ...], ordered: bool) -> str:
+    namesakes = [run for run in runs if run.name == tool.name]
+    if not namesakes:
+        return "never ran"
+    if any(run.error is None and tool.fits(run) for run in namesakes):
+        return "ran too early, or too seldom" if ordered else "ran too seldom"
+    failed = next((run for run in namesakes if run.error is not None), None)
+    return f"raised {shorten(failed.error or '')}" if failed else "ran, with other arguments or another result"
+
+
+@check(example="[{step: Search, tools: [search_flights]}, {step: Book and pay, tools: [book, pay]}]")
+def workflow(expected: Workflow, seen: Transcript) -> Findings:
+    """Each step's tools ran without error, and the steps in order. Names every unfinished step."""
+    tools = [(tool, ("steps", i, "tools", j)) for i, step in enumerate(expected.steps) for j, tool in enumerate(step.tools)]
+    if unknown := unknown_names([(tool.name, at) for tool, at in tools], seen.known_tools):
+        yield from unknown
+        return
+    runs = [run for run in seen.tool_runs if run.error is None]
+    for index, step in enumerate(expected.steps):
+        used, missing = _finish(step, runs)
+        runs = runs[used:] if expected.ordered else runs
+        if missing:
+            reasons = listed(f"{step.tools[i].name} {_why(step.tools[i], seen.tool_runs, expected.ordered)}" for i in missing)
+            cause = f'the step "{step.step}" is unfinished: {reasons}'
+            ran = listed(run.name for run in seen.tool_runs)
+            yield Finding(cause, ("steps", index, "tools", missing[0]), listed(map(str, step.tools)), ran)

@@ -1,0 +1,1 @@
+"""From files to tests: find, read with positions, fill in, validate."""

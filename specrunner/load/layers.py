@@ -1,0 +1,66 @@
+"""Lays a test over its template, its file and the project file. The nearer one wins."""
+
+from typing import Any
+
+from specrunner.spec.test import INHERITED
+from specrunner.tree import Bare, Map, Seq
+
+_ADD_UP = ("tags", "http_mocks")
+# Their entries are replaced whole: half of one mock and half of another would mean nothing.
+_MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix")
+_REPLACED = ("input", "args")
+
+
+def overlay(far: Map, near: Map) -> Map:
+    merged = far.copy()
+    for key, value in near.items():
+        old = merged.get(key)
+        merged.take(key, near)
+        if old is None or key in _REPLACED:
+            continue
+        if key == "expect":
+            merged[INHERITED] = _joined(far.get(INHERITED, Seq.of()), _as_list(far, key))
+        elif key in _ADD_UP:
+            merged[key] = _joined(_as_list(near, key), _as_list(far, key))
+        else:
+            merged[key] = _merged(old, value, deep=key not in _MERGED_ONE_LEVEL)
+    return merged
+
+
+def as_shared(settings: Map) -> Map:
+    """Settings as the tests below them see them: their checks are inherited, and their mocks may go unused."""
+    shared = settings.copy()
+    if "expect" in shared:
+        shared[INHERITED] = _joined(shared.get(INHERITED, Seq.of()), _as_list(shared, "expect"))
+        del shared["expect"]
+    if "http_mocks" in shared:
+        shared["http_mocks"] = _optional(shared["http_mocks"])
+    if isinstance(mocks := shared.get("tool_mocks"), Map):
+        shared["tool_mocks"] = Map.of({name: _optional(mock) for name, mock in mocks.items()}, mocks.spans)
+    return shared
+
+
+def _optional(mock: Any) -> Any:
+    if isinstance(mock, Seq):
+        return Seq.of(map(_optional, mock), mock.spans)
+    return Map.of({"optional": Bare("true"), **mock}, mock.spans) if isinstance(mock, Map) else mock
+
+
+def _merged(far: Any, near: Any, deep: bool) -> Any:
+    if not (isinstance(far, Map) and isinstance(near, Map)):
+        return near
+    merged = far.copy()
+    for key, value in near.items():
+        merged.take(key, near)
+        if deep and key in far:
+            merged[key] = _merged(far[key], value, deep)
+    return merged
+
+
+def _as_list(holder: Map, key: str) -> Seq:
+    value = holder[key]
+    return value if isinstance(value, Seq) else Seq.of([value], [holder.spans[key][0]])
+
+
+def _joined(first: Seq, second: Seq) -> Seq:
+    return Seq.of([*first, *second], [*first.spans, *second.spans])

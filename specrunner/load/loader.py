@@ -1,0 +1,88 @@
+"""Loads spec files, each with the project file above it."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cache
+
+from specrunner.load.find import project_file
+from specrunner.load.layers import as_shared, overlay
+from specrunner.load.spec_file import SpecFileBuilder, split_settings
+from specrunner.load.test import Test
+from specrunner.load.validation import hold_to_schema, validated
+from specrunner.load.yaml_mistakes import not_a_mapping
+from specrunner.load.yaml_reader import read_yaml
+from specrunner.result import Case, Finding, Result
+from specrunner.source import Problem, place_of, shown_path
+from specrunner.spec.test import ProjectHeader
+from specrunner.tree import Map
+
+
+@dataclass
+class LoadedFile:
+    """A file's tests, or why it has none. `sources` are all the files that went into it."""
+
+    path: str
+    tests: list[Test]
+    invalid: Result | None
+    sources: set[str]
+
+
+@dataclass
+class _Project:
+    settings: Map = field(default_factory=Map.of)
+    problems: list[Problem] = field(default_factory=list)
+    text: str = ""
+
+
+class Loader:
+    """Unless `runnable`, tests are only checked and named, which is quicker."""
+
+    def __init__(self, runnable: bool = True) -> None:
+        self._runnable = runnable
+        self._project_file = cache(project_file)
+        self._project = cache(self._read_project)
+        self.junit_file_attribute = True
+
+    def load(self, path: str) -> LoadedFile:
+        project_path = self._project_file(os.path.dirname(path))
+        project = self._project(project_path)
+        problems = list(project.problems)
+        documents, text = read_yaml(path, problems)
+        if not documents and not problems:
+            problems.append(not_a_mapping(path, None, "a spec"))
+        templated = any(mark in each for mark in ("{{", "{%") for each in (text, project.text))
+        builder = SpecFileBuilder(path, problems, templated, self._runnable)
+        for document, span in documents:
+            if isinstance(document, Map):
+                builder.add_document(document, span, project.settings)
+            else:
+                problems.append(not_a_mapping(path, span, "a spec"))
+        sources = {path, *builder.datasets, *filter(None, [project_path])}
+        if problems:
+            return LoadedFile(path, [], invalid_file(path, problems), sources)
+        return LoadedFile(path, builder.tests, None, sources)
+
+    def _read_project(self, path: str | None) -> _Project:
+        project = _Project()
+        if path is None:
+            return project
+        documents, project.text = read_yaml(path, project.problems)
+        for document, span in documents:
+            if not isinstance(document, Map):
+                project.problems.append(not_a_mapping(path, span, "specrunner.yaml"))
+                continue
+            settings, rest = split_settings(document, span, project.problems, "project")
+            header = validated(ProjectHeader, rest, span, project.problems, "project")
+            if header and header.junit and not header.junit.file_attribute:
+                self.junit_file_attribute = False
+            if not project.problems:
+                hold_to_schema("project", document, span, project.problems)
+            project.settings = as_shared(overlay(project.settings, settings))
+        return project
+
+
+def invalid_file(path: str, problems: list[Problem]) -> Result:
+    distinct = {(problem.span, problem.cause): problem for problem in reversed(problems)}
+    ordered = sorted(distinct.values(), key=lambda problem: (problem.span[0] != path, problem.span))
+    findings = tuple(Finding(each.cause, hint=each.hint, kind="error", place=place_of(each.span)) for each in ordered)
+    return Result(Case(shown_path(path), "(invalid spec)"), "invalid", findings)

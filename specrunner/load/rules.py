@@ -1,0 +1,77 @@
+"""Rules that tie one key of a test to another."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from specrunner.checks import TOOL_TEST_CHECKS
+from specrunner.phrasing import listed, suggestion
+from specrunner.spec.real_models import BUILT_IN_PERSONAS
+from specrunner.spec.test import INHERITED
+from specrunner.tree import KEY, KeyPath, Map, plain
+
+
+class Breach(NamedTuple):
+    cause: str
+    at: KeyPath = ("name",)
+    hint: str = ""
+
+
+def breaches(test: Map) -> Iterator[Breach]:
+    """Reads the tree, not the model, so that these are reported along with any other error."""
+    turns = [(("turns", index), turn) for index, turn in enumerate(_part(test, "turns", list)) if isinstance(turn, dict)]
+    own = [((*at, "expect"), _part(holder, "expect", dict)) for at, holder in [((), test), *turns] if "expect" in holder]
+    inherited = [((INHERITED, i), each) for i, each in enumerate(test.get(INHERITED, ())) if isinstance(each, dict)]
+    yield from _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
+
+
+def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
+    return value if isinstance(value := holder.get(key), kind) else kind()
+
+
+Placed = list[tuple[KeyPath, dict[str, Any]]]
+
+
+def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breach]:
+    for key in ("input", "turns", "user", "responses", "stream", "live"):
+        if key in test:
+            yield Breach(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
+    for at, expect in own:
+        for name in expect.keys() - TOOL_TEST_CHECKS:
+            yield Breach(f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}.")
+    if not own and not any(name in expect for _, expect in inherited for name in TOOL_TEST_CHECKS):
+        yield Breach("this test has no check, so it could not fail", hint="Add expect, with result or error.")
+
+
+def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed) -> Iterator[Breach]:
+    if not test.keys() & {"input", "turns", "user"}:
+        yield Breach("this test has no input, turns, user or tool")
+    elif "agent" not in test:
+        yield Breach("this test has no agent", hint="Set agent at the top of the file: agent: ../app/graph.py:graph")
+    if "input" in test and "turns" in test:
+        yield Breach("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
+    if "args" in test:
+        yield Breach("args belongs with tool", ("args", KEY))
+    if not own and "user" not in test and not any(expect.keys() - {"result"} for _, expect in inherited):
+        yield Breach("this test has no check, so it could not fail", hint="Add expect, with a check such as answer.")
+    if turns and "input" not in turns[0][1] and turns[0][1].keys() & {"resume", "resume_each"}:
+        yield Breach("the first turn has nothing to resume", turns[0][0], "Start with a turn that has input.")
+    for at, holder in [((), test), *turns] if plain(test.get("live")) is True else ():
+        if "responses" in holder:
+            yield Breach("a live test has no script: the agent's own model answers", (*at, "responses", KEY))
+    for at, expect in own:
+        if "result" in expect:
+            yield Breach("result is for tool tests", (*at, "result", KEY), "Use answer, tool_messages or executed.")
+        if "ended" in expect and ("user" not in test or len(at) > 1):
+            yield Breach("ended is for a whole test with a simulated user", (*at, "ended", KEY))
+    yield from _of_real_models(test, [*own, *inherited])
+
+
+def _of_real_models(test: Map, expects: Placed) -> Iterator[Breach]:
+    needs = [("judge", (*at, "judge", KEY)) for at, expect in expects if "judge" in expect]
+    for role, at in [*needs, ("user", ("user", KEY))] if "user" in test else needs:
+        if role not in _part(test, "models", dict):
+            yield Breach(f"no model is set for the {role}", at, f'Name one: models: {{{role}: "openai:gpt-5-mini"}}')
+    persona = _part(test, "user", dict).get("persona")
+    persona = persona.get("name") if isinstance(persona, dict) else persona
+    if isinstance(persona, str) and persona not in (known := [*BUILT_IN_PERSONAS, *_part(test, "personas", dict)]):
+        yield Breach(f"there is no persona named {persona}", ("user", "persona"), suggestion(persona, known))

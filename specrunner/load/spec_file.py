@@ -1,0 +1,197 @@
+"""Turns the documents of one spec file into tests."""
+
+import os
+import pickle
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from specrunner.checks import CHECKS
+from specrunner.load.layers import as_shared, overlay
+from specrunner.load.rules import breaches
+from specrunner.load.test import Setup, Test, settle_references, shown_reference
+from specrunner.load.validation import hold_to_schema, validated
+from specrunner.load.variables import Scope, has_placeholder, names_used
+from specrunner.load.variants import MAX_TESTS, Variant, row_place, rows_of, variants
+from specrunner.phrasing import suggestion
+from specrunner.result import Case, Gate
+from specrunner.source import Problem, Span, place_of, shown_path
+from specrunner.spec.test import FileHeader, Multiplication, Plan, Shared
+from specrunner.tree import KEY, Map, Seq, locate
+
+TIMEOUT = 30
+TIMEOUT_WITH_REAL_MODEL = 120
+_MAX_PROBLEMS_IN_ROWS = 100
+_SHARED = frozenset(Shared.model_fields)
+_MULTIPLYING = frozenset(Multiplication.model_fields)
+_ONCE = Multiplication.model_construct()
+
+
+def _split(mapping: Map, keys: frozenset[str]) -> tuple[Map, Map]:
+    chosen, rest = Map.of(), Map.of()
+    for key in mapping:
+        (chosen if key in keys else rest).take(key, mapping)
+    return chosen, rest
+
+
+def split_settings(document: Map, span: Span, problems: list[Problem], level: str) -> tuple[Map, Map]:
+    """A document's settings, checked here in case no test uses them, and its other keys."""
+    settings, rest = _split(document, _SHARED)
+    validated(Plan, Map.of({**settings, "name": "-"}, settings.spans), span, problems, level, filled=False)
+    return settings, rest
+
+
+class SpecFileBuilder:
+    def __init__(self, path: str, problems: list[Problem], templated: bool, runnable: bool) -> None:
+        self.tests: list[Test] = []
+        self.datasets: set[str] = set()
+        self._path, self._shown = path, shown_path(path)
+        self._problems, self._templated, self._runnable = problems, templated, runnable
+        self._names: dict[str, Span] = {}
+        self._setups: dict[Setup, tuple[Setup, str]] = {}
+
+    def add_document(self, document: Map, span: Span, project: Map) -> None:
+        first = len(self.tests)
+        settings, rest = split_settings(document, span, self._problems, "spec")
+        definitions = rest.pop("tests", None)
+        shared = as_shared(overlay(project, settings))
+        header = validated(FileHeader, self._fill(rest, span, shared, {}), span, self._problems, "spec")
+        if not isinstance(definitions, Seq) or not definitions:
+            cause = "tests is missing" if definitions is None else "tests takes a list of at least one test"
+            hint = "Start each test with a dash: - name: ... If this file is no spec, start its name with _."
+            self._problems.append(Problem(cause, locate(document, span, ("tests", KEY)), hint))
+            return
+        for definition, test_span in zip(definitions, definitions.spans, strict=True):
+            try:
+                self._add_definition(definition, test_span, shared)
+            except Problem as problem:
+                self._problems.append(problem)
+        self._find_misplaced_checks(document, [document, project])
+        if not self._problems:
+            hold_to_schema("spec", document, span, self._problems)
+        if header and header.pass_rate:
+            name = header.name or os.path.splitext(os.path.basename(self._path))[0]
+            self._gate(first, name, header.pass_rate, locate(document, span, ("pass_rate",)))
+
+    def _fill(self, tree: Map, span: Span, scope: Map, row: dict[str, Any]) -> Any:
+        if not self._templated:
+            return tree
+        variables = scope.get("vars")
+        return Scope(variables if isinstance(variables, Map) else Map.of(), row, self._problems).fill(tree, span)
+
+    def _add_definition(self, definition: Any, span: Span, shared: Map) -> None:
+        if not isinstance(definition, Map):
+            raise Problem("a test is a mapping, with a name", span)
+        whole = overlay(self._with_template(definition, span, shared), definition)
+        self._find_misplaced_checks(definition, [whole])
+        multiplying, tree = _split(whole, _MULTIPLYING)
+        unfilled = Map.of({key: tree.pop(key) for key in ("vars", "templates") if key in tree}, tree.spans)
+        if unfilled.keys() & definition.keys():
+            split_settings(_split(definition, frozenset(unfilled))[0], span, self._problems, "test")
+        how = self._multiplication(multiplying, span, whole)
+        if how is None:
+            validated(Plan, tree, span, self._problems, filled=False)
+            return
+        rows = rows_of(how, whole, span, names_used([tree, unfilled.get("vars")]) if how.cases else set(), self.datasets)
+        first, known = len(self.tests), len(self._problems)
+        packed_tree = pickle.dumps(whole if multiplying else tree) if self._runnable else b""
+        made = []
+        for variant in variants(how, rows, MAX_TESTS - first, locate(whole, span, ("name",))):
+            if test := self._make(tree, span, whole, variant, packed_tree):
+                made.append((test, variant))
+            elif len(self._problems) > known + _MAX_PROBLEMS_IN_ROWS:
+                break
+        self._name_and_add(made, tree, span, how.repeat)
+        if how.pass_rate and made:
+            name = str(tree["name"]) if len(made) > 1 else made[0][0].case.name
+            self._gate(first, name, how.pass_rate, locate(whole, span, ("pass_rate",)))
+
+    def _with_template(self, definition: Map, span: Span, shared: Map) -> Map:
+        if not isinstance(name := definition.get("use"), str):
+            return shared
+        templates = overlay(shared, definition).get("templates")
+        templates = templates if isinstance(templates, Map) else Map.of()
+        if name not in templates:
+            hint = suggestion(name, templates, "The templates")
+            raise Problem(f"there is no template named {name}", locate(definition, span, ("use",)), hint)
+        if not isinstance(templates[name], Map):
+            return shared
+        self._find_misplaced_checks(templates[name], [templates[name], definition, shared])
+        return overlay(shared, templates[name])
+
+    def _multiplication(self, keys: Map, span: Span, whole: Map) -> Multiplication | None:
+        if not keys:
+            return _ONCE
+        known = len(self._problems)
+        rows, rest = _split(keys, frozenset(["cases"] if isinstance(keys.get("cases"), Seq) else []))
+        filled = overlay(rows, self._fill(rest, span, whole, {}))
+        return validated(Multiplication, filled, span, self._problems) if len(self._problems) == known else None
+
+    def _make(self, tree: Map, span: Span, whole: Map, variant: Variant, packed_tree: bytes) -> Test | None:
+        known = len(self._problems)
+        filled = self._fill(tree, span, whole, variant.values)
+        complete = len(self._problems) == known
+        before = len(self._problems)
+        plan = validated(Plan, filled, span, self._problems, filled=complete)
+        self._problems += [Problem(each.cause, locate(filled, span, each.at), each.hint) for each in breaches(filled)]
+        for problem in self._problems[known:] if variant.row else ():
+            # A missing variable is said once. What is wrong with a value is said for each row that has it.
+            if problem in self._problems[before:] and has_placeholder(place_of(problem.span).text):
+                problem.cause += f", in the row at {row_place(variant.row)}"  # type: ignore[arg-type]
+            else:
+                problem.hint = f"{problem.hint} The row: {row_place(variant.row)}.".lstrip()  # type: ignore[arg-type]
+        if plan is None or len(self._problems) > known:
+            return None
+        made = settle_references(plan, tree, span)
+        if made not in self._setups:
+            self._setups[made] = made, "" if made.is_tool else "(built in YAML)" if made.built else shown_reference(made.target)
+        setup, agent = self._setups[made]
+        line = locate(tree, span, ("name",))[1] + 1
+        tags = tuple(dict.fromkeys(plan.tags))
+        case = Case(self._shown, plan.name, plan.name, line, tags, agent, variant.row and row_place(variant.row))
+        real = plan.needs_real_model and not plan.tool
+        timeout = plan.timeout or (TIMEOUT_WITH_REAL_MODEL if real else TIMEOUT)
+        skip = None if str(plan.skip).lower() == "false" else plan.skip
+        packed_plan = pickle.dumps(plan) if self._runnable else b""
+        return Test(case, setup, self._path, span, timeout, skip, real, packed_plan, packed_tree)
+
+    def _name_and_add(self, made: list[tuple[Test, Variant]], tree: Map, span: Span, repeat: int) -> None:
+        named_at = locate(tree, span, ("name",))
+        uses = Counter(test.case.name for test, _ in made)
+        for test, variant in made:
+            name = test.case.name
+            if variant.label and (uses[name] > 1 or name == tree["name"]):
+                name = f"{name} [{variant.label}]"
+            for run in range(1, repeat + 1):
+                full = f"{name} [run {run}]" if repeat > 1 else name
+                if not self._claim(full, named_at):
+                    return
+                case = replace(test.case, name=full, trial=name if repeat > 1 else None) if full != test.case.name else None
+                self.tests.append(replace(test, case=case) if case else test)
+
+    def _claim(self, name: str, span: Span) -> bool:
+        key = " ".join(unicodedata.normalize("NFC", name).split())
+        if key in self._names:
+            cause = f"the name {name} is already that of the test on line {self._names[key][1] + 1}"
+            self._problems.append(Problem(cause, span, "CI servers drop tests that share a name."))
+            return False
+        self._names[key] = span
+        return True
+
+    def _gate(self, first: int, name: str, threshold: Fraction, span: Span) -> None:
+        members = self.tests[first:]
+        name = f"{name} (pass rate)"
+        gate = Gate(self._shown, name, str(threshold), sum(not test.skip for test in members), place_of(span))
+        self._claim(name, span)
+        self.tests[first:] = [
+            test if test.skip else replace(test, case=replace(test.case, gates=(*test.case.gates, gate))) for test in members
+        ]
+
+    def _find_misplaced_checks(self, holder: Map, readers: list[Any]) -> None:
+        variables = holder.get("vars")
+        if isinstance(variables, Map) and (suspects := variables.keys() & {*CHECKS, "expect", "responses"}):
+            for name in suspects - names_used(readers):
+                hint = f"If it is meant as a check or a script, move it out of vars. If not, use it as {{{{ {name} }}}}."
+                self._problems.append(Problem(f"{name} stands under vars, where nothing uses it", variables.spans[name][0], hint))

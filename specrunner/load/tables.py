@@ -1,0 +1,105 @@
+"""Finds the header and the rows of a table, as people and spreadsheets lay one out."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from specrunner.load.variables import column_name
+from specrunner.phrasing import listed, quoted
+from specrunner.source import Problem, Span, line_span, read_text
+from specrunner.tree import Cell
+
+Line = tuple[int, list[str]]
+_HEADER_WITHIN = 30
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
+
+
+def read_table(path: str, sheet: str, wanted: set[str], max_megabytes: int) -> list[tuple[Any, Span]]:
+    wanted = {"id", *map(column_name, wanted)}
+    if path.lower().endswith(".xlsx"):
+        from specrunner.load.workbook import read_sheets
+
+        lines = _chosen_sheet(read_sheets(path, max_megabytes), sheet, wanted, path)
+    else:
+        lines = _delimited(read_text(path, max_megabytes), wanted, path)
+    if not lines:
+        return []
+    top = _header(lines, wanted)[1]
+    names = _column_names(lines[top], path)
+    body = [line for line in lines[top + 1 :] if len(names) == 1 or line[1] != lines[top][1]]
+    return [(_values(names, line, wanted, path), line_span(path, line[0])) for line in body]
+
+
+def _header(lines: list[Line], wanted: set[str]) -> tuple[tuple[int, int], int]:
+    """How much the best candidate looks like a header, and its index."""
+
+    def likeness(index: int) -> tuple[int, int]:
+        names = set(map(column_name, lines[index][1])) - {""}
+        return len(names & wanted), len(names)
+
+    best = max(range(min(len(lines), _HEADER_WITHIN)), key=lambda index: (likeness(index)[0], min(likeness(index)[1], 2)))
+    if len(lines[0][1]) == 1 and likeness(0)[0] == likeness(best)[0] == 0:
+        # Nothing tells a title from the header of one column, and a row must not be lost to a guess.
+        best = best if likeness(best)[1] > 1 and all(len(cells) > 1 for _, cells in lines[best:]) else 0
+    return likeness(best), best
+
+
+def _delimited(text: str, wanted: set[str], path: str) -> list[Line]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    options = []
+    for delimiter in "\t,;|" if path.lower().endswith(".tsv") else ",;\t|":
+        if first := list(islice(_lines(text, delimiter, path, strict=False), _HEADER_WITHIN)):
+            likeness, top = _header(first, wanted)
+            spaced = len(first[top][1]) > 1 and all(cell.startswith(" ") for cell in first[top][1][1:])
+            options.append((likeness, delimiter, spaced))
+    if not options:
+        return []
+    _, delimiter, spaced = max(options, key=lambda option: option[0])
+    return list(_lines(text, delimiter, path, strict=True, skipinitialspace=spaced))
+
+
+def _lines(text: str, delimiter: str, path: str, **options: Any) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **options)
+    number = 0
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield number, cells
+            number = reader.line_num
+    except csv.Error:
+        hint = 'A cell that starts with " must end with one, and a " inside it is written twice.'
+        raise Problem("the quotes in this row do not pair up", line_span(path, number), hint) from None
+
+
+def _chosen_sheet(sheets: dict[str, list[Line]], sheet: str, wanted: set[str], path: str) -> list[Line]:
+    filled = {name: lines for name, lines in sheets.items() if lines}
+    if sheet in sheets or (not sheet and len(filled) <= 1):
+        return sheets[sheet] if sheet else next(iter(filled.values()), [])
+    fitting = [name for name, lines in filled.items() if _header(lines, wanted - {"id"})[0][0]]
+    if len(fitting) == 1 and not sheet:
+        return filled[fitting[0]]
+    cause = f"there is no sheet named {sheet}" if sheet else "more than one sheet could hold the rows"
+    raise Problem(cause, line_span(path), f"Name one as file.xlsx#sheet. The sheets: {listed(filled)}.")
+
+
+def _column_names(header: Line, path: str) -> list[str]:
+    names = [column_name(cell) for cell in header[1]]
+    if twice := next((name for index, name in enumerate(names) if name and name in names[:index]), None):
+        raise Problem(f"two columns are named {twice}", line_span(path, header[0]), "Rename one of them.")
+    return names
+
+
+def _values(names: list[str], line: Line, wanted: set[str], path: str) -> dict[str, Cell]:
+    number, cells = line
+    if any(map(str.strip, cells[len(names) :])):
+        cause = f"this row has {len(cells)} cells, and the header has {len(names)}"
+        raise Problem(cause, line_span(path, number), "Put double quotes around a cell that has the separator in it.")
+    values = {name: Cell(cells[i].replace("\r\n", "\n") if i < len(cells) else "") for i, name in enumerate(names) if name}
+    for name in wanted & values.keys():
+        if _SPREADSHEET_ERROR.fullmatch(values[name]):
+            cause = f"the {name} cell holds the spreadsheet error {quoted(values[name])}"
+            raise Problem(cause, line_span(path, number), "Fix the formula, and save the file again.")
+    return values

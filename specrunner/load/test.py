@@ -1,0 +1,121 @@
+"""A test that is ready to run."""
+
+import hashlib
+import os
+import pickle
+import re
+from dataclasses import dataclass
+
+from specrunner import masking
+from specrunner.matchers.model import as_written
+from specrunner.phrasing import as_json
+from specrunner.result import Case
+from specrunner.source import Place, Span, place_of, shown_path
+from specrunner.spec.settings import BuiltAgent
+from specrunner.spec.test import INHERITED, Plan
+from specrunner.tree import KEY, KeyPath, Map, locate
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """All that decides how a process is made ready. Tests with equal setups can share one.
+
+    `target` names the agent or the tool. For an agent made in YAML it is the first tool, and `built` has the rest.
+    """
+
+    target: str
+    folder: str
+    is_tool: bool = False
+    built: str = ""
+    pythonpath: tuple[str, ...] = ()
+    env: tuple[tuple[str, str | None], ...] = ()
+    model: str = ""
+    watches_http: bool = False
+    live: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """The plan and the tree are kept pickled: as objects, ten thousand tests would take ten times the memory."""
+
+    case: Case
+    setup: Setup
+    path: str
+    span: Span
+    timeout: float
+    skip: str | None
+    real_models: bool
+    packed_plan: bytes
+    packed_tree: bytes
+
+    @property
+    def plan(self) -> Plan:
+        return pickle.loads(self.packed_plan)  # type: ignore[no-any-return]
+
+    @property
+    def recording_path(self) -> str:
+        folder, file = os.path.split(self.path)
+        words = "-".join(re.findall(r"\w+", self.case.name.lower()))[:50]
+        digest = hashlib.sha256(f"{file}::{self.case.name}".encode(errors="replace")).hexdigest()[:8]
+        return os.path.join(folder, "_recordings", os.path.splitext(file)[0], f"{words}-{digest}.yaml")
+
+    def places(self, paths: list[KeyPath]) -> list[Place]:
+        tree = pickle.loads(self.packed_tree)
+        return [place_of(locate(tree, self.span, path or ("name",))) for path in paths]
+
+
+def shown_reference(reference: str) -> str:
+    file, _, name = reference.rpartition(":")
+    return f"{shown_path(file)}:{name}" if os.path.isabs(file) else reference
+
+
+def absolute_reference(reference: str, folder: str) -> str:
+    file, _, name = reference.rpartition(":")
+    if not file.lower().endswith((".py", ".json")):
+        return reference
+    return f"{os.path.normpath(os.path.join(folder, file.replace(chr(92), '/')))}:{name}"
+
+
+def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
+    """Make each path in the plan absolute, from the file that it was written in."""
+
+    def folder(*at: str | int) -> str:
+        return os.path.dirname(locate(tree, span, at)[0])
+
+    def absolute(references: list[str], *at: str | int) -> list[str]:
+        return [absolute_reference(each, folder(*at)) for each in references]
+
+    expects: list[tuple[KeyPath, object]] = [((INHERITED, i), each) for i, each in enumerate(plan.inherited)]
+    expects += [(("expect",), plan.expect), *((("turns", i, "expect"), t.expect) for i, t in enumerate(plan.turns or ()))]
+    for at, expect in expects:
+        if isinstance(expect, dict) and "python" in expect:
+            expect["python"] = absolute(expect["python"], *at, "python")
+    for key in plan.tool_mocks:
+        if ":" in key:
+            plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
+
+    key, built = "tool" if plan.tool else "agent", ""
+    if isinstance(plan.agent, BuiltAgent) and not plan.tool:
+        tools, middleware = (absolute(getattr(plan.agent, part), key, part) for part in ("tools", "middleware"))
+        built = as_json({"tools": tools, "middleware": middleware, "system_prompt": plan.agent.system_prompt})
+        target = next(iter(tools + middleware), "")
+    else:
+        target = absolute_reference(str(plan.tool or plan.agent), folder(key))
+    _learn_secrets(plan)
+    return Setup(
+        target,
+        folder(key),
+        plan.tool is not None,
+        built,
+        tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
+        tuple(sorted(plan.env.items())),
+        as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
+        bool(plan.http_mocks or plan.allow_hosts or plan.needs_real_model or plan.checks("http") or plan.checks("python")),
+        plan.live,
+    )
+
+
+def _learn_secrets(plan: Plan) -> None:
+    masking.learn(plan.env)
+    for model in (plan.models.agent, plan.models.user, plan.models.judge) if plan.models else ():
+        masking.learn({"api_key": model and model.api_key})

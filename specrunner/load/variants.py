@@ -1,0 +1,67 @@
+"""Multiplies a test by its rows, its matrix and its repeats."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from specrunner.load.datasets import Row, read_rows, split_sheet
+from specrunner.load.variables import column_name
+from specrunner.phrasing import as_json, shorten
+from specrunner.source import Problem, Span, shown_path
+from specrunner.spec.test import Multiplication
+from specrunner.tree import Map, locate, plain
+
+MAX_TESTS = 100_000
+
+
+class Variant(NamedTuple):
+    values: dict[str, Any]
+    label: str = ""
+    row: Span | None = None
+
+
+def rows_of(how: Multiplication, tree: Map, span: Span, wanted: set[str], files: set[str]) -> list[Row]:
+    """`files` gains the dataset, even when it cannot be read."""
+    if isinstance(how.cases, str):
+        named_at = locate(tree, span, ("cases",))
+        path = os.path.normpath(os.path.join(os.path.dirname(named_at[0]), how.cases.replace("\\", "/")))
+        files.add(split_sheet(path)[0])
+        return read_rows(path, wanted, named_at)
+    return [Row(values, locate(tree, span, ("cases", index))) for index, values in enumerate(how.cases or ())]
+
+
+def variants(how: Multiplication, rows: list[Row], room: int, span: Span) -> Iterator[Variant]:
+    """`room` is how many more tests the file may have."""
+    matrix = how.matrix or {}
+    total = max(len(rows), 1) * math.prod(map(len, matrix.values())) * how.repeat
+    if total > room:
+        raise Problem(f"this makes {total:,} tests, and the limit for one file is {MAX_TESTS:,}", span)
+    if rows and (both := set(map(column_name, matrix)) & set(map(column_name, rows[0].values))):
+        raise Problem(f"{min(both)} is both a column of cases and a variable of matrix", span, "Rename one of them.")
+    for base in _labelled(rows) or [Variant({})]:
+        for combination in itertools.product(*matrix.values()):
+            chosen = dict(zip(matrix, combination, strict=True))
+            labels = [base.label, *(f"{name}={_short(value)}" for name, value in chosen.items())]
+            yield Variant(base.values | chosen, ", ".join(filter(None, labels)), base.row)
+
+
+def _labelled(rows: list[Row]) -> list[Variant]:
+    labelled: dict[str, Variant] = {}
+    for number, (values, span) in enumerate(rows, 1):
+        given = next((value for name, value in values.items() if column_name(name) == "id"), "")
+        label = (plain(given) is not None and _short(given).strip()) or str(number)
+        if (twin := labelled.get(label)) and twin.row:
+            cause = f"the id {label} is also that of the row at {row_place(twin.row)}"
+            raise Problem(cause, span, "Each row needs an id of its own, which names its test.")
+        labelled[label] = Variant(values, label, span)
+    return list(labelled.values())
+
+
+def row_place(span: Span) -> str:
+    return f"{shown_path(span[0])}:{span[1] + 1}"
+
+
+def _short(value: Any) -> str:
+    return shorten(value if isinstance(value, str) else as_json(plain(value)), 200)

@@ -1,0 +1,66 @@
+"""Keeps the values of secret-looking variables out of everything that is shown or stored."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+MASK = "***"
+SECRET_NAME = re.compile(
+    r"(^|[_.-])(api_?key|key|token|secret|password|passwd|pwd?(?<=[_.-]pwd)|pass|credentials?|authorization|cookie)"
+    r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+# Anything shorter is too likely to be an ordinary word or number in a report.
+SHORTEST_SECRET = 8
+
+_secrets: list[str] = []
+T = TypeVar("T")
+
+
+def learn(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value:
+            for secret in [value.strip()] if SECRET_NAME.search(name) else _URL_PASSWORD.findall(value):
+                add(secret)
+
+
+def add(secret: str) -> None:
+    if len(secret) >= SHORTEST_SECRET and secret not in _secrets:
+        _secrets.extend({secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1]})
+        _secrets.sort(key=len, reverse=True)
+
+
+def mask(text: str) -> str:
+    for secret in _secrets:
+        if secret in text:
+            text = text.replace(secret, MASK)
+    return text
+
+
+def mask_within(value: T) -> T:
+    """Mask every text inside plain data and dataclasses. What two parts share stays shared."""
+    done: dict[int, Any] = {}
+
+    def visit(item: Any) -> Any:
+        if isinstance(item, str):
+            return mask(item)
+        if item is None or isinstance(item, int | float):
+            return item
+        if id(item) not in done:
+            done[id(item)] = rebuild(item)
+        return done[id(item)]
+
+    def rebuild(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {visit(key): visit(each) for key, each in item.items()}
+        if isinstance(item, list | tuple):
+            return type(item)(map(visit, item))
+        if dataclasses.is_dataclass(item) and not isinstance(item, type):
+            return type(item)(*(visit(getattr(item, field.name)) for field in dataclasses.fields(item)))
+        return item
+
+    return visit(value) if _secrets else value  # type: ignore[no-any-return]

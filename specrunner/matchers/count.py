@@ -1,0 +1,48 @@
+"""COUNT: a number, or a range."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from specrunner.matchers.model import READ_NUMBER, Miss, Model, Phrase, Whole, about, refuse
+
+
+class Count(Model):
+    """A number, or a range given by min and max."""
+
+    scalar_means = ("min", "max")
+    min: Whole | None = about("The least that is allowed.")
+    max: Whole | None = about("The most that is allowed.")
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        self.require_any()
+        if self.min is not None and self.max is not None and self.min > self.max:
+            refuse("min is greater than max, so nothing fits", "min")
+        return self
+
+    def holds(self, number: float) -> bool:
+        return (self.min is None or number >= self.min) and (self.max is None or number <= self.max)
+
+    def miss(self, number: float) -> Miss | None:
+        if self.holds(number):
+            return None
+        return Miss(f"is {number:,}, not {self}", Phrase(self), number)
+
+    def __str__(self) -> str:
+        if self.min == self.max:
+            return f"{self.min:,}"
+        if self.min is None:
+            return f"at most {self.max:,}"
+        return f"at least {self.min:,}" if self.max is None else f"from {self.min:,} to {self.max:,}"
+
+
+Fractional = Annotated[float, Field(ge=0), READ_NUMBER]
+
+
+class Duration(Count):
+    """A range of seconds."""
+
+    scalar_means = ("max",)
+    min: Fractional | None = about("The fewest seconds allowed.")  # type: ignore[assignment]
+    max: Fractional | None = about("The most seconds allowed.")  # type: ignore[assignment]

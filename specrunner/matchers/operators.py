@@ -1,0 +1,54 @@
+"""The operators on text, which TEXT writes plainly and DATA writes with a `$`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regex, Words, about
+from specrunner.phrasing import as_json, quoted
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+class TextOperators(Model):
+    contains: OneOrMany[Words] | None = about("The text contains this, or all of these.")
+    contains_any: OneOrMany[Words] | None = about("The text contains at least one of these.")
+    not_contains: OneOrMany[Words] | None = about("The text does not contain this, or any of these.")
+    starts_with: Words | None = about("The text starts with this.")
+    ends_with: Words | None = about("The text ends with this.")
+    matches: OneOrMany[Regex] | None = about("This regular expression is found in the text. Use single quotes.")
+    not_matches: OneOrMany[Regex] | None = about("This regular expression is not found in the text.")
+    ignore_case: Flag = about("Take upper and lower case for the same.", False)
+
+    def fold(self, text: str) -> str:
+        return nfc(nfc(text).casefold()) if self.ignore_case else nfc(text)
+
+    def operator_misses(self, actual: str, prefix: str = "") -> Iterator[Miss]:
+        def miss(problem: str, wanted: str, value: str | list[str], key: str, index: int = 0) -> Miss:
+            expected = Phrase(f"text {wanted} {as_json(value)}")
+            return Miss(f"{problem} {quoted(value)}", expected, actual, (prefix + key, index))
+
+        text = self.fold(actual)
+        for index, part in enumerate(self.contains or ()):
+            if self.fold(part) not in text:
+                yield miss("does not contain", "containing", part, "contains", index)
+        if self.contains_any and not any(self.fold(part) in text for part in self.contains_any):
+            yield miss("contains none of", "containing one of", self.contains_any, "contains_any")
+        for index, part in enumerate(self.not_contains or ()):
+            if self.fold(part) in text:
+                yield miss("contains", "without", part, "not_contains", index)
+        if self.starts_with and not text.startswith(self.fold(self.starts_with)):
+            yield miss("does not start with", "starting with", self.starts_with, "starts_with")
+        if self.ends_with and not text.endswith(self.fold(self.ends_with)):
+            yield miss("does not end with", "ending with", self.ends_with, "ends_with")
+        for index, pattern in enumerate(self.matches or ()):
+            if not self._search(pattern, actual):
+                yield miss("does not match", "matching", pattern, "matches", index)
+        for index, pattern in enumerate(self.not_matches or ()):
+            if self._search(pattern, actual):
+                yield miss("matches", "not matching", pattern, "not_matches", index)
+
+    def _search(self, pattern: str, actual: str) -> bool:
+        return re.search(nfc(pattern), nfc(actual), re.IGNORECASE if self.ignore_case else 0) is not None

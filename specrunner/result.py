@@ -1,0 +1,148 @@
+"""How tests came out. Every report is made from this alone."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from specrunner.source import Place
+from specrunner.transcript import Frame, Transcript, Verdict
+from specrunner.tree import KeyPath
+
+Outcome = Literal["passed", "failed", "error", "invalid", "skipped", "not_run"]
+Kind = Literal["check", "aftermath", "fault", "stale", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong. `at` is the path of keys to it in the test.
+
+    Kinds: a `check` does not hold, or does not in the `aftermath` of a run that was cut short; the script, a mock or
+    the network guard found a `fault`; the recording is `stale`; the test could not be carried out, an `error`.
+    """
+
+    cause: str
+    at: KeyPath = ()
+    expected: str | None = None
+    actual: str | None = None
+    hint: str = ""
+    kind: Kind = "check"
+    frames: tuple[Frame, ...] = ()
+    place: Place | None = None
+
+    def under(self, *path: str | int, lead: str = "") -> "Finding":
+        return replace(self, at=(*path, *self.at), cause=lead + self.cause)
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """A pass rate that `size` tests must reach together. `threshold` is an exact fraction, such as `9/10`."""
+
+    file: str
+    name: str
+    threshold: str
+    size: int
+    place: Place | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """Which test this is. `parent` is its name in the file; the repeats of one row share a `trial`."""
+
+    file: str
+    name: str
+    parent: str = ""
+    line: int = 1
+    tags: tuple[str, ...] = ()
+    agent: str = ""
+    row: str | None = None
+    trial: str | None = None
+    gates: tuple[Gate, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return f"{self.file}::{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Metrics:
+    """`tokens` is by who spent them: agent, user or judge. `model_source` says where those replies came from."""
+
+    turns: int = 0
+    model_calls: int = 0
+    tool_calls: int = 0
+    tool_calls_by_tool: dict[str, int] = field(default_factory=dict)
+    tool_errors: int = 0
+    loops: int = 0
+    tokens: dict[str, int] = field(default_factory=dict)
+    model_source: Literal["script", "recording", "live"] = "script"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """`score` is the share of checks met. A failure is `tolerated` when every gate over it is met."""
+
+    case: Case
+    outcome: Outcome
+    findings: tuple[Finding, ...] = ()
+    note: str = ""
+    tolerated: bool = False
+    score: float | None = None
+    seconds: float = 0
+    output: str = ""
+    verdicts: tuple[Verdict, ...] = ()
+    metrics: Metrics | None = None
+    transcript: Transcript | None = None
+
+    @property
+    def status(self) -> Literal["passed", "failed", "error", "skipped"]:
+        """The outcome as CI servers count it."""
+        if self.tolerated or self.outcome == "not_run":
+            return "skipped"
+        return "error" if self.outcome == "invalid" else self.outcome
+
+    @property
+    def is_red(self) -> bool:
+        return self.status in ("failed", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class AgentCoverage:
+    """Each part of an agent, and whether a test reached it. An edge is written `from -> to`."""
+
+    agent: str
+    tools: dict[str, bool]
+    nodes: dict[str, bool]
+    edges: dict[str, bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """Part `number` of `count`. `suite` is a digest of all the tests that were shared out."""
+
+    number: int
+    count: int
+    suite: str
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A whole run. `gates` holds a result for each pass-rate or coverage gate."""
+
+    version: Literal[1]
+    specrunner: str
+    started: str
+    seconds: float
+    tests: tuple[Result, ...]
+    gates: tuple[Result, ...] = ()
+    coverage: tuple[AgentCoverage, ...] = ()
+    shard: Shard | None = None
+    junit_file_attribute: bool = True
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return self.tests + self.gates
+
+
+def outcome_of(findings: tuple[Finding, ...]) -> Outcome:
+    if any(finding.kind == "error" for finding in findings):
+        return "error"
+    return "failed" if findings else "passed"

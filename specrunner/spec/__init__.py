@@ -1,0 +1,1 @@
+"""The spec format as pydantic models: the one definition, from which the JSON Schemas are generated."""

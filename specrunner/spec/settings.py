@@ -1,0 +1,87 @@
+"""What can be set in specrunner.yaml, at the top of a file, or on a test."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
+
+from specrunner.matchers.model import (
+    READ_NUMBER,
+    Model,
+    OneOrMany,
+    Positive,
+    Reference,
+    Regex,
+    Words,
+    about,
+    shaped,
+)
+from specrunner.matchers.values import Value
+from specrunner.spec.expect import Expect
+from specrunner.spec.real_models import Models, Persona
+from specrunner.spec.world import HttpMock, StoreItem, ToolMock
+from specrunner.tree import NULL
+
+
+class BuiltAgent(Model):
+    """An agent that specrunner builds with LangChain's create_agent."""
+
+    tools: list[Reference] = about("Its tools, each as file.py:name. A name may stand for a list of tools.", [])
+    system_prompt: str | None = about("Its system prompt.")
+    middleware: list[Reference] = about("Its middleware, each as file.py:name.", [])
+
+
+class RunConfig(Model):
+    """LangChain's config for the run."""
+
+    run_name: Words | None = about("The run's name in traces. By default the test's name.")
+    tags: list[Words] = about("Tags for traces.", [])
+    metadata: dict[str, Value] = about("Metadata for traces.", {})
+    configurable: dict[str, Value] = about("Values that the agent reads from config['configurable'].", {})
+    recursion_limit: Positive | None = about("The most steps that the graph may take in one turn.")
+
+
+Agent = Annotated[
+    Annotated[Reference, Tag("<name>")] | Annotated[BuiltAgent, Tag("<mapping>")],
+    Discriminator(lambda value: "<mapping>" if isinstance(value, dict) else "<name>"),
+]
+VariableName = Annotated[str, *shaped(r"^[^=\x00]+$", "this cannot be the name of a variable", "Leave out the =.")]
+EnvValue = Annotated[
+    str | None,
+    BeforeValidator(lambda value: None if value is NULL else value),
+    WithJsonSchema({"type": ["string", "number", "boolean", "null"]}),
+]
+Host = Annotated[
+    str, *shaped(r"^(/.+|[^/\s]+)$", "this is not a host", "Write a name or address, with :port if you like, and no http://.")
+]
+
+
+class Settings(Model):
+    agent: Agent | None = about(
+        "The agent: file.py:name, package.module:name or langgraph.json:graph id, or a mapping to build one."
+    )
+    pythonpath: OneOrMany[Words] = about("Extra folders to import from.", [])
+    env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
+    context: dict[str, Value] | None = about("LangGraph's runtime context.")
+    config: RunConfig | None = about("LangChain's config for the run.")
+    timeout: Annotated[float, Field(gt=0, le=86_400), READ_NUMBER] | None = about(
+        "Seconds for one test, the agent's import not counted. 30, or 120 with a real model."
+    )
+    max_model_calls: Positive | None = about(
+        "Stops a runaway agent: the most calls to a real model in one test (100), or in a row to a response "
+        "with times: always in one turn (200)."
+    )
+    tags: OneOrMany[Words] = about("Labels to select tests by.", [])
+    skip: Words | None = about("A reason to skip. false undoes a skip from above.")
+    expect: Expect | None = about("What must happen. Set above a test, it adds to the test's own checks.")
+    vars: dict[str, Any] = about("Values for {{ name }}.", {})
+    tool_mocks: dict[str, OneOrMany[ToolMock]] = about(
+        "Stand-ins for tools, by tool name, or for plain functions, as file.py:name.", {}
+    )
+    http_mocks: list[HttpMock] = about("Answers to HTTP requests. The first that fits and is not spent answers.", [])
+    allow_hosts: list[Host] = about("Hosts that the agent may really connect to. * is any text.", [])
+    store: list[StoreItem] = about("Items that are in the long-term store when the test starts.", [])
+    models: Models | None = about("Real models for the agent, the simulated user and the judge.")
+    personas: dict[str, Persona] = about("Your own kinds of simulated user, by name.", {})
+    replay_ignore: list[Regex] = about(
+        "Regular expressions for text that may differ between a recording and its replay.", []
+    )

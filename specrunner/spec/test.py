@@ -1,0 +1,169 @@
+"""A test, and the files that hold tests."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from specrunner.checks.messages import Role
+from specrunner.matchers.data import Data
+from specrunner.matchers.model import Flag, Model, Positive, Reference, Some, Words, about, refuse
+from specrunner.matchers.share import Share
+from specrunner.matchers.values import Value, shape_of
+from specrunner.spec.expect import Expect
+from specrunner.spec.real_models import SimulatedUser
+from specrunner.spec.responses import Response, ScriptedCall
+from specrunner.spec.settings import Settings
+from specrunner.tree import KEY
+
+_TextOrBlocks = Annotated[
+    Annotated[str, Tag("<scalar>")] | Annotated[list[dict[str, Value]], Tag("<list>")],
+    Discriminator(lambda value: "<list>" if isinstance(value, list) else "<scalar>"),
+]
+
+
+class InputMessage(Model):
+    """A message that the agent is given."""
+
+    role: Role = about("Who speaks. human means user, and ai means assistant.", ...)
+    content: _TextOrBlocks = about("The text, or a list of LangChain content blocks.", "")
+    name: Words | None = about("The name of the speaker or tool.")
+    tool_calls: list[ScriptedCall] = about("On an assistant message: the tools that it asked for.", [])
+    tool_call_id: Words | None = about("On a tool message: the call that it answers. By default the oldest open one.")
+
+    @model_validator(mode="after")
+    def _fits_its_role(self) -> Self:
+        for key, role in (("tool_calls", "assistant"), ("tool_call_id", "tool")):
+            if getattr(self, key) and self.role != role:
+                refuse(f"{key} belongs on a message with the role {role}", key, KEY)
+        if "content" not in self.model_fields_set and not self.tool_calls:
+            refuse("content is missing")
+        for index, call in enumerate(self.tool_calls):
+            if not isinstance(call.args, dict):
+                refuse("args takes a mapping", "tool_calls", index, "args")
+        return self
+
+
+Input = Annotated[
+    Annotated[str, Tag("<scalar>")]
+    | Annotated[Some[InputMessage], Tag("<list>")]
+    | Annotated[dict[str, Value], Tag("<mapping>")],
+    Discriminator(shape_of),
+]
+_INPUT = "What the agent is given: a user's text, a list of messages, or a mapping that is the graph's input."
+
+
+class PauseAnswer(Model):
+    """The answer to one of several pauses."""
+
+    value: Data = about("Which pause, by the value that it handed out.", ...)
+    with_: Value = about("The value to hand back.", ..., alias="with")
+
+
+class Turn(Model):
+    """One step of a conversation: an input, or an answer to a pause."""
+
+    input: Input | None = about(_INPUT)
+    resume: Value = about("The value to hand to the paused graph, or null to go on from a breakpoint.")
+    resume_each: Some[PauseAnswer] | None = about("Answers to several pauses at once.")
+    responses: list[Response] = about("What the model says. All must be used within this turn.", [])
+    expect: Expect | None = about("Checks on what this turn added.")
+    thread: Words | None = about(
+        "Switch to this conversation. A new name starts a new one on the same store. The first is named main."
+    )
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        given = [key for key in ("input", "resume", "resume_each") if key in self.model_fields_set]
+        if not given:
+            refuse("this turn has no input, resume or resume_each")
+        if len(given) > 1:
+            refuse(f"{given[1]} cannot stand beside {given[0]}", given[1], KEY, hint="Make two turns of them.")
+        return self
+
+
+Cases = Annotated[
+    Annotated[Words, Tag("<file>")] | Annotated[Some[dict[str, Any]], Tag("<list>")],
+    Discriminator(lambda value: "<list>" if isinstance(value, list) else "<file>"),
+]
+
+
+class Multiplication(Model):
+    cases: Cases | None = about("Rows, one test each: a list, or a CSV, TSV, XLSX, JSON, JSON Lines or YAML file.")
+    matrix: dict[str, Some[Any]] | None = about("Variables with their values, one test a combination.", min_length=1)
+    repeat: Positive = about("Run the test this many times.", 1)
+    pass_rate: Share | None = about("The share of this test's rows and repeats that must pass, such as 90%.")
+
+
+class Template(Multiplication, Settings):
+    """A test without a name, for other tests to use."""
+
+    description: str | None = about("A note for readers.")
+    input: Input | None = about(_INPUT)
+    responses: list[Response] = about("What the model says, in order. Under turns, these serve any turn.", [])
+    turns: Some[Turn] | None = about("A conversation, turn by turn.")
+    user: SimulatedUser | None = about("A simulated user, who takes over after any turns.")
+    tool: Reference | None = about("Call this one tool, file.py:name, with no model.")
+    args: dict[str, Value] = about("The arguments for tool.", {})
+    stream: Flag = about("Run the agent through its streaming interface.", False)
+    live: Flag = about("The agent's own model answers, under --live or --record. Otherwise its recording does.", False)
+
+
+class Shared(Settings):
+    templates: dict[str, Template] = about("Tests without a name, for use.", {})
+
+
+class TestSpec(Template, Shared):
+    """One test."""
+
+    name: Words = about("The test's name, unique in its file.", ...)
+    use: Words | None = about("A name under templates. This test's vars and keys fill it in.")
+
+
+class FileHeader(Model):
+    name: Words | None = about("The file's name in reports.")
+    description: str | None = about("A note for readers.")
+    pass_rate: Share | None = about("The share of all tests in the file that must pass, such as 90%.")
+
+
+class SpecFile(FileHeader, Shared):
+    """A specrunner spec: tests for an agent, and the settings that they share."""
+
+    tests: Some[TestSpec] = about("The tests.", ...)
+
+
+class JunitSettings(Model):
+    """How JUnit XML is written."""
+
+    file_attribute: Flag = about("Give each testcase a file. GitLab links it; Jenkins' xUnit plugin refuses it.", True)
+
+
+class ProjectHeader(Model):
+    junit: JunitSettings | None = about("How JUnit XML is written.")
+
+
+class ProjectFile(ProjectHeader, Shared):
+    """specrunner.yaml: settings for every spec in this folder and below."""
+
+
+INHERITED = "<inherited expect>"
+
+
+class Plan(TestSpec):
+    """A test with its settings, template and variables filled in: all that a worker needs."""
+
+    inherited: list[Expect] = Field(default_factory=list, alias=INHERITED)
+    mocked_functions: dict[str, str] = Field(default_factory=dict, alias="<mocked functions>")
+    """For each file.py:name under tool_mocks, the same with an absolute path."""
+
+    def fixed_turns(self) -> list[Turn]:
+        return self.turns or ([] if self.input is None else [Turn.model_construct(input=self.input)])
+
+    def every_expect(self) -> list[dict[str, Any]]:
+        return [each for each in (*self.inherited, self.expect, *(turn.expect for turn in self.turns or ())) if each]
+
+    def checks(self, name: str) -> bool:
+        return any(name in expect for expect in self.every_expect())
+
+    @property
+    def needs_real_model(self) -> bool:
+        return self.live or self.user is not None or self.checks("judge")

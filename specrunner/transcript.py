@@ -1,0 +1,224 @@
+"""What an agent did, in no framework's terms. Every check is a pure function of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from specrunner.phrasing import as_json, call_text
+
+Ending = Literal["goal_reached", "agent_finished", "agent_gave_up", "max_turns", "timeout"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A model's request to run a tool. `args` is text when the model sent broken JSON."""
+
+    name: str
+    args: Any
+    id: str = ""
+
+    def __str__(self) -> str:
+        return call_text(self.name, self.args)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    content: str
+    name: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    status: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The content, then the tool calls."""
+        if not self.tool_calls:
+            return self.content
+        return "\n".join(filter(None, [self.content, *map(str, self.tool_calls)]))
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One step of a stack, in the user's own code."""
+
+    file: str
+    line: int
+    function: str
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """An exception. `types` has the dotted name of its class, then of each base class."""
+
+    types: tuple[str, ...]
+    message: str
+    frames: tuple[Frame, ...] = ()
+
+    def __str__(self) -> str:
+        name = self.types[0].rpartition(".")[2]
+        return f"{name}: {self.message}" if self.message else f"{name}, with no message"
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    """`nodes` runs from the outermost graph inwards. Times are seconds from the test's start."""
+
+    model: str
+    messages: tuple[Message, ...]
+    tools: tuple[str, ...] = ()
+    nodes: tuple[str, ...] = ()
+    agent: str | None = None
+    reply: Message | None = None
+    structured: bool = False
+    error: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    start: float = 0
+    end: float = 0
+
+    @property
+    def system(self) -> str:
+        return "\n".join(message.content for message in self.messages if message.role == "system")
+
+    @property
+    def prompt(self) -> str:
+        return "\n".join(message.text for message in self.messages)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRun:
+    name: str
+    args: Any
+    result: str | None = None
+    error: str | None = None
+    mocked: bool = False
+    start: float = 0
+    end: float = 0
+
+    def __str__(self) -> str:
+        return call_text(self.name, self.args)
+
+
+@dataclass(frozen=True, slots=True)
+class NodeRun:
+    """A node of a subgraph is named `outer/inner`. Nodes that ran side by side share a `step`."""
+
+    name: str
+    step: int = 0
+    start: float = 0
+    end: float = 0
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    """`url` has no query. Header names are in lower case."""
+
+    method: str
+    url: str
+    query: dict[str, list[str]] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str = ""
+
+    def __str__(self) -> str:
+        query = "&".join(f"{name}={value}" for name, values in self.query.items() for value in values)
+        return f"{self.method} {self.url}{'?' if query else ''}{query}"
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """An `interrupt()` with its value, or a breakpoint `before` a node."""
+
+    value: Any = None
+    before: str | None = None
+    id: str | None = None
+
+    def __str__(self) -> str:
+        return f"with {as_json(self.value)}" if self.id else f"before {self.before or 'a node'}"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredItem:
+    namespace: tuple[str, ...]
+    key: str
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The judge's word on one criterion."""
+
+    criterion: str
+    met: bool
+    reason: str
+    weight: float = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end."""
+
+    messages: tuple[Message, ...] = ()
+    model_calls: tuple[ModelCall, ...] = ()
+    tool_runs: tuple[ToolRun, ...] = ()
+    nodes: tuple[NodeRun, ...] = ()
+    requests: tuple[HttpRequest, ...] = ()
+    pauses: tuple[Pause, ...] = ()
+    state: Any = None
+    store: tuple[StoredItem, ...] = ()
+    structured: Any = None
+    result: str | None = None
+    error: Raised | None = None
+    turns: int = 1
+    seconds: float = 0
+    ended: Ending | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    known_tools: tuple[str, ...] = ()
+    known_nodes: tuple[str, ...] = ()
+
+    @property
+    def answer(self) -> str | None:
+        return next((each.content for each in reversed(self.messages) if each.role == "assistant"), None)
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """What any model asked for. A structured response is no tool call, however it was delivered."""
+        replies = (call.reply for call in self.model_calls if not call.structured)
+        return [asked for reply in replies if reply for asked in reply.tool_calls]
+
+    @property
+    def tokens(self) -> int:
+        return sum(call.input_tokens + call.output_tokens for call in self.model_calls)
+
+    @property
+    def tool_errors(self) -> list[str]:
+        """Runs that raised, and calls that were answered with an error before the tool could run."""
+        errors = [(run.name, run.error) for run in self.tool_runs if run.error is not None]
+        accounted = [name for name, _ in errors]
+        for message in self.messages:
+            if message.status == "error" and message.name in accounted:
+                accounted.remove(message.name)
+            elif message.status == "error":
+                errors.append((message.name or "a tool", message.content))
+        return [f"{name}: {error}" for name, error in errors]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolOutline:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What an agent is made of. `input` and `context` are JSON Schemas."""
+
+    tools: tuple[ToolOutline, ...] = ()
+    models: tuple[str, ...] = ()
+    nodes: tuple[str, ...] = ()
+    edges: tuple[tuple[str, str], ...] = ()
+    input: dict[str, Any] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)
