@@ -64,3 +64,8 @@ def mask_within(value: T) -> T:
         return item
 
     return visit(value) if _secrets else value  # type: ignore[no-any-return]
+
+
+def is_in(pickled: bytes) -> bool:
+    """A quick way to tell whether there is anything to mask."""
+    return any(secret.encode(errors="surrogatepass") in pickled for secret in _secrets)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -38,6 +39,20 @@ def flow_yaml(value: Any) -> str:
         return "[" + ", ".join(map(flow_yaml, value)) + "]"
     is_word = isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value)
     return value if is_word and value.lower() not in ("true", "false", "null") else as_json(value)
+
+
+def shell_word(text: str) -> str:
+    """Quoted so that a shell takes it as it is. Double quotes, where they are safe, also work on Windows."""
+    if re.fullmatch(r"[\w./:=@+-]+", text):
+        return text
+    if not text.isprintable():
+        plain = (each if each.isprintable() and each not in "\\'" else _as_bytes(each) for each in text)
+        return f"$'{''.join(plain)}'"
+    return shlex.quote(text) if re.search(r'["$`\\!%]', text) else f'"{text}"'
+
+
+def _as_bytes(character: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="replace"))
 
 
 def counted(number: int, noun: str) -> str:

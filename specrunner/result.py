@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from specrunner.phrasing import shell_word
 from specrunner.source import Place
 from specrunner.transcript import Frame, Transcript, Verdict
 from specrunner.tree import KeyPath
 
 Outcome = Literal["passed", "failed", "error", "invalid", "skipped", "not_run"]
 Kind = Literal["check", "aftermath", "fault", "stale", "error"]
+WHOLE_RUN = "specrunner"
+"""Stands for the file of a result that belongs to no spec, such as a gate over all tests."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,11 @@ class Case:
     @property
     def id(self) -> str:
         return f"{self.file}::{self.name}"
+
+    def command(self, *options: str) -> str:
+        """The command that runs this test, or the whole file for a gate or an invalid spec."""
+        target = self.id if self.parent else self.file
+        return " ".join(["specrunner", shell_word(f"./{target}" if target.startswith("-") else target), *options])
 
 
 @dataclass(frozen=True, slots=True)

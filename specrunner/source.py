@@ -83,3 +83,17 @@ def place_of(span: Span) -> Place:
     text = lines[line] if line < len(lines) else ""
     end = end_column if end_line == line else len(text.rstrip())
     return Place(shown_path(path), line + 1, column + 1, max(end - column, 1), text)
+
+
+def write_whole(path: str, text: str) -> None:
+    """Put the file in place in one step, so that nobody ever reads half of it."""
+    path = os.path.realpath(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    partial = f"{path}.{os.getpid()}.partial"
+    try:
+        with open(partial, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.write(text)
+        os.replace(partial, path)
+    finally:
+        if os.path.exists(partial):
+            os.remove(partial)

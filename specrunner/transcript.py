@@ -1,6 +1,7 @@
 """What an agent did, in no framework's terms. Every check is a pure function of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from specrunner.phrasing import as_json, call_text
@@ -61,7 +62,10 @@ class Raised:
 
 @dataclass(frozen=True, slots=True)
 class ModelCall:
-    """`nodes` runs from the outermost graph inwards. Times are seconds from the test's start."""
+    """`nodes` runs from the outermost graph inwards. Times are seconds from the test's start.
+
+    In a result, `messages` leaves out its first `repeated` messages, which the call before it was sent too.
+    """
 
     model: str
     messages: tuple[Message, ...]
@@ -75,6 +79,7 @@ class ModelCall:
     output_tokens: int = 0
     start: float = 0
     end: float = 0
+    repeated: int = 0
 
     @property
     def system(self) -> str:
@@ -158,12 +163,16 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end."""
+    """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end.
+
+    `edges` pairs each node of the outermost graph with those that ran in the next step.
+    """
 
     messages: tuple[Message, ...] = ()
     model_calls: tuple[ModelCall, ...] = ()
     tool_runs: tuple[ToolRun, ...] = ()
     nodes: tuple[NodeRun, ...] = ()
+    edges: tuple[tuple[str, str], ...] = ()
     requests: tuple[HttpRequest, ...] = ()
     pauses: tuple[Pause, ...] = ()
     state: Any = None
@@ -203,6 +212,28 @@ class Transcript:
             elif message.status == "error":
                 errors.append((message.name or "a tool", message.content))
         return [f"{name}: {error}" for name, error in errors]
+
+    def compacted(self) -> "Transcript":
+        """Without what each call repeats, which would grow with the square of the conversation."""
+        calls = []
+        before: tuple[Message, ...] = ()
+        for call in self.model_calls:
+            same = len(before) if call.messages[: len(before)] == before else _common_start(before, call.messages)
+            calls.append(replace(call, messages=call.messages[same:], repeated=same))
+            before = call.messages
+        return replace(self, model_calls=tuple(calls))
+
+    def whole_model_calls(self) -> Iterator[ModelCall]:
+        """The calls of a compacted transcript, each with all its messages again."""
+        messages: tuple[Message, ...] = ()
+        for call in self.model_calls:
+            messages = messages[: call.repeated] + call.messages
+            yield replace(call, messages=messages, repeated=0)
+
+
+def _common_start(first: tuple[Message, ...], second: tuple[Message, ...]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
 
 
 @dataclass(frozen=True, slots=True)

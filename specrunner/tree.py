@@ -15,7 +15,7 @@ KeyPath = tuple[str | int, ...]
 KEY = "[key]"
 """Ends a path that points at a key, not at its value."""
 
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99}|(?=\.[0-9]))(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99}|(?=\.[0-9]))(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?")
 _NUMBER_OR_CODE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?|0x[0-9a-fA-F]+|0o[0-7]+")
 _FLAGS = {spell(word): word == "true" for word in ("true", "false") for spell in (str, str.title, str.upper)}
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))

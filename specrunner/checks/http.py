@@ -49,4 +49,6 @@ def http(expected: Some[RequestsMade], seen: Transcript) -> Findings:
         else:
             what, wanted = f"{pattern.method or 'a request to'} {pattern.url}", pattern.times or "at least 1"
             made = listed(shorten(str(request), 200) for request in seen.requests)
-            yield Finding(f"{what} was made {counted(times, 'time')}, not {wanted}", (index,), f"{wanted} of them", made)
+            yield Finding(
+                f"{what} was made {counted(times, 'time')}, not {wanted}", (index,), f"{wanted} of them", made
+            )

@@ -44,12 +44,18 @@ class MessagePattern(Model):
 @check(example="[user, {role: assistant, tool_calls: [get_weather]}, tool, {content: {contains: sunny}}]")
 def messages(expected: list[MessagePattern], seen: Transcript) -> Findings:
     """The whole conversation, in order."""
-    named = [(call.name, (i, "tool_calls", j)) for i, each in enumerate(expected) for j, call in enumerate(each.tool_calls or ())]
+    named = [
+        (call.name, (i, "tool_calls", j))
+        for i, each in enumerate(expected)
+        for j, call in enumerate(each.tool_calls or ())
+    ]
     yield from unknown_names(named, seen.known_tools)
     roles = listed(each.role or "any" for each in expected), listed(each.role for each in seen.messages)
     for index, (pattern, message) in enumerate(zip(expected, seen.messages, strict=False)):
         if pattern.role not in (None, message.role):
-            yield Finding(f"message {index + 1} has the role {message.role}, not {pattern.role}", (index, "role"), *roles)
+            yield Finding(
+                f"message {index + 1} has the role {message.role}, not {pattern.role}", (index, "role"), *roles
+            )
             return
         yield from (finding.under(index) for finding in pattern.findings(message, f"message {index + 1}"))
     if len(expected) != len(seen.messages):

@@ -31,7 +31,9 @@ class Loop(NamedTuple):
 def find_loops(calls: Sequence[ToolCall], repeats: int | None = None, names_only: bool = False) -> Iterator[Loop]:
     """Runs of calls that repeat back to back, shortest first, none overlapping another."""
     codes: dict[object, int] = {}
-    keys = [codes.setdefault(call.name if names_only else (call.name, identity(call.args)), len(codes)) for call in calls]
+    keys = [
+        codes.setdefault(call.name if names_only else (call.name, identity(call.args)), len(codes)) for call in calls
+    ]
     if len(codes) == len(keys):
         return
     for length in range(1, len(keys) // (repeats or 2) + 1):

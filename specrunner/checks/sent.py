@@ -74,7 +74,9 @@ class Sent(Model):
         where = f" in the node {self.node}" if self.node else ""
         if not numbered:
             nodes = listed(dict.fromkeys(node for call in calls for node in call.nodes))
-            yield Finding(f"no model was called{where}", ("node",), hint=f"Nodes that called one: {nodes}." if where else "")
+            yield Finding(
+                f"no model was called{where}", ("node",), hint=f"Nodes that called one: {nodes}." if where else ""
+            )
         elif isinstance(self.call, int) and self.call > len(numbered):
             yield Finding(f"there is no call {self.call}{where}, only {counted(len(numbered), 'call')}", ("call",))
         elif self.call == "any":
@@ -102,5 +104,7 @@ def sent(expected: OneOrMany[Sent], seen: Transcript) -> Findings:
     for index, each in enumerate(expected):
         # A tool that must be offered and is not fails below. Only one that must not be could pass by a slip.
         excluded = (each.tools and each.tools.exclude) or ()
-        yield from unknown_names([(name, (index, "tools", "exclude", i)) for i, name in enumerate(excluded)], seen.known_tools)
+        yield from unknown_names(
+            [(name, (index, "tools", "exclude", i)) for i, name in enumerate(excluded)], seen.known_tools
+        )
         yield from (finding.under(index) for finding in each.findings(seen.model_calls))

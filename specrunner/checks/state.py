@@ -35,4 +35,8 @@ def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Trans
     for path, pattern in expected.items():
         value, hint = _follow(seen.state, path)
         if miss := data_miss(pattern, value):
-            yield Finding(f"the state has no {path}", (path, KEY), hint=hint) if value is ABSENT else miss.finding(path, path)
+            yield (
+                Finding(f"the state has no {path}", (path, KEY), hint=hint)
+                if value is ABSENT
+                else miss.finding(path, path)
+            )

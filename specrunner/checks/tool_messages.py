@@ -19,10 +19,14 @@ class ToolMessagePattern(Text):
 @check(example="[{name: get_weather, content: {starts_with: Seoul}, status: success}]")
 def tool_messages(expected: list[ToolMessagePattern], seen: Transcript) -> Findings:
     """All tool messages of the conversation, in order."""
-    yield from unknown_names([(each.name, (i, "name")) for i, each in enumerate(expected) if each.name], seen.known_tools)
+    yield from unknown_names(
+        [(each.name, (i, "name")) for i, each in enumerate(expected) if each.name], seen.known_tools
+    )
     actual = [message for message in seen.messages if message.role == "tool"]
     if len(actual) != len(expected):
-        hint = "Tools ran outside the conversation: check them with executed." if len(seen.tool_runs) > len(actual) else ""
+        hint = (
+            "Tools ran outside the conversation: check them with executed." if len(seen.tool_runs) > len(actual) else ""
+        )
         cause = f"the conversation has {counted(len(actual), 'tool message')}, not {len(expected)}"
         yield Finding(cause, (len(actual),), str(len(expected)), listed(quoted(each.content) for each in actual), hint)
     for index, (pattern, message) in enumerate(zip(expected, actual, strict=False)):

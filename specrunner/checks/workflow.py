@@ -50,7 +50,9 @@ def _why(tool: RunCall, runs: tuple[ToolRun, ...], ordered: bool) -> str:
 @check(example="[{step: Search, tools: [search_flights]}, {step: Book and pay, tools: [book, pay]}]")
 def workflow(expected: Workflow, seen: Transcript) -> Findings:
     """Each step's tools ran without error, and the steps in order. Names every unfinished step."""
-    tools = [(tool, ("steps", i, "tools", j)) for i, step in enumerate(expected.steps) for j, tool in enumerate(step.tools)]
+    tools = [
+        (tool, ("steps", i, "tools", j)) for i, step in enumerate(expected.steps) for j, tool in enumerate(step.tools)
+    ]
     if unknown := unknown_names([(tool.name, at) for tool, at in tools], seen.known_tools):
         yield from unknown
         return
@@ -59,7 +61,9 @@ def workflow(expected: Workflow, seen: Transcript) -> Findings:
         used, missing = _finish(step, runs)
         runs = runs[used:] if expected.ordered else runs
         if missing:
-            reasons = listed(f"{step.tools[i].name} {_why(step.tools[i], seen.tool_runs, expected.ordered)}" for i in missing)
+            reasons = listed(
+                f"{step.tools[i].name} {_why(step.tools[i], seen.tool_runs, expected.ordered)}" for i in missing
+            )
             cause = f'the step "{step.step}" is unfinished: {reasons}'
             ran = listed(run.name for run in seen.tool_runs)
             yield Finding(cause, ("steps", index, "tools", missing[0]), listed(map(str, step.tools)), ran)

@@ -18,10 +18,16 @@ class Breach(NamedTuple):
 
 def breaches(test: Map) -> Iterator[Breach]:
     """Reads the tree, not the model, so that these are reported along with any other error."""
-    turns = [(("turns", index), turn) for index, turn in enumerate(_part(test, "turns", list)) if isinstance(turn, dict)]
-    own = [((*at, "expect"), _part(holder, "expect", dict)) for at, holder in [((), test), *turns] if "expect" in holder]
+    turns = [
+        (("turns", index), turn) for index, turn in enumerate(_part(test, "turns", list)) if isinstance(turn, dict)
+    ]
+    own = [
+        ((*at, "expect"), _part(holder, "expect", dict)) for at, holder in [((), test), *turns] if "expect" in holder
+    ]
     inherited = [((INHERITED, i), each) for i, each in enumerate(test.get(INHERITED, ())) if isinstance(each, dict)]
-    yield from _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
+    yield from (
+        _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
+    )
 
 
 def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
@@ -37,7 +43,9 @@ def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breac
             yield Breach(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
     for at, expect in own:
         for name in expect.keys() - TOOL_TEST_CHECKS:
-            yield Breach(f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}.")
+            yield Breach(
+                f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}."
+            )
     if not own and not any(name in expect for _, expect in inherited for name in TOOL_TEST_CHECKS):
         yield Breach("this test has no check, so it could not fail", hint="Add expect, with result or error.")
 

@@ -94,7 +94,9 @@ class SpecFileBuilder:
         if how is None:
             validated(Plan, tree, span, self._problems, filled=False)
             return
-        rows = rows_of(how, whole, span, names_used([tree, unfilled.get("vars")]) if how.cases else set(), self.datasets)
+        rows = rows_of(
+            how, whole, span, names_used([tree, unfilled.get("vars")]) if how.cases else set(), self.datasets
+        )
         first, known = len(self.tests), len(self._problems)
         packed_tree = pickle.dumps(whole if multiplying else tree) if self._runnable else b""
         made = []
@@ -146,7 +148,10 @@ class SpecFileBuilder:
             return None
         made = settle_references(plan, tree, span)
         if made not in self._setups:
-            self._setups[made] = made, "" if made.is_tool else "(built in YAML)" if made.built else shown_reference(made.target)
+            self._setups[made] = (
+                made,
+                "" if made.is_tool else "(built in YAML)" if made.built else shown_reference(made.target),
+            )
         setup, agent = self._setups[made]
         line = locate(tree, span, ("name",))[1] + 1
         tags = tuple(dict.fromkeys(plan.tags))
@@ -168,7 +173,11 @@ class SpecFileBuilder:
                 full = f"{name} [run {run}]" if repeat > 1 else name
                 if not self._claim(full, named_at):
                     return
-                case = replace(test.case, name=full, trial=name if repeat > 1 else None) if full != test.case.name else None
+                case = (
+                    replace(test.case, name=full, trial=name if repeat > 1 else None)
+                    if full != test.case.name
+                    else None
+                )
                 self.tests.append(replace(test, case=case) if case else test)
 
     def _claim(self, name: str, span: Span) -> bool:
@@ -186,12 +195,17 @@ class SpecFileBuilder:
         gate = Gate(self._shown, name, str(threshold), sum(not test.skip for test in members), place_of(span))
         self._claim(name, span)
         self.tests[first:] = [
-            test if test.skip else replace(test, case=replace(test.case, gates=(*test.case.gates, gate))) for test in members
+            test if test.skip else replace(test, case=replace(test.case, gates=(*test.case.gates, gate)))
+            for test in members
         ]
 
     def _find_misplaced_checks(self, holder: Map, readers: list[Any]) -> None:
         variables = holder.get("vars")
         if isinstance(variables, Map) and (suspects := variables.keys() & {*CHECKS, "expect", "responses"}):
             for name in suspects - names_used(readers):
-                hint = f"If it is meant as a check or a script, move it out of vars. If not, use it as {{{{ {name} }}}}."
-                self._problems.append(Problem(f"{name} stands under vars, where nothing uses it", variables.spans[name][0], hint))
+                hint = (
+                    f"If it is meant as a check or a script, move it out of vars. If not, use it as {{{{ {name} }}}}."
+                )
+                self._problems.append(
+                    Problem(f"{name} stands under vars, where nothing uses it", variables.spans[name][0], hint)
+                )

@@ -40,7 +40,9 @@ def _header(lines: list[Line], wanted: set[str]) -> tuple[tuple[int, int], int]:
         names = set(map(column_name, lines[index][1])) - {""}
         return len(names & wanted), len(names)
 
-    best = max(range(min(len(lines), _HEADER_WITHIN)), key=lambda index: (likeness(index)[0], min(likeness(index)[1], 2)))
+    best = max(
+        range(min(len(lines), _HEADER_WITHIN)), key=lambda index: (likeness(index)[0], min(likeness(index)[1], 2))
+    )
     if len(lines[0][1]) == 1 and likeness(0)[0] == likeness(best)[0] == 0:
         # Nothing tells a title from the header of one column, and a row must not be lost to a guess.
         best = best if likeness(best)[1] > 1 and all(len(cells) > 1 for _, cells in lines[best:]) else 0
@@ -97,7 +99,9 @@ def _values(names: list[str], line: Line, wanted: set[str], path: str) -> dict[s
     if any(map(str.strip, cells[len(names) :])):
         cause = f"this row has {len(cells)} cells, and the header has {len(names)}"
         raise Problem(cause, line_span(path, number), "Put double quotes around a cell that has the separator in it.")
-    values = {name: Cell(cells[i].replace("\r\n", "\n") if i < len(cells) else "") for i, name in enumerate(names) if name}
+    values = {
+        name: Cell(cells[i].replace("\r\n", "\n") if i < len(cells) else "") for i, name in enumerate(names) if name
+    }
     for name in wanted & values.keys():
         if _SPREADSHEET_ERROR.fullmatch(values[name]):
             cause = f"the {name} cell holds the spreadsheet error {quoted(values[name])}"

@@ -61,7 +61,7 @@ class Test:
 
     def places(self, paths: list[KeyPath]) -> list[Place]:
         tree = pickle.loads(self.packed_tree)
-        return [place_of(locate(tree, self.span, path or ("name",))) for path in paths]
+        return [place_of(locate(tree, self.span, path if path and path[0] in tree else ("name",))) for path in paths]
 
 
 def shown_reference(reference: str) -> str:
@@ -86,7 +86,10 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
         return [absolute_reference(each, folder(*at)) for each in references]
 
     expects: list[tuple[KeyPath, object]] = [((INHERITED, i), each) for i, each in enumerate(plan.inherited)]
-    expects += [(("expect",), plan.expect), *((("turns", i, "expect"), t.expect) for i, t in enumerate(plan.turns or ()))]
+    expects += [
+        (("expect",), plan.expect),
+        *((("turns", i, "expect"), t.expect) for i, t in enumerate(plan.turns or ())),
+    ]
     for at, expect in expects:
         if isinstance(expect, dict) and "python" in expect:
             expect["python"] = absolute(expect["python"], *at, "python")
@@ -110,7 +113,9 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
-        bool(plan.http_mocks or plan.allow_hosts or plan.needs_real_model or plan.checks("http") or plan.checks("python")),
+        bool(
+            plan.http_mocks or plan.allow_hosts or plan.needs_real_model or plan.checks("http") or plan.checks("python")
+        ),
         plan.live,
     )
 

@@ -118,7 +118,9 @@ def _translate(error: ErrorDetails, tree: Any, span: Span, level: str) -> Proble
         return Problem(context["cause"], where, context["hint"])
     if kind == "extra_forbidden":
         hint = _where_it_belongs(str(path[-1]), _keys_at(level, path[:-1]), level)
-        return Problem(f"{shorten(str(path[-1]))} is not a key that can stand here", locate(tree, span, (*path, KEY)), hint)
+        return Problem(
+            f"{shorten(str(path[-1]))} is not a key that can stand here", locate(tree, span, (*path, KEY)), hint
+        )
     if kind == "missing":
         return Problem(f"{path[-1]} is missing", where)
     if value is NULL:
@@ -182,7 +184,10 @@ def _options_at(level: str, path: KeyPath) -> list[Any]:
         elif re.fullmatch(r"<\w+>", step):
             continue
         else:
-            inner = [each["properties"].get(step) if "properties" in each else each.get("additionalProperties") for each in options]
+            inner = [
+                each["properties"].get(step) if "properties" in each else each.get("additionalProperties")
+                for each in options
+            ]
         options = [form for schema in inner for form in forms(schema)] or options
     return options
 

@@ -21,10 +21,15 @@ def read_sheets(path: str, max_megabytes: int) -> dict[str, list[tuple[int, list
     """For each visible sheet, its rows that are not empty, with their numbers from 0."""
     data = read_bytes(path, max_megabytes)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > max_megabytes * _UNPACKED_RATIO * 1e6:
+        if (
+            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > max_megabytes * _UNPACKED_RATIO * 1e6
+        ):
             raise Problem(f"the workbook unpacks to more than {max_megabytes * _UNPACKED_RATIO} MB", line_span(path))
         with warnings.catch_warnings(action="ignore"):
-            values, formulas = (openpyxl.load_workbook(io.BytesIO(data), True, data_only=only) for only in (True, False))
+            values, formulas = (
+                openpyxl.load_workbook(io.BytesIO(data), True, data_only=only) for only in (True, False)
+            )
             visible = [sheet for sheet in values.worksheets if sheet.sheet_state == "visible"]
             return {sheet.title: _lines(sheet, formulas[sheet.title], path) for sheet in visible}
     except Problem:
@@ -43,7 +48,9 @@ def _lines(sheet: Any, formulas: Any, path: str) -> list[tuple[int, list[str]]]:
         for cell, source in zip(row, typed, strict=True):
             if cell.value is None and source.data_type == "f" and cell.data_type == "n":
                 cause = f"the formula in {source.coordinate} has no saved result"
-                raise Problem(cause, line_span(path, number), "Open the file in a spreadsheet program and save it again.")
+                raise Problem(
+                    cause, line_span(path, number), "Open the file in a spreadsheet program and save it again."
+                )
         cells = [_text(cell.value, cell.number_format or "") for cell in row]
         if any(map(str.strip, cells)):
             lines.append((number, cells))

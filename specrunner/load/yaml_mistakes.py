@@ -74,4 +74,6 @@ def odd_indents(path: str, text: str, quoted_lines: set[int], broken: Problem | 
 
 def not_a_mapping(path: str, span: Span | None, what: str) -> Problem:
     cause = f"{what} is a mapping of keys" if span else "the file is empty"
-    return Problem(cause, span or line_span(path), "A spec starts with agent: and tests:. Other files' names start with _.")
+    return Problem(
+        cause, span or line_span(path), "A spec starts with agent: and tests:. Other files' names start with _."
+    )

@@ -114,7 +114,11 @@ class _Reader:
         if event.style:
             self.quoted_lines.update(range(span[1] + 1, span[3] + bool(span[4])))
             return text, span
-        if self._has_hash and span[3] < len(lines := split_lines(self.text)) and _HASH_IN_TEXT.match(lines[span[3]], span[4]):
+        if (
+            self._has_hash
+            and span[3] < len(lines := split_lines(self.text))
+            and _HASH_IN_TEXT.match(lines[span[3]], span[4])
+        ):
             hint = "Put quotes around the whole text. If it is a comment, write a space after the #."
             self.problems.append(Problem("YAML cuts this text off at the #", (*span[:3], span[3] + 1, 0), hint))
         return text if event.tag == _STANDARD_TAG + "str" else read_unquoted(text), span

@@ -105,7 +105,9 @@ _OPERATOR_NAMES = {name.rstrip("_") for name in Operators.model_fields}
 def _not_bare_operators(mapping: dict[str, Any]) -> dict[str, Any]:
     if mapping and mapping.keys() <= _OPERATOR_NAMES:
         written = as_written(mapping)
-        operators = flow_yaml({f"${key}": value for key, value in written.items()}).replace('"$', "$").replace('":', ":")
+        operators = (
+            flow_yaml({f"${key}": value for key, value in written.items()}).replace('"$', "$").replace('":', ":")
+        )
         hint = f"For the operator write {operators}. For data with such a key write {{$equals: {flow_yaml(written)}}}."
         refuse(f"{next(iter(mapping))} could be an operator or a key of the data", hint=hint)
     return mapping
@@ -194,7 +196,14 @@ def _under(key: str, miss: Miss | None) -> list[Miss]:
     return [miss.under(key)] if miss else []
 
 
-_KINDS = {dict: "a mapping", list: "a list", bool: "true or false", int: "a number", float: "a number", type(None): "null"}
+_KINDS = {
+    dict: "a mapping",
+    list: "a list",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    type(None): "null",
+}
 
 
 def _kind(value: Any) -> str:

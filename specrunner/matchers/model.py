@@ -120,13 +120,17 @@ Yes = Annotated[Flag, AfterValidator(_only_true), WithJsonSchema({"const": True}
 Number = Annotated[float, READ_NUMBER]
 Whole = Annotated[int, Field(ge=0), READ_WHOLE]
 Positive = Annotated[int, Field(ge=1), READ_WHOLE]
-Words = Annotated[str, AfterValidator(_not_empty), WithJsonSchema({"type": ["string", "number", "boolean"], "minLength": 1})]
+Words = Annotated[
+    str, AfterValidator(_not_empty), WithJsonSchema({"type": ["string", "number", "boolean"], "minLength": 1})
+]
 Regex = Annotated[Words, AfterValidator(_compiles)]
 Some = Annotated[list[T], Field(min_length=1)]
 OneOrMany = Annotated[
     list[T], Field(min_length=1), BeforeValidator(_as_list), GetPydanticSchema(None, _one_or_many_schema)
 ]
-Reference = Annotated[str, *shaped(r"^.+:[^:/\\]+$", "this does not name a file and a thing in it", "Write file.py:name.")]
+Reference = Annotated[
+    str, *shaped(r"^.+:[^:/\\]+$", "this does not name a file and a thing in it", "Write file.py:name.")
+]
 
 
 class Miss(NamedTuple):

@@ -67,7 +67,9 @@ class Path(Model):
         return listed(shorten(str(each), 200) if detailed else each.name for each in actual)
 
     def _strict(self, steps: Sequence[Named], actual: Sequence[Any]) -> Finding | None:
-        index = next((i for i, (step, each) in enumerate(zip(steps, actual, strict=False)) if not step.fits(each)), None)
+        index = next(
+            (i for i, (step, each) in enumerate(zip(steps, actual, strict=False)) if not step.fits(each)), None
+        )
         if index is None and len(steps) == len(actual):
             return None
         if index is None and len(actual) > len(steps):
@@ -94,7 +96,9 @@ class Path(Model):
         for index, step in enumerate(steps):
             found = next((i for i in range(position, len(actual)) if step.fits(actual[i])), None)
             if found is None and any(map(step.fits, actual)):
-                return Finding(f"{step.name} was not {self.verb} after {steps[index - 1].name}", (self.list_means, index))
+                return Finding(
+                    f"{step.name} was not {self.verb} after {steps[index - 1].name}", (self.list_means, index)
+                )
             if found is None:
                 return self._missing(index, steps, actual, actual[position:])
             position = found + 1

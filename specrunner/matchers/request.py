@@ -34,6 +34,8 @@ class RequestPattern(Model):
         return (
             (self.method is None or self.method.upper() == request.method)
             and _url_pattern(self.url).fullmatch(request.url.rstrip("/")) is not None
-            and all(any(map(text.holds, request.query.get(name, ()))) for name, each in self.query.items() for text in each)
+            and all(
+                any(map(text.holds, request.query.get(name, ()))) for name, each in self.query.items() for text in each
+            )
             and (self.body is None or self.body.holds(request.body))
         )

@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 from specrunner.matchers.model import READ_WHOLE, Flag, Model, Some, Whole, Words, about, refuse
 from specrunner.matchers.text import Text
 from specrunner.matchers.values import Value
+from specrunner.phrasing import call_text
 from specrunner.transcript import ModelCall
 from specrunner.tree import Bare, Cell, plain
 
@@ -60,6 +61,9 @@ class ScriptedCall(Model):
     name: Words = about("The tool's name.", ...)
     args: Value = about("The arguments. With unchecked: true, this may be broken JSON text.", {})
     id: Words | None = about("The call's id. By default call_1, call_2 and so on, through the test.")
+
+    def __str__(self) -> str:
+        return call_text(self.name, self.args)
 
 
 class When(Model):

@@ -51,7 +51,10 @@ EnvValue = Annotated[
     WithJsonSchema({"type": ["string", "number", "boolean", "null"]}),
 ]
 Host = Annotated[
-    str, *shaped(r"^(/.+|[^/\s]+)$", "this is not a host", "Write a name or address, with :port if you like, and no http://.")
+    str,
+    *shaped(
+        r"^(/.+|[^/\s]+)$", "this is not a host", "Write a name or address, with :port if you like, and no http://."
+    ),
 ]
 
 

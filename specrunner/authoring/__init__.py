@@ -1,0 +1,1 @@
+"""Commands that help to write specs: init, inspect, mutate and freeze."""

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("freeze")
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,23 @@
+from typing import Any
+
+import click
+
+from specrunner.cli import options
+
+
+@click.command("merge")
+@click.argument("files", nargs=-1, required=True, metavar="RESULTS.json...")
+@options.reporting
+def command(files: tuple[str, ...], **given: Any) -> int:
+    """Join the JSON results of all shards, and apply the gates to the whole."""
+    from specrunner.cli.reporting import Reporting
+    from specrunner.run.merging import merge
+    from specrunner.run.results_file import BadResults, read_results
+
+    with options.refusing(BadResults):
+        try:
+            # Read first, as the joined results may go to one of these files.
+            runs = {path: read_results(path) for path in files}
+        finally:
+            reporting = Reporting(given)
+        return reporting.publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))

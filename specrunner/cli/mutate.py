@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("mutate")
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,45 @@
+"""What `run` and `merge` both do with a finished run."""
+
+import os
+from typing import Any
+
+from specrunner.cli.options import refusing
+from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles
+from specrunner.report.terminal import Terminal
+from specrunner.result import Run
+from specrunner.run.outcome import exit_code
+from specrunner.run.results_file import BadResults, read_results
+
+
+class Reporting:
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.terminal = Terminal(given["verbose"])
+        self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
+        with refusing(BadResults, CannotWrite):
+            try:
+                # Read first, as this run's results may go to the same file.
+                self.baseline = read_results(given["baseline"]) if given["baseline"] else None
+            except BadResults:
+                ReportFiles(self.files.junit).clear()
+                raise
+            self.files.clear()
+
+    def publish(self, run: Run) -> int:
+        try:
+            with refusing(CannotWrite):
+                self.files.write(run)
+        finally:
+            self._show(run)
+        return exit_code(run)
+
+    def _show(self, run: Run) -> None:
+        self.terminal.finish(run)
+        if self.baseline:
+            from specrunner.report.baseline import changes
+
+            self.terminal.show(changes(self.baseline, run), "")
+        if os.environ.get("GITHUB_ACTIONS") == "true":
+            from specrunner.report.github import annotations
+
+            self.terminal.write("".join(annotations(run)))
+        self.terminal.summary(run)

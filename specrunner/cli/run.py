@@ -1,0 +1,42 @@
+from typing import Any
+
+import click
+
+from specrunner.cli import options
+
+LIVE_JOBS = 20
+
+
+@click.command("run")
+@options.selecting
+@options.sharding
+@click.option("--last-failed", is_flag=True, help="Only the tests that failed last time.")
+@click.option("-x", "--exit-first", is_flag=True, help="Stop at the first failure.")
+@options.jobs
+@click.option("--watch", is_flag=True, help="Stay, and rerun the tests that a saved file affects.")
+@click.option("--live", is_flag=True, help="Call real models for tests with live, user or judge. This costs money.")
+@click.option("--record", is_flag=True, help="The same as --live, and store a recording of each for replay.")
+@click.option(
+    "--live-jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help=f"How many tests wait on real models at once. [default: -j, or {LIVE_JOBS}]",
+)
+@click.option("--trace", is_flag=True, help="Print each node, model call and tool run, with timings.")
+@click.option("--coverage", is_flag=True, help="Report the tools, nodes and edges that were and were not reached.")
+@click.option("--langsmith", is_flag=True, help="Send traces to LangSmith.")
+@options.reporting
+def command(**given: Any) -> int:
+    """Run specs. A PATH is a folder, a file, or FILE::name."""
+    from specrunner.run.nursery import Nursery
+
+    if given["watch"] and (given["live"] or given["record"] or given["shard"]):
+        raise options.Refusal(
+            "--watch does not go with --live, --record or --shard: each save would be paid for, or run a part."
+        )
+    # First of all, so that LangChain is imported while the rest of specrunner and the specs are.
+    with Nursery() as nursery:
+        from specrunner.cli.running import Running
+
+        with Running(nursery, given) as running:
+            return running.watch() if given["watch"] else running.once()

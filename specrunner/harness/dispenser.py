@@ -1,0 +1,67 @@
+"""Hands out scripted entries, each as often as it allows, and notices when a race would decide who gets which."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from specrunner.harness.lanes import Key
+from specrunner.tree import KeyPath
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True, eq=False)
+class Entry(Generic[T]):
+    value: T
+    at: KeyPath
+    times: float
+    used: int = 0
+    position: int = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.used >= self.times
+
+
+@dataclass(frozen=True, slots=True)
+class Taken(Generic[T]):
+    """`use` counts from 0. A `rival` is an entry that a parallel caller got first, with that caller."""
+
+    entry: Entry[T] | None
+    use: int = 0
+    rival: tuple[Entry[T], Any] | None = None
+
+
+class Dispenser(Generic[T]):
+    def __init__(self, entries: Iterable[Entry[T]]) -> None:
+        self.entries = list(entries)
+        for position, entry in enumerate(self.entries):
+            entry.position = position
+        self._first_unspent = 0
+        self._lock = threading.Lock()
+        self._takers: dict[Key, dict[Any, list[tuple[Entry[T], Any]]]] = {}
+
+    def take(self, key: Key, caller: Any, fits: Callable[[T], bool]) -> Taken[T]:
+        """The first unspent entry that fits."""
+        with self._lock:
+            while self._first_unspent < len(self.entries) and self.entries[self._first_unspent].is_spent:
+                self._first_unspent += 1
+            later = (self.entries[index] for index in range(self._first_unspent, len(self.entries)))
+            entry = next((each for each in later if not each.is_spent and fits(each.value)), None)
+            if entry is None:
+                return Taken(None)
+            rival = self._rival(key, entry, fits)
+            entry.used += 1
+            for depth in range(1, len(key), 2):
+                self._takers.setdefault(key[:depth], {}).setdefault(key[depth], []).append((entry, caller))
+            return Taken(entry, entry.used - 1, rival)
+
+    def _rival(self, key: Key, entry: Entry[T], fits: Callable[[T], bool]) -> tuple[Entry[T], Any] | None:
+        """An earlier entry that this caller would have got, had it been quicker than one that ran beside it."""
+        for depth in range(1, len(key), 2):
+            for branch, takes in self._takers.get(key[:depth], {}).items():
+                for other, caller in takes if branch != key[depth] else ():
+                    if other.position < entry.position and other.value != entry.value and fits(other.value):
+                        return other, caller
+        return None

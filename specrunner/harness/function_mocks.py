@@ -1,0 +1,74 @@
+"""Mocks a plain function by swapping its code, which also reaches every `from module import function`."""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from types import CodeType, FunctionType
+from typing import Any
+
+from specrunner.harness.project import CannotLoad, dotted_name, import_file, is_users_file
+
+stand_ins: dict[int, Callable[[tuple[Any, ...], dict[str, Any]], Any]] = {}
+
+
+def under_every_name(reference: str) -> None:
+    """Import a file now, so that a later import of it, by any name, cannot get an unmocked copy."""
+    file = reference.rpartition(":")[0]
+    if not os.path.isabs(file):
+        return
+    module = import_file(file)
+    for root in [
+        each for each in sys.path if each and file.startswith(os.path.join(each, "")) and is_users_file(each + os.sep)
+    ]:
+        name = dotted_name(file, root)
+        package, _, last = name.rpartition(".")
+        if name not in sys.modules and all(map(str.isidentifier, name.split("."))):
+            with suppress(ImportError):
+                if package:
+                    setattr(importlib.import_module(package), last, module)
+                sys.modules[name] = module
+
+
+@contextmanager
+def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> Iterator[None]:
+    """While this lasts, `target` returns what `answer` gives for its name and its arguments."""
+    # Decorators stay real, as they do around a mocked tool: a retry on the function is part of what is tested.
+    function = inspect.unwrap(getattr(target, "__func__", target))
+    if not isinstance(function, FunctionType):
+        raise CannotLoad(f"it is a {type(target).__name__}, not a Python function", "Name a function, or Class.method.")
+    signature, real = inspect.signature(function), function.__code__
+
+    def stand_in(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        named: dict[str, Any] = {}
+        for name, value in signature.bind(*args, **kwargs).arguments.items():
+            if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+                named |= value
+            elif name not in ("self", "cls"):
+                named[name] = value
+        return answer(function.__name__, named)
+
+    stand_ins[id(function)] = stand_in
+    function.__code__ = _stub(function)
+    # LangChain reads a tool's signature to know what to inject.
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        function.__code__ = real
+        del stand_ins[id(function)], function.__signature__  # type: ignore[attr-defined]
+
+
+def _stub(function: FunctionType) -> CodeType:
+    """Code of the same kind, with as many free variables, which Python requires."""
+    free = ", ".join(f"free{index}" for index in range(len(function.__code__.co_freevars)))
+    call = f"__import__('sys').modules[{__name__!r}].stand_ins[{id(function)}](args, kwargs)"
+    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+    body = f"for item in {call}: yield item" if yields else f"return {call}"
+    source = f"def make({free}):\n {'async ' * is_async}def stub(*args, **kwargs):\n  [{free}]\n  {body}\n return stub"
+    made: dict[str, Any] = {}
+    exec(source, made)
+    return made["make"](*function.__code__.co_freevars).__code__  # type: ignore[no-any-return]

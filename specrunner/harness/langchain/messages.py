@@ -1,0 +1,108 @@
+"""Between LangChain's messages and the transcript's."""
+
+from typing import Any
+
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+    convert_to_messages,
+)
+
+from specrunner.harness.plain_data import to_data, to_text
+from specrunner.matchers.values import settle
+from specrunner.spec.test import InputMessage
+from specrunner.transcript import Message, ToolCall
+
+_ROLES = {"human": "user", "ai": "assistant", "developer": "system", "function": "tool"}
+_NOT_SAID = (
+    "tool_use",
+    "function_call",
+    "tool_call",
+    "thinking",
+    "reasoning",
+    "reasoning_content",
+    "redacted_thinking",
+)
+
+# A long conversation sends the same objects again on every call.
+_converted: dict[int, tuple[BaseMessage, Any, Any, Message]] = {}
+
+
+def forget() -> None:
+    _converted.clear()
+
+
+def text_of(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list):
+        return to_text(content)
+    blocks = (block for block in content if not (isinstance(block, dict) and block.get("type") in _NOT_SAID))
+    return "".join(_block_text(block) for block in blocks)
+
+
+def _block_text(block: Any) -> str:
+    if isinstance(block, dict) and "type" in block:
+        return text if isinstance(text := block.get("text"), str) else ""
+    return to_text(block)
+
+
+def to_message(message: BaseMessage) -> Message:
+    fields = message.__dict__
+    content, calls = fields["content"], fields.get("tool_calls")
+    known = _converted.get(id(message))
+    if known and known[1] is content and known[2] == calls and isinstance(content, str):
+        return known[3]
+    asked = [*(calls or ()), *(fields.get("invalid_tool_calls") or ())]
+    kind = fields.get("role") or message.type.removesuffix("MessageChunk").lower()
+    made = Message(
+        _ROLES.get(kind, kind),
+        text_of(content),
+        message.name,
+        tuple(ToolCall(call.get("name") or "", to_data(call.get("args")), call.get("id") or "") for call in asked),
+        fields.get("status") if kind == "tool" else None,
+    )
+    _converted[id(message)] = (
+        message,
+        content,
+        calls and [dict(call, args=to_data(call["args"])) for call in calls],
+        made,
+    )
+    return made
+
+
+def as_messages(value: Any) -> list[BaseMessage]:
+    """What a state holds under its key for messages, in any of the forms that LangChain takes."""
+    found = []
+    for item in value if isinstance(value, list | tuple) else [] if value is None else [value]:
+        try:
+            found += [item] if isinstance(item, BaseMessage) else convert_to_messages([item])
+        except (ValueError, NotImplementedError, KeyError):
+            found.append(AIMessage(to_text(item)))
+    return found
+
+
+def from_input(given: str | list[InputMessage]) -> list[BaseMessage]:
+    if isinstance(given, str):
+        return [HumanMessage(str(given))]
+    made: list[BaseMessage] = []
+    unanswered: dict[str, str] = {}
+    for each in given:
+        content = settle(each.content)
+        if each.role == "assistant":
+            calls = [
+                {"name": call.name, "args": settle(call.args), "id": call.id or f"earlier_{len(made)}_{index}"}
+                for index, call in enumerate(each.tool_calls)
+            ]
+            unanswered |= {call["id"]: call["name"] for call in calls}
+            made.append(AIMessage(content, name=each.name, tool_calls=calls))
+        elif each.role == "tool":
+            call_id = each.tool_call_id or next(iter(unanswered), f"earlier_{len(made)}")
+            asked_for = unanswered.pop(call_id, None)
+            made.append(ToolMessage(content, name=each.name or asked_for, tool_call_id=call_id))
+        else:
+            made.append((SystemMessage if each.role == "system" else HumanMessage)(content, name=each.name))
+    return made

@@ -1,0 +1,210 @@
+"""Calls to real models, for the agent, the simulated user and the judge."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from langchain.chat_models import init_chat_model
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from pydantic import SecretStr
+
+from specrunner.harness import environment, network
+from specrunner.harness.delivery import misfit
+from specrunner.harness.exchange import Reply, Request
+from specrunner.harness.langchain.chat_models import ScriptedModel
+from specrunner.harness.langchain.messages import to_message
+from specrunner.harness.langchain.provider_errors import status_of
+from specrunner.harness.langchain.replies import family_of
+from specrunner.harness.project import CannotLoad
+from specrunner.harness.session import Session
+from specrunner.matchers.model import as_written
+from specrunner.matchers.values import settle
+from specrunner.phrasing import as_json, shorten
+from specrunner.result import Finding
+from specrunner.spec.real_models import RealModel
+from specrunner.spec.responses import ModelError
+from specrunner.transcript import Message, ModelCall
+from specrunner.tree import KeyPath
+
+MAX_CALLS = 100
+_WAITS_AFTER_RATE_LIMIT = (1, 2, 4, 8, 16)
+# The request itself was at fault, as when it is too long. That is the agent's to handle.
+_AGENTS_FAULT = (400, 413, 422)
+
+T = TypeVar("T")
+_built: dict[str, BaseChatModel] = {}
+
+
+class _Refused(Exception):
+    def __init__(self, error: ModelError) -> None:
+        self.error = error
+
+
+def build(written: dict[str, Any]) -> BaseChatModel:
+    arguments = {key: value for key, value in written.items() if key != "options"} | settle(written.get("options", {}))
+    try:
+        return init_chat_model(**arguments)  # type: ignore[no-any-return]
+    except Exception as error:
+        if "base_url" in arguments and "api_key" not in arguments and "api_key" in str(error).lower():
+            # A local server needs no key, but its client insists on one.
+            return build(written | {"api_key": "none"})
+        raise CannotLoad(f"the model {written['model']} cannot be used: {shorten(str(error), 500)}") from None
+
+
+def with_real_keys(model: RealModel) -> BaseChatModel:
+    key = as_json(written := as_written(model))
+    if key not in _built:
+        with environment.real_keys(), network.exempt():
+            _built[key] = build(written)
+    return _built[key]
+
+
+def missing_key(model: Any) -> str | None:
+    """The variable that a model needs and lacks. Some classes are built without one, and fail only when called."""
+    field, variable = next(iter(getattr(model, "lc_secrets", {}).items()), ("", ""))
+    value = getattr(model, field, "") if field.endswith("api_key") else "set"
+    is_empty = isinstance(value, SecretStr) and not value.get_secret_value()
+    return (
+        variable
+        if is_empty and family_of(type(model)) == "anthropic" and "anthropic.com" in str(model.anthropic_api_url)
+        else None
+    )
+
+
+def call_for_real(call: Callable[[], T], who: str, running: Session, at: KeyPath, passes_on: tuple[int, ...] = ()) -> T:
+    """An outage says nothing about the agent, so it ends the test as an error, whatever the agent would make of it."""
+    running.ledger.announce(f"while waiting for {who}")
+    waits = iter(_WAITS_AFTER_RATE_LIMIT)
+    while True:
+        try:
+            with network.exempt():
+                return call()
+        except Exception as error:
+            status = status_of(error)
+            if status in passes_on:
+                raise _Refused(ModelError.model_construct(status=status, message=str(error))) from None
+            if status != 429 or "insufficient_quota" in str(error) or (wait := next(waits, None)) is None:
+                cause = f"{who} gave no answer: {type(error).__name__}: {shorten(str(error), 500)}"
+                running.ledger.halt(
+                    Finding(cause, at, hint="This says nothing about the agent. Run it again."), "error"
+                )
+            asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
+            time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)
+
+
+def _count_call(running: Session) -> None:
+    running.real_calls += 1
+    if running.real_calls > (limit := running.plan.max_model_calls or MAX_CALLS):
+        hint = "Look for a loop in the conversation. If that many calls are right, raise max_model_calls."
+        running.ledger.halt(
+            Finding(f"the test went past {limit} calls to real models", ("max_model_calls",), hint=hint)
+        )
+
+
+def _as_reply(message: BaseMessage) -> Reply:
+    said, usage = to_message(message), getattr(message, "usage_metadata", None)
+    return Reply(said.content, said.tool_calls, usage=usage and (usage["input_tokens"], usage["output_tokens"]))
+
+
+def answer_for_agent(
+    model: Any, messages: list[BaseMessage], stop: Any, options: dict[str, Any], request: Request, running: Session
+) -> tuple[Reply, AIMessage | None]:
+    """The reply, with the provider's own message unless another kind of model gave it."""
+    named = running.plan.models and running.plan.models.agent
+    if not named and isinstance(model, ScriptedModel):
+        running.ledger.halt(
+            Finding("this agent has no model of its own", ("live",), hint="Name one under models.agent."), "error"
+        )
+    real = with_real_keys(named) if named else model
+    options = {key: value for key, value in options.items() if not key.startswith("stream")}
+    is_same_kind = type(real) is type(model)
+
+    def call() -> Any:
+        if not isinstance(real, BaseChatModel):
+            return AIMessage(real._generate([messages[0].content], stop).generations[0][0].text)
+        if not is_same_kind:
+            return _ask_another_kind(real, messages, stop, request)
+        return real._generate(messages, stop=stop, **options).generations[0].message
+
+    _count_call(running)
+    try:
+        message = call_for_real(call, "the agent's model", running, ("live",), _AGENTS_FAULT)
+        reply = _as_reply(message)
+        reply = replace(reply, structured=_is_structured(reply, request, model, running))
+    except _Refused as refused:
+        message, reply = None, Reply(error=refused.error)
+    if running.recorder:
+        running.recorder.add("agent", request, reply)
+    return reply, message if is_same_kind else None
+
+
+def _is_structured(reply: Reply, request: Request, model: Any, running: Session) -> bool:
+    if len(reply.tool_calls) != 1 or (name := reply.tool_calls[0].name) not in request.schema_tools:
+        return False
+    return name in running.output_tools or (
+        len(request.tools) == 1 and bool(request.forced or family_of(type(model)) == "ollama")
+    )
+
+
+def _ask_another_kind(real: BaseChatModel, messages: list[BaseMessage], stop: Any, request: Request) -> Any:
+    # One provider's content blocks mean nothing to another.
+    plain = [
+        each.model_copy(update={"content": to_message(each).content}) if each.type == "ai" else each
+        for each in messages
+    ]
+    if request.json_schema and not request.tools:
+        data, raw = _structured(real, plain, {"title": "Response", **request.json_schema})
+        return AIMessage(raw.text if data is None else as_json(data), usage_metadata=raw.usage_metadata)
+    tools = [
+        {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
+        for t in request.tools.values()
+    ]
+    wanted = {
+        "response_format": {"type": "json_schema", "json_schema": {"name": "Response", "schema": request.json_schema}}
+    }
+    bound = (
+        real.bind_tools(tools, tool_choice=request.forced, **(wanted if request.json_schema else {})) if tools else real
+    )
+    return bound.invoke(plain, {"callbacks": []}, stop=stop)
+
+
+def _structured(model: BaseChatModel, messages: list[BaseMessage], schema: dict[str, Any]) -> tuple[Any, Any]:
+    answer: Any = model.with_structured_output({"description": "", **schema}, include_raw=True).invoke(
+        messages, {"callbacks": []}
+    )
+    return answer["parsed"], answer["raw"]
+
+
+def ask(running: Session, role: str, instructions: str, material: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """Data that fits the schema, from the user's or the judge's model, or from its recording."""
+    who, named = "the judge" if role == "judge" else "the simulated user", getattr(running.plan.models, role)
+    messages = (Message("system", instructions), Message("user", material))
+    request = Request(ModelCall(named.model, messages))
+    if running.replays:
+        reply = running.replays[role].answer(request)
+    else:
+        _count_call(running)
+        model, sent = with_real_keys(named), [SystemMessage(instructions), HumanMessage(material)]
+        _, raw = call_for_real(lambda: _structured(model, sent, schema), who, running, ("models", role))
+        # Read from the raw reply: LangChain's parser would mend a verdict that was cut off.
+        said = _as_reply(raw)
+        reply = Reply(as_json(said.tool_calls[0].args) if said.tool_calls else said.text, usage=said.usage)
+    running.tokens[role] += sum(reply.tokens(request))
+    try:
+        data = json.loads(reply.text.strip().removeprefix("```json").strip("`"))
+    except ValueError:
+        data = None
+    if not isinstance(data, dict) or misfit(data, schema, ""):
+        hint = f"{named.model} must be able to give structured output."
+        running.ledger.halt(
+            Finding(
+                f"the answer of {who} is incomplete or unreadable", ("models", role), None, as_json(reply.text), hint
+            ),
+            "error",
+        )
+    if running.recorder:
+        running.recorder.add(role, request, reply)
+    return data

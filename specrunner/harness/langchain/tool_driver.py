@@ -1,0 +1,86 @@
+"""Calls one tool, with no model."""
+
+import inspect
+from typing import Any
+
+from langchain_core.messages import AIMessage
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.graph import MessagesState, StateGraph
+
+from specrunner.harness.langchain.graph_driver import GraphDriver, GraphShape
+from specrunner.harness.langchain.runnable_driver import run_config
+from specrunner.harness.langchain.tools import result_text
+from specrunner.harness.project import CannotLoad
+from specrunner.harness.session import Session
+from specrunner.matchers.values import settle
+from specrunner.phrasing import suggestion
+from specrunner.result import Finding
+from specrunner.transcript import ToolOutline
+from specrunner.tree import KEY, KeyPath
+
+
+def as_tool(found: Any) -> BaseTool:
+    if isinstance(found, type) and issubclass(found, BaseTool):
+        return found()  # type: ignore[call-arg]
+    if isinstance(found, BaseTool):
+        return found
+    if not inspect.isroutine(found):
+        raise CannotLoad(f"it is a {type(found).__name__}, not a tool or a function")
+    code: Any = {"coroutine" if inspect.iscoroutinefunction(found) else "func": found}
+    return StructuredTool.from_function(**code, description=inspect.getdoc(found) or found.__name__)
+
+
+def outline_of(tool: BaseTool) -> ToolOutline:
+    described = convert_to_openai_tool(tool).get("function", {})
+    return ToolOutline(tool.name, tool.description, described.get("parameters", {}))
+
+
+class ToolDriver:
+    def __init__(self, tool: BaseTool, is_async: bool, manifest: dict[str, Any], running: Session) -> None:
+        self._tool, self.is_async, self._manifest, self._running = tool, is_async, manifest, running
+        self._result: str | None = None
+
+    async def say(self, given: Any, thread: str, at: KeyPath) -> None:
+        tool, parameters = self._tool, outline_of(self._tool).parameters
+        known = parameters.get("properties", {})
+        for key in given if not parameters.get("additionalProperties") and "kwargs" not in known else ():
+            if key not in known:
+                finding = Finding(
+                    f"{tool.name} takes no {key}", (*at, key, KEY), hint=suggestion(key, known, "It takes")
+                )
+                self._running.ledger.halt(finding, "error")
+        call = {"type": "tool_call", "name": tool.name, "args": settle(given, parameters), "id": "call_1"}
+        if tool._injected_args_keys or set(tool.get_input_schema().model_fields) - {*known, "root"}:
+            output = await self._in_a_graph(call, thread)
+        else:
+            config = run_config(self._running, thread)
+            output = await tool.ainvoke(call, config) if self.is_async else tool.invoke(call, config)
+        self._result = result_text(output)
+
+    async def _in_a_graph(self, call: dict[str, Any], thread: str) -> Any:
+        """Only a ToolNode can hand a tool its runtime, state and store."""
+        from langgraph.prebuilt import ToolNode
+
+        builder = StateGraph(MessagesState).add_node("tools", ToolNode([self._tool], handle_tool_errors=False))
+        graph = builder.set_entry_point("tools").compile()
+        graph.context_schema = _context_schema(self._tool)
+        driver = GraphDriver(graph, GraphShape(graph), self.is_async, self._manifest, self._running)
+        await driver.say({"messages": [AIMessage("", tool_calls=[call])]}, thread, ())
+        return driver.observe(thread)["messages"][-1].content
+
+    async def resume(self, answers: dict[str, Any], thread: str) -> None:
+        raise AssertionError("only a graph is ever paused")
+
+    def observe(self, thread: str) -> dict[str, Any]:
+        return {"result": self._result}
+
+
+def _context_schema(tool: BaseTool) -> Any:
+    """The Context of a parameter typed ToolRuntime[Context]."""
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    hints = inspect.get_annotations(function, eval_str=True).values()
+    runtimes = (hint for hint in hints if getattr(hint, "__name__", "") == "ToolRuntime")
+    return next(
+        (each for hint in runtimes for each in getattr(hint, "__args__", ())[:1] if isinstance(each, type)), None
+    )

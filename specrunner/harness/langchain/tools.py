@@ -1,0 +1,179 @@
+"""The seam around every tool: it notes each run, and puts a mock in place of the tool's own code."""
+
+import functools
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.types import Command
+
+from specrunner.harness import function_mocks, lanes, session
+from specrunner.harness.langchain import seams
+from specrunner.harness.langchain.messages import as_messages, text_of
+from specrunner.harness.ledger import Halt
+from specrunner.harness.mutation import GARBLED
+from specrunner.harness.plain_data import to_data, to_text
+from specrunner.harness.project import resolve
+from specrunner.matchers.values import settle
+from specrunner.phrasing import call_text, shorten
+from specrunner.transcript import ToolRun
+
+
+def install() -> None:
+    for name in ("_run", "_arun", "_parse_input", "_filter_injected_args"):
+        seams.existing(BaseTool, name)
+    seams.wrap(BaseTool, "run", _run)
+    seams.wrap(BaseTool, "arun", _arun)
+
+
+def _run(original: Any) -> Any:
+    @functools.wraps(original)
+    def run(tool: BaseTool, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        if session.running is None:
+            return original(tool, tool_input, *args, **kwargs)
+        with _Run(tool, tool_input, kwargs.get("tool_call_id")) as noted:
+            return noted.returned(original(noted.tool, tool_input, *args, **kwargs))
+
+    return run
+
+
+def _arun(original: Any) -> Any:
+    @functools.wraps(original)
+    async def run(tool: BaseTool, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        if session.running is None:
+            return await original(tool, tool_input, *args, **kwargs)
+        with _Run(tool, tool_input, kwargs.get("tool_call_id")) as noted:
+            return noted.returned(await original(noted.tool, tool_input, *args, **kwargs))
+
+    return run
+
+
+def result_text(output: Any) -> str:
+    if isinstance(output, Command) and isinstance(output.update, dict):
+        said = [each for each in as_messages(output.update.get("messages")) if isinstance(each, ToolMessage)]
+        output = said[-1] if said else output.update
+    return text_of(output.content) if isinstance(output, ToolMessage) else to_text(output)
+
+
+def _counts_as_executed(name: str) -> bool:
+    """Inside a tool, only what a model there asked for. The rest are that tool's helpers."""
+    asked = lanes.current().asked_in_tool
+    return asked is None or name in asked
+
+
+def mock_function(key: str, reference: str, running: session.Session, stack: ExitStack) -> None:
+    """Mock what file.py:name stands for, until the stack closes."""
+    function_mocks.under_every_name(reference)
+    target, ledger = resolve(reference), running.ledger
+    if isinstance(target, BaseTool):
+        running.tool_mocks.key_of_tool[target.name] = key
+        return
+
+    def answer(name: str, arguments: dict[str, Any]) -> Any:
+        args, order, outcome = to_data(arguments), lanes.current().tick(), {}
+        try:
+            returns = settle(running.tool_mocks.answer(key, name, args).returns)
+            outcome["result"] = to_text(returns)
+            return returns
+        except Exception as error:
+            outcome["error"] = f"{type(error).__name__}: {error}"
+            raise
+        finally:
+            if outcome and lanes.current().asked_in_tool is None:
+                run = ToolRun(name, args, outcome.get("result"), outcome.get("error"), True, ledger.now(), ledger.now())
+                ledger.events.append((order, run))
+
+    stack.enter_context(function_mocks.replaced(target, answer))
+    ledger.known_tools[reference.rpartition(":")[2].rpartition(".")[2]] = None
+
+
+class _Run:
+    def __init__(self, tool: BaseTool, given: Any, call_id: str | None) -> None:
+        self._running = running = session.current()
+        self._real, self._given, self._call_id = tool, given, call_id
+        self._args = to_data(tool._filter_injected_args(given) if isinstance(given, dict) else given)
+        self._mock_key = running.tool_mocks.key_of_tool.get(tool.name)
+        self._counts = _counts_as_executed(tool.name)
+        mutation = running.conditions.mutation
+        self._break = mutation.kind if mutation and mutation.target == tool.name and self._counts else None
+        self._output: Any = None
+        self.tool = self._with_code_replaced() if self._mock_key or self._break == "raise_in_tool" else tool
+
+    def __enter__(self) -> "_Run":
+        ledger, outer = self._running.ledger, lanes.current()
+        ledger.known_tools[self._real.name] = None
+        ledger.announce(f"while running {shorten(call_text(self._real.name, self._args), 200)}")
+        self._key, self._start = outer.tick(), ledger.now()
+        inner = outer.branch(self._key, (0, 0))
+        inner.asked_in_tool = set()
+        self._inside = lanes.entered(inner)
+        self._inside.__enter__()
+        return self
+
+    def returned(self, output: Any) -> Any:
+        self._output = _garbled(output) if self._break == "garble_result" else output
+        return self._output
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._inside.__exit__()
+        ledger = self._running.ledger
+        ledger.announce("")
+        # A paused tool will run again from its start. A hand-off leaves by an exception, but has done its work.
+        if not self._counts or isinstance(error, GraphInterrupt | Halt):
+            return
+        result = problem = None
+        if error is None or isinstance(error, GraphBubbleUp):
+            result = result_text(error.args[0] if error and error.args else self._output)
+            problem = result if getattr(self._output, "status", None) == "error" else None
+        else:
+            problem = f"{type(error).__name__}: {error}"
+        if problem is None or self._input_was_valid():
+            run = ToolRun(
+                self._real.name, self._args, result, problem, self._mock_key is not None, self._start, ledger.now()
+            )
+            ledger.events.append((self._key, run))
+
+    def _input_was_valid(self) -> bool:
+        try:
+            self._real._parse_input(self._given, self._call_id)
+        except Exception:
+            return False
+        return True
+
+    def _with_code_replaced(self) -> BaseTool:
+        """A copy, so that validation, injected arguments and error handling are still the real tool's."""
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            return self._mocked_output()
+
+        async def arun(*args: Any, **kwargs: Any) -> Any:
+            return self._mocked_output()
+
+        copy = self._real.model_copy()
+        vars(copy).update(_run=run, _arun=arun, response_format="content")
+        return copy
+
+    def _mocked_output(self) -> Any:
+        if self._break == "raise_in_tool" or self._mock_key is None:
+            raise RuntimeError("a fault put in by specrunner mutate")
+        mock = self._running.tool_mocks.answer(self._mock_key, self._real.name, self._args)
+        returns = settle(mock.returns)
+        if mock.state is None and not ("artifact" in mock.model_fields_set and self._call_id):
+            return returns
+        content = to_text(returns) if "returns" in mock.model_fields_set else ""
+        message = ToolMessage(
+            content, artifact=settle(mock.artifact), name=self._real.name, tool_call_id=self._call_id or ""
+        )
+        return message if mock.state is None else Command(update={"messages": [message], **settle(mock.state)})
+
+
+def _garbled(output: Any) -> Any:
+    if isinstance(output, Command) and isinstance(output.update, dict) and "messages" in output.update:
+        *earlier, last = as_messages(output.update["messages"]) or [None]
+        return replace(output, update={**output.update, "messages": [*earlier, _garbled(last)]})
+    if isinstance(output, ToolMessage):
+        return output.model_copy(update={"content": GARBLED})
+    return output if isinstance(output, Command) else GARBLED

@@ -1,0 +1,114 @@
+"""Answers model calls from a recording, as long as they are the calls that were recorded."""
+
+import json
+import threading
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from specrunner.harness.delivery import deliver
+from specrunner.harness.exchange import Reply, Request
+from specrunner.harness.lanes import branch_of
+from specrunner.harness.ledger import Ledger
+from specrunner.harness.volatile import Volatile
+from specrunner.matchers.values import settle
+from specrunner.phrasing import as_json, counted
+from specrunner.result import Finding
+from specrunner.spec.recording import Exchange
+from specrunner.transcript import ToolCall
+
+
+class Sent(NamedTuple):
+    """All of a request that a recording is bound to."""
+
+    model: str
+    tools: list[Any]
+    format: Any
+    messages: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, request: Request) -> "Sent":
+        tools = [
+            {"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools.values()
+        ]
+        messages = [(message.role, message.text) for message in request.call.messages]
+        return cls(request.call.model, sorted(tools, key=lambda tool: str(tool["name"])), request.json_schema, messages)
+
+    def steady(self, volatile: Volatile) -> tuple[str, ...]:
+        head = [f"tool: {json.dumps(tool, ensure_ascii=False, sort_keys=True, default=str)}" for tool in self.tools]
+        head += [f"format: {as_json(self.format)}"] if self.format is not None else []
+        lines = (*head, *(f"{role}: {text}" for role, text in self.messages))
+        return (f"model: {self.model}", *map(volatile.steady, lines))
+
+
+class Replay:
+    def __init__(self, exchanges: list[Exchange], who: str, volatile: Volatile, ledger: Ledger) -> None:
+        self._who, self._volatile, self._ledger = who, volatile, ledger
+        self._lock = threading.Lock()
+        self._waiting: dict[tuple[str, ...], list[tuple[int, Exchange, Sent]]] = {}
+        whole: list[Sent] = []
+        for number, exchange in enumerate(exchanges, 1):
+            part = exchange.sent
+            before = whole[part.continues - 1] if part.continues else Sent("", [], None, [])
+            sent = Sent(
+                part.model or before.model,
+                before.tools if part.tools is None else settle(part.tools),
+                settle(part.format) if "format" in part.model_fields_set else before.format,
+                before.messages + [pair for message in part.messages for pair in message.items()],
+            )
+            whole.append(sent)
+            self._waiting.setdefault(sent.steady(volatile), []).append((number, exchange, sent))
+
+    @property
+    def remaining(self) -> int:
+        return sum(map(len, self._waiting.values()))
+
+    def answer(self, request: Request) -> Reply:
+        sent = Sent.of(request)
+        steady = sent.steady(self._volatile)
+        with self._lock:
+            fitting = self._waiting.get(steady)
+            if not fitting:
+                self._ledger.halt(self._difference(steady), "stale")
+            branch = branch_of(request.key)
+            chosen = next((each for each in fitting if each[1].sent.branch == branch), fitting[0])
+            fitting.remove(chosen)
+        number, exchange, recorded = chosen
+        unchecked = exchange.model_copy(update={"unchecked": True})
+        reply = deliver(unchecked, request, (), lambda index: f"call_{number}_{index + 1}", self._ledger)
+        renamed: dict[str, str] = {}
+        for (_, then), (_, now) in zip(recorded.messages, sent.messages, strict=True):
+            renamed |= self._volatile.renamed_ids(then, now)
+        return _with_ids(reply, renamed) if renamed else reply
+
+    def finish(self) -> None:
+        if self.remaining:
+            cause = (
+                f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it holds"
+            )
+            self._ledger.note(Finding(cause), "stale")
+
+    def _difference(self, steady: tuple[str, ...]) -> Finding:
+        left = [key for key, waiting in self._waiting.items() if waiting]
+        if not left:
+            return Finding(
+                f"the recording is out of date: {self._who} makes more calls than it holds", actual=steady[-1]
+            )
+        closest = min(left, key=lambda key: len(set(key).symmetric_difference(steady)))
+        cause = f"the recording is out of date: {self._who} is sent something else now"
+        return Finding(cause, (), as_json("\n".join(closest)), as_json("\n".join(steady)))
+
+
+def _with_ids(reply: Reply, renamed: dict[str, str]) -> Reply:
+    """The reply as the model would have given it, had it been shown this run's ids."""
+
+    def rename(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: rename(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [rename(each) for each in value]
+        for old, new in renamed.items() if isinstance(value, str) else ():
+            value = value.replace(old, new)
+        return value
+
+    calls = tuple(ToolCall(call.name, rename(call.args), call.id) for call in reply.tool_calls)
+    return replace(reply, text=rename(reply.text), tool_calls=calls)

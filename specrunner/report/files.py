@@ -1,0 +1,54 @@
+"""The report files of a run."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+from specrunner.result import Run
+from specrunner.source import write_whole
+
+DEFAULT_JUNIT = os.path.join("specrunner-results", "junit.xml")
+
+
+class CannotWrite(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class ReportFiles:
+    junit: str = DEFAULT_JUNIT
+    json: str | None = None
+    html: str | None = None
+
+    def clear(self) -> None:
+        """Remove earlier reports first: a CI server would take one that is left for this run's."""
+        for path in filter(None, (self.junit, self.json, self.html)):
+            if path.lower().endswith((".yaml", ".yml", ".py")) or (os.path.exists(path) and not os.path.isfile(path)):
+                raise CannotWrite(f"{path} is no place for a report: name a file such as report.xml.")
+            try:
+                os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+                with suppress(FileNotFoundError):
+                    os.remove(os.path.realpath(path))
+            except OSError as error:
+                raise CannotWrite(f"The report {path} cannot be written: {error.strerror}.") from None
+
+    def write(self, run: Run) -> None:
+        from specrunner.report.junit import as_junit
+
+        try:
+            write_whole(self.junit, as_junit(run))
+            if self.json:
+                from specrunner.run.results_file import as_json_text
+
+                write_whole(self.json, as_json_text(run))
+            if self.html:
+                from specrunner.report.html import as_html
+
+                write_whole(self.html, as_html(run))
+            if summary := os.environ.get("GITHUB_ACTIONS") == "true" and os.environ.get("GITHUB_STEP_SUMMARY"):
+                from specrunner.report.github import job_summary
+
+                with open(summary, "a", encoding="utf-8") as file:
+                    file.write(job_summary(run))
+        except OSError as error:
+            raise CannotWrite(f"A report cannot be written: {error}.") from None

@@ -1,0 +1,54 @@
+"""Annotations on the spec's lines and a job summary, for GitHub Actions."""
+
+import html
+import os
+from collections.abc import Iterator
+
+from specrunner.report.comparison import cut
+from specrunner.report.explanation import explain, explain_finding
+from specrunner.report.terminal import tally
+from specrunner.report.visible import one_line
+from specrunner.result import Run
+from specrunner.source import shown_path
+
+# GitHub shows ten annotations of a step, and takes a summary of 1 MiB.
+_MOST_ANNOTATIONS = 10
+_MOST_IN_SUMMARY = 50
+
+
+def annotations(run: Run) -> Iterator[str]:
+    located = [
+        (result, each)
+        for result in run.results
+        if result.is_red
+        for each in result.findings
+        if each.kind != "aftermath"
+    ]
+    for result, finding in located[:_MOST_ANNOTATIONS]:
+        fields = {"title": one_line(result.case.name)}
+        if place := finding.place:
+            file = shown_path(os.path.abspath(place.file), os.environ.get("GITHUB_WORKSPACE"))
+            fields = {"file": file, "line": str(place.line), "col": str(place.column), **fields}
+        properties = ",".join(
+            f"{key}={_escape(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in fields.items()
+        )
+        message = "\n".join(line.text for line in explain_finding(finding))
+        yield f"::error {properties}::{_escape(message)}\n"
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def job_summary(run: Run) -> str:
+    red = [result for result in run.results if result.is_red]
+    parts = [f"### specrunner: {tally(run)}\n"]
+    for result in red[:_MOST_IN_SUMMARY]:
+        # A blank line would end the HTML block, and what follows would be read as Markdown.
+        body = html.escape(cut("\n".join(line.text for line in explain(result)), 3000)).replace("\n", "&#10;")
+        parts.append(
+            f"<details><summary>{html.escape(one_line(result.case.id))}</summary><pre>{body}</pre></details>\n"
+        )
+    if len(red) > _MOST_IN_SUMMARY:
+        parts.append(f"The JUnit report has {len(red) - _MOST_IN_SUMMARY:,} more.\n")
+    return "\n".join(parts) + "\n"

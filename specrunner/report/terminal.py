@@ -1,0 +1,166 @@
+"""Progress, failures and the summary, for a terminal or a CI log."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from specrunner.masking import mask
+from specrunner.phrasing import counted, listed
+from specrunner.report.comparison import Line
+from specrunner.report.explanation import BLANK, explain, verdict_lines
+from specrunner.report.visible import lines_of, one_line
+from specrunner.result import AgentCoverage, Result, Run
+
+_COLOURS = {"cause": "1", "place": "36", "caret": "1;31", "expected": "32", "actual": "31", "hint": "33", "dim": "2"}
+_LABELS = {
+    "passed": (".", "32"),
+    "failed": ("F", "1;31"),
+    "error": ("E", "1;31"),
+    "invalid": ("E", "1;31"),
+    "skipped": ("s", "33"),
+    "not_run": ("-", "33"),
+    "tolerated": ("t", "33"),
+}
+_MARKS_PER_LINE = 80
+_LAST_OUTPUT_LINES = 20
+_MOST_SKIPS = 10
+
+
+class Terminal:
+    def __init__(self, verbose: bool = False) -> None:
+        self.verbose = verbose
+        is_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self._coloured = not os.environ.get("NO_COLOR") and (
+            is_screen or os.environ.get("FORCE_COLOR", "0") not in ("", "0")
+        )
+        self._done = self._total = 0
+        self._flushed = 0.0
+
+    def write(self, text: str, flush: bool = True) -> None:
+        # A reader that has gone away, such as `head`, must not cost the reports.
+        with suppress(OSError):
+            sys.stdout.write(mask(text))
+            if flush:
+                sys.stdout.flush()
+
+    def paint(self, text: str, colour: str | None) -> str:
+        return f"\x1b[{colour}m{text}\x1b[0m" if self._coloured and colour and text else text
+
+    def show(self, lines: Iterable[Line], indent: str = "  ") -> None:
+        self.write("".join(f"{indent * bool(text)}{self.paint(text, _COLOURS.get(style))}\n" for style, text in lines))
+
+    def begin(self, total: int) -> None:
+        self._done, self._total = 0, total
+
+    def progress(self, result: Result) -> None:
+        self._done += 1
+        if self.verbose:
+            self.write(f"{self._title(result)} {self.paint(f'({result.seconds:.2f} s)', '2')}\n")
+            return
+        mark, colour = _LABELS[result.outcome]
+        ends_line = self._done % _MARKS_PER_LINE == 0 or self._done == self._total
+        is_due = ends_line or time.monotonic() - self._flushed > 0.05
+        self._flushed = time.monotonic() if is_due else self._flushed
+        self.write(self.paint(mark, colour) + (f" {self._done}/{self._total}\n" if ends_line else ""), is_due)
+
+    def _title(self, result: Result) -> str:
+        label = "tolerated" if result.tolerated else result.outcome
+        name = result.case.file if result.outcome == "invalid" else result.case.id
+        return f"{self.paint(label.upper().replace('_', ' '), _LABELS[label][1])} {one_line(name)}"
+
+    def failures(self, results: Iterable[Result]) -> None:
+        """Tests that err for one and the same reason, such as an agent that does not load, are explained once."""
+        alike: dict[object, list[Result]] = {}
+        for number, result in enumerate(results):
+            if result.is_red or (result.tolerated and self.verbose):
+                is_shared = result.outcome in ("error", "invalid") and not (
+                    result.transcript and result.transcript.turns
+                )
+                alike.setdefault(result.findings if is_shared else number, []).append(result)
+        for first, *others in alike.values():
+            self.write(f"\n{self._title(first)}\n\n")
+            self.show([*explain(first), *_output(first)])
+            if others:
+                names = listed((each.case.name if each.case.parent else each.case.file for each in others), 5)
+                self.show([BLANK, Line("cause", one_line(f"The same goes for {len(others):,} more: {names}"))])
+
+    def finish(self, run: Run) -> None:
+        if self._done < self._total and self._done % _MARKS_PER_LINE and not self.verbose:
+            self.write("\n")
+        self.failures(run.results)
+        noted = [result for result in run.tests if result.outcome == "skipped"]
+        shown = noted if self.verbose else noted[:_MOST_SKIPS]
+        judged = [result for result in run.tests if result.verdicts and result.outcome == "passed"]
+        listing = [*shown, *judged, *(gate for gate in run.gates if not gate.is_red)]
+        self.write("\n" * bool(listing))
+        for result in listing:
+            self.write(f"{self._title(result)}\n")
+            self.show([*verdict_lines(result), *([Line("dim", one_line(result.note))] if result.note else [])])
+        if len(noted) > len(shown):
+            self.write(f"... and {len(noted) - len(shown):,} more skipped. -v lists them.\n")
+        for each in run.coverage:
+            self.show(coverage_lines(each), "")
+        self.show(_real_model_lines(run), "")
+
+    def summary(self, run: Run) -> None:
+        colour = (
+            "1;31"
+            if any(result.is_red for result in run.results)
+            else "1;32"
+            if any(r.outcome == "passed" for r in run.tests)
+            else "33"
+        )
+        self.write(f"\n{self.paint(f'{tally(run)} in {run.seconds:.1f} s', colour)}\n")
+
+
+def tally(run: Run) -> str:
+    counts = Counter("tolerated" if result.tolerated else result.outcome for result in run.results)
+    nouns = {"error": "error", "invalid": "invalid spec"}
+    parts = [
+        counted(counts[label], nouns[label]) if label in nouns else f"{counts[label]:,} {label.replace('_', ' ')}"
+        for label in _LABELS
+        if counts[label]
+    ]
+    return ", ".join(parts) or "No tests"
+
+
+def _output(result: Result) -> list[Line]:
+    if not result.output.strip():
+        return []
+    lines = lines_of(result.output.rstrip())
+    title = "What the agent printed" + (", last lines:" if len(lines) > _LAST_OUTPUT_LINES else ":")
+    return [BLANK, Line("dim", title), *(Line("dim", f"| {line[:500]}") for line in lines[-_LAST_OUTPUT_LINES:])]
+
+
+def coverage_lines(coverage: AgentCoverage) -> list[Line]:
+    lines = [BLANK, Line("cause", one_line(f"Coverage of {coverage.agent}"))]
+    for kind, parts in (("tools", coverage.tools), ("nodes", coverage.nodes), ("edges", coverage.edges)):
+        missed = [name for name, is_reached in parts.items() if not is_reached]
+        text = f"  {kind}  {len(parts) - len(missed)} of {len(parts)}" + (
+            f"; not reached: {listed(missed)}" if missed else ""
+        )
+        lines += [Line("hint" if missed else "plain", one_line(text))] if parts else []
+    return lines
+
+
+def _real_model_lines(run: Run) -> list[Line]:
+    lines = []
+    for source, title in (("live", "Tokens spent"), ("recording", "Tokens replayed, at no cost")):
+        spent: Counter[str] = Counter()
+        for result in run.tests:
+            if result.metrics and result.metrics.model_source == source:
+                spent.update(result.metrics.tokens)
+        if spent:
+            lines.append(
+                Line(
+                    "plain", f"{title}: " + ", ".join(f"{role} {spent[role]:,}" for role in ("agent", "user", "judge"))
+                )
+            )
+    if recorded := sum(result.note.startswith("Recorded") for result in run.tests):
+        lines.append(
+            Line("plain", f"Wrote {counted(recorded, 'recording')} to _recordings/. Commit them with the specs.")
+        )
+    return [BLANK, *lines] if lines else []

@@ -1,0 +1,1 @@
+"""From tests to results: worker processes, verdicts and gates."""

@@ -1,0 +1,65 @@
+"""Sends a worker's output, and a note of what it is doing, to files that outlive it."""
+
+import faulthandler
+import mmap
+import os
+import sys
+
+from specrunner.masking import mask
+
+KEPT_AT_EACH_END = 16_000
+_NOTE_SIZE = 1024
+# Read past each cut, so that a secret that lies across it is still masked.
+_MARGIN = 4096
+
+
+class Capture:
+    def __init__(self, scratch: str) -> None:
+        self._path = os.path.join(scratch, str(os.getpid()))
+        self._output = os.open(f"{self._path}.out", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        for source, target in ((nothing, 0), (self._output, 1), (self._output, 2)):
+            os.dup2(source, target)
+        os.close(nothing)
+        sys.stdout, sys.stderr = (open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False) for fd in (1, 2))  # noqa: SIM115
+        faulthandler.enable(self._output)
+        with open(f"{self._path}.note", "w+b") as file:
+            file.truncate(_NOTE_SIZE)
+            self._note = mmap.mmap(file.fileno(), _NOTE_SIZE)
+
+    def announce(self, doing: str) -> None:
+        self._note[:] = doing.encode(errors="replace")[:_NOTE_SIZE].ljust(_NOTE_SIZE, b"\0")
+
+    def doing(self) -> str:
+        return self._note[:].rstrip(b"\0").decode(errors="ignore")
+
+    def take_output(self) -> str:
+        for stream in (sys.stdout, sys.stderr):
+            if not getattr(stream, "closed", True):
+                stream.flush()
+        if not os.fstat(self._output).st_size:
+            return ""
+        output = _read_output(f"{self._path}.out")
+        os.ftruncate(self._output, 0)
+        return output
+
+
+def left_behind(scratch: str, pid: int) -> tuple[str, str]:
+    """The output of a process that has died, and what it was doing."""
+    path = os.path.join(scratch, str(pid))
+    try:
+        with open(f"{path}.note", "rb") as note:
+            return _read_output(f"{path}.out"), note.read().rstrip(b"\0").decode(errors="ignore")
+    except OSError:
+        return "", ""
+
+
+def _read_output(path: str) -> str:
+    size, reach = os.path.getsize(path), KEPT_AT_EACH_END + _MARGIN
+    with open(path, "rb") as file:
+        if size <= 2 * reach:
+            return mask(file.read(size).decode(errors="replace"))
+        head = mask(file.read(reach).decode(errors="replace"))
+        file.seek(size - reach)
+        tail = mask(file.read(reach).decode(errors="replace"))
+    return f"{head[:-_MARGIN]}\n... (the middle of {size:,} bytes is left out) ...\n{tail[_MARGIN:]}"

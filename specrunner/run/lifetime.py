@@ -1,0 +1,67 @@
+"""Makes sure that no process outlives the run."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+_DIE_WITH_PARENT, _ADOPT_ORPHANS = 1, 36
+_PATIENCE = 0.1
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def adopt_orphans() -> None:
+    _prctl(_ADOPT_ORPHANS, 1)
+
+
+def stand_alone(parent: int | None) -> None:
+    """In a new worker: get a process group to be killed by, out of the reach of Ctrl-C, and follow `parent` in death."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    if hasattr(os, "setsid"):
+        os.setsid()
+    else:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent:
+        _prctl(_DIE_WITH_PARENT, signal.SIGKILL)
+        if os.getppid() != parent:
+            os._exit(1)
+
+
+def kill(pid: int, with_descendants: bool) -> None:
+    """Its group goes with it. Those that have left the group take a slow search to find."""
+    if with_descendants or not hasattr(os, "killpg"):
+        _kill_descendants(pid)
+    with suppress(OSError):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    with suppress(OSError, AttributeError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _kill_descendants(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
+def bury_all() -> None:
+    """Wait for the processes that were killed, and kill any that a tool left running."""
+    for _ in range(10 if hasattr(os, "WNOHANG") else 0):
+        deadline = time.monotonic() + _PATIENCE
+        try:
+            while time.monotonic() < deadline:
+                if not os.waitpid(-1, os.WNOHANG)[0]:
+                    time.sleep(0.001)
+        except ChildProcessError:
+            return
+        _kill_descendants(os.getpid())

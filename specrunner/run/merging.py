@@ -1,0 +1,60 @@
+"""Joins the runs of shards into one."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from fractions import Fraction
+
+from specrunner.phrasing import listed
+from specrunner.result import WHOLE_RUN, Case, Finding, Result, Run
+from specrunner.run import coverage
+from specrunner.run.gates import under_run_gate
+from specrunner.run.outcome import conclude
+from specrunner.run.results_file import BadResults
+
+
+def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fraction | None) -> Run:
+    """What is missing becomes an error in the report, so that the part that did run cannot pass for the whole."""
+    gaps = _gaps(runs)
+    results = sorted(
+        (result for run in runs.values() for result in run.tests), key=lambda each: (each.case.file, each.case.line)
+    )
+    if min_pass_rate and not gaps:
+        left_out = [result.outcome in ("skipped", "invalid") for result in results]
+        cases = under_run_gate([result.case for result in results], left_out, min_pass_rate)
+        results = [replace(result, case=case) for result, case in zip(results, cases, strict=True)]
+    if min_coverage and not any(run.coverage for run in runs.values()):
+        raise BadResults("These results have no coverage. Run each shard with --coverage.")
+    return conclude(
+        results + gaps,
+        min(datetime.fromisoformat(run.started) for run in runs.values()),
+        max(run.seconds for run in runs.values()),
+        coverage.join(each for run in runs.values() for each in run.coverage),
+        None if gaps else min_coverage,
+        junit_file_attribute=all(run.junit_file_attribute for run in runs.values()),
+    )
+
+
+def _gaps(runs: dict[str, Run]) -> list[Result]:
+    if unsharded := [path for path, run in runs.items() if not run.shard]:
+        raise BadResults(f"{listed(unsharded)} did not come from a run with --shard.")
+    shards = {run.shard: run for run in runs.values() if run.shard}
+    if len({(shard.count, shard.suite) for shard in shards}) > 1:
+        raise BadResults("These shards come from different runs: their tests or their number differ.")
+    times, count = Counter(run.shard.number for run in runs.values() if run.shard), next(iter(shards)).count
+    if twice := [f"{number}/{count}" for number in times if times[number] > 1]:
+        raise BadResults(f"Shard {listed(twice)} is given more than once.")
+    causes = {number: "its results are missing" for number in range(1, count + 1) if number not in times}
+    causes |= {
+        shard.number: "it was stopped before all its tests had run"
+        for shard, run in shards.items()
+        if any(result.outcome == "not_run" for result in run.tests)
+    }
+    return [
+        Result(
+            Case(WHOLE_RUN, f"Shard {number}/{count}"),
+            "error",
+            (Finding(f"shard {number}/{count}: {cause}", kind="error"),),
+        )
+        for number, cause in sorted(causes.items())
+    ]

@@ -1,0 +1,58 @@
+"""Puts a run together from its results, and says how it came out."""
+
+import pickle
+from datetime import datetime
+from fractions import Fraction
+
+from specrunner import __version__, masking
+from specrunner.result import AgentCoverage, Result, Run, Shard
+from specrunner.run.coverage import coverage_gate
+from specrunner.run.gates import apply_gates
+
+PASSED, FAILED, INVALID, OWN_FAULT, NO_TESTS = 0, 1, 2, 3, 5
+
+
+def conclude(
+    results: list[Result],
+    started: datetime,
+    seconds: float,
+    coverage: list[AgentCoverage],
+    min_coverage: Fraction | None = None,
+    shard: Shard | None = None,
+    junit_file_attribute: bool = True,
+) -> Run:
+    tests, gates = apply_gates(results)
+    # A shard has reached only part of the agent, so that gate is left to merge.
+    gates += [coverage_gate(coverage, min_coverage)] if min_coverage and not shard else []
+    when = started.isoformat(timespec="seconds")
+    return Run(
+        1,
+        __version__,
+        when,
+        round(seconds, 3),
+        _masked(tests),
+        _masked(gates),
+        tuple(coverage),
+        shard,
+        junit_file_attribute,
+    )
+
+
+def _masked(results: list[Result]) -> tuple[Result, ...]:
+    """Workers have masked what they saw. Names, spec lines and the output of a dead worker did not pass through them."""
+    return tuple(masked(result) for result in results)
+
+
+def masked(result: Result) -> Result:
+    exposed = (result.case.name, result.case.tags, result.note, result.output, result.findings)
+    return masking.mask_within(result) if masking.is_in(pickle.dumps(exposed)) else result
+
+
+def exit_code(run: Run) -> int:
+    if any(result.outcome == "invalid" for result in run.tests):
+        return INVALID
+    if any(result.is_red for result in run.results):
+        return FAILED
+    # With more shards than tests, an empty share is no fault.
+    has_run = any(result.outcome in ("passed", "failed") for result in run.tests) or run.shard is not None
+    return PASSED if has_run else NO_TESTS

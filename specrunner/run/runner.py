@@ -1,0 +1,146 @@
+"""Runs tests to their results."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from specrunner import masking
+from specrunner.harness.mutation import Mutation
+from specrunner.harness.session import Conditions, Mode
+from specrunner.load.test import Setup, Test
+from specrunner.result import Finding, Result, outcome_of
+from specrunner.run.pool import Pool, Task
+from specrunner.run.protocol import Job, Report
+from specrunner.source import Problem, place_of, shown_path
+from specrunner.transcript import Outline
+
+T = TypeVar("T")
+# A simulated user's time runs out between turns. The turn under way may take this much longer.
+_GRACE_FOR_LAST_TURN = 60
+_ABOUT_A_MODEL = re.compile(r"(?i)api[_ ]?key|credentials|the model \S+ cannot be used|langchain[_-]\w+")
+
+
+class ModelsUnusable(Exception):
+    """A real model lacks its key or its package."""
+
+    def __init__(self, results: list[Result]) -> None:
+        self.results = results
+
+
+@dataclass
+class Runner:
+    """`outlines` gains a description of each agent, by its name, when `describes_agents` is set."""
+
+    pool: Pool
+    mode: Mode = "replay"
+    keeps_transcripts: bool = False
+    describes_agents: bool = False
+    outlines: dict[str, Outline] = field(default_factory=dict)
+    had_own_fault: bool = False
+
+    def run(self, tests: list[Test]) -> Iterator[tuple[Test, Result]]:
+        """Results as they come. Tests that a stop cuts off are left out."""
+        tasks = []
+        for test in tests:
+            if reason := self.reason_to_skip(test):
+                yield test, Result(test.case, "skipped", note=reason)
+            else:
+                tasks.append(self.task(test, test, self.job))
+        self._check_models([task.subject for task in tasks if task.waits])
+        for test, report in self.pool.run(tasks):
+            yield test, self.result(test, report)
+
+    def task(self, test: Test, subject: T, make_job: Callable[[T], Job | Report]) -> Task[T]:
+        is_real = test.real_models and self.mode != "replay"
+        grace = min(test.timeout, _GRACE_FOR_LAST_TURN) if is_real and test.plan.user else 0
+        return Task(subject, self._setup(test), make_job, test.timeout + grace, is_real)
+
+    def _setup(self, test: Test) -> Setup:
+        return replace(test.setup, live=False) if test.setup.live and self.mode == "replay" else test.setup
+
+    def reason_to_skip(self, test: Test) -> str | None:
+        if not test.skip and test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path):
+            return f"It needs a real model, and has no recording. Record it with: {test.case.command('--record')}"
+        return test.skip
+
+    def job(self, test: Test, mutation: Mutation | None = None) -> Job | Report:
+        recording = None
+        if test.real_models and self.mode == "replay":
+            from specrunner.load.recordings import read_recording
+
+            try:
+                recording = read_recording(test.recording_path)
+            except Problem as problem:
+                cause = f"the recording cannot be read: {problem.cause}"
+                return Report((Finding(cause, hint=_record_again(test), kind="error", place=place_of(problem.span)),))
+        conditions = Conditions(test.case.name, test.timeout, self.mode, recording, mutation, self.keeps_transcripts)
+        return Job(test.packed_plan, conditions, self.describes_agents and test.case.agent not in self.outlines)
+
+    def _check_models(self, tests: list[Test]) -> None:
+        """Before anything is paid for, try one test for each way of setting up models."""
+
+        def needs(test: Test) -> object:
+            plan = test.plan
+            return test.setup, repr(plan.models), plan.user is None, plan.checks("judge")
+
+        def job(test: Test) -> Job:
+            return Job(test.packed_plan, Conditions(test.case.name, test.timeout, "live"), only_checks_models=True)
+
+        samples = {needs(test): self.task(test, test, job) for test in tests}
+        unusable = [
+            self.result(test, report)
+            for test, report in self.pool.run(list(samples.values()))
+            if any(_ABOUT_A_MODEL.search(finding.cause) for finding in report.findings)
+        ]
+        if unusable:
+            raise ModelsUnusable(unusable)
+
+    def result(self, test: Test, report: Report) -> Result:
+        self.had_own_fault |= report.is_our_fault
+        if report.outline and test.case.agent:
+            self.outlines[test.case.agent] = report.outline
+        findings = _located(test, report.findings) if report.findings else ()
+        note = ""
+        if report.recording:
+            from specrunner.load.recordings import store_recording
+
+            try:
+                is_stored = store_recording(test.recording_path, masking.mask_within(report.recording))
+                note = f"{'Recorded in' if is_stored else 'Kept the earlier, passing recording'} {shown_path(test.recording_path)}"
+            except OSError as error:
+                findings += (Finding(f"the recording cannot be written: {error}", kind="error"),)
+        outcome, score = outcome_of(findings), report.score or 0
+        return Result(
+            test.case,
+            outcome,
+            findings,
+            note,
+            False,
+            score,
+            report.seconds,
+            report.output,
+            report.verdicts,
+            report.metrics,
+            report.transcript,
+        )
+
+
+def _record_again(test: Test) -> str:
+    return f"If the change is meant, record it again: {test.case.command('--record')}"
+
+
+def _located(test: Test, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    here = os.path.join(os.getcwd(), "")
+    places = test.places([finding.at for finding in findings])
+    return tuple(
+        replace(
+            finding,
+            cause=finding.cause.replace(f" {here}", " ") if finding.kind == "error" else finding.cause,
+            place=finding.place or place,
+            hint=_record_again(test) if finding.kind == "stale" else finding.hint,
+            frames=tuple(replace(frame, file=shown_path(frame.file)) for frame in finding.frames),
+        )
+        for finding, place in zip(findings, places, strict=True)
+    )

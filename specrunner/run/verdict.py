@@ -1,0 +1,136 @@
+"""Holds a finished conversation to a test's checks, and to the rules against a silent pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from specrunner.checks import CHECKS, TOOL_TEST_CHECKS
+from specrunner.checks.ended import GOOD_ENDINGS
+from specrunner.checks.no_loops import find_loops
+from specrunner.harness import judging
+from specrunner.harness.conversation import Conversation
+from specrunner.harness.ledger import Halt
+from specrunner.harness.project import CannotLoad, resolve
+from specrunner.harness.simulated_user import Ask
+from specrunner.matchers.operators import TextOperators
+from specrunner.phrasing import listed, shorten
+from specrunner.result import Finding, Metrics
+from specrunner.run.protocol import Report
+from specrunner.spec.test import INHERITED
+from specrunner.transcript import Transcript, Verdict
+from specrunner.tree import KEY, KeyPath
+
+Placed = tuple[KeyPath, str, Any, Transcript]
+
+
+def report_on(conversation: Conversation, ask: Ask) -> Report:
+    session, ledger = conversation.session, conversation.session.ledger
+    known = tuple(ledger.known_tools)
+    whole = replace(conversation.whole(), known_tools=known)
+    findings, verdicts = [], []
+    units = met = 0
+    for at, name, expected, seen in () if conversation.crash else _checks(conversation, whole):
+        if name == "judge":
+            seen = replace(seen, verdicts=_judged(expected, seen, conversation, ask))
+            verdicts += seen.verdicts
+        missed = [each.under(*at, name, lead=f"{name}: ") for each in _evaluate(name, expected, seen)]
+        weight = _weight(expected) if missed or session.conditions.keeps_transcript else 1
+        units, met = units + weight, met + max(weight - len(missed), 0)
+        findings += missed
+    if not conversation.is_cut_short:
+        for finding in (*_left_paused(conversation), *session.tool_mocks.unused(), *session.http_mocks.unused()):
+            ledger.note(finding)
+        for source in (session.script, *session.replays.values()):
+            source.finish()
+    if ledger.halted:
+        findings = [replace(each, kind="aftermath") for each in findings]
+    misnamed = [] if ledger.halted and not known else session.tool_mocks.misnamed(session.plan.tool is not None)
+    faults = [*misnamed, *filter(None, [conversation.crash]), *ledger.faults]
+    report = Report(
+        (*faults, *findings), met / (units + bool(faults)) if units else float(not faults), verdicts=tuple(verdicts)
+    )
+    attach_evidence(report, conversation, whole)
+    return report
+
+
+def attach_evidence(report: Report, conversation: Conversation, whole: Transcript) -> None:
+    session = conversation.session
+    if report.findings or session.conditions.keeps_transcript:
+        report.transcript = whole.compacted()
+    if report.transcript or session.plan.needs_real_model:
+        calls = whole.tool_calls
+        is_real = session.plan.needs_real_model
+        report.metrics = Metrics(
+            whole.turns,
+            len(whole.model_calls),
+            len(calls),
+            dict(Counter(call.name for call in calls)),
+            len(whole.tool_errors),
+            sum(1 for _ in find_loops(calls)),
+            {"agent": whole.tokens, **session.tokens},
+            "script" if not is_real else "recording" if session.conditions.mode == "replay" else "live",
+        )
+
+
+def _checks(conversation: Conversation, whole: Transcript) -> Iterator[Placed]:
+    plan = conversation.session.plan
+    for index, (turn, seen) in enumerate(zip(plan.turns or (), conversation.turns, strict=False)):
+        for name, expected in (turn.expect or {}).items():
+            yield ("turns", index, "expect"), name, expected, replace(seen, known_tools=whole.known_tools)
+    for name, expected in (plan.expect or {}).items():
+        yield ("expect",), name, expected, whole
+    for index, expect in enumerate(plan.inherited):
+        for name, expected in expect.items():
+            applies = name in TOOL_TEST_CHECKS if plan.tool else name != "result" and (name != "ended" or plan.user)
+            if applies:
+                yield (INHERITED, index), name, expected, whole
+    if plan.user and not plan.checks("ended") and not conversation.is_cut_short:
+        yield ("user",), "ended", GOOD_ENDINGS, whole
+
+
+def _evaluate(name: str, expected: Any, seen: Transcript) -> Iterator[Finding]:
+    if name == "python":
+        try:
+            expected = list(map(resolve, expected))
+        except Exception as error:
+            hint = error.hint if isinstance(error, CannotLoad) else ""
+            return iter([Finding(f"the function does not load: {error}", hint=hint, kind="error")])
+    return CHECKS[name].evaluate(expected, seen)
+
+
+def _judged(expected: Any, seen: Transcript, conversation: Conversation, ask: Ask) -> tuple[Verdict, ...]:
+    try:
+        return () if conversation.is_cut_short else judging.verdicts(expected, seen, ask)
+    except Halt:
+        return ()
+
+
+def _weight(expected: Any) -> int:
+    """One for a check, and one more for each further item of a `contains` list in it."""
+
+    def further(value: Any) -> int:
+        own = len(value.contains) - 1 if isinstance(value, TextOperators) and value.contains else 0
+        parts = vars(value).values() if isinstance(value, BaseModel) else value if isinstance(value, list) else ()
+        return own + sum(further(part) for part in parts if part)
+
+    return 1 + further(expected)
+
+
+def _left_paused(conversation: Conversation) -> Iterator[Finding]:
+    plan, threads = conversation.session.plan, conversation.threads
+    fixed = plan.fixed_turns() if any(seen.pauses for seen in conversation.turns) else []
+    for index, (turn, seen) in enumerate(zip(fixed, conversation.turns, strict=False)):
+        following = next((later for later in range(index + 1, len(threads)) if threads[later] == threads[index]), None)
+        is_resumed = following is not None and (following >= len(fixed) or fixed[following].input is None)
+        expects = [turn.expect, *([plan.expect, *plan.inherited] if index == len(threads) - 1 else [])]
+        if seen.pauses and not is_resumed and not any("interrupt" in (expect or ()) for expect in expects):
+            yield Finding(
+                "the graph was left paused, waiting for a person",
+                ("turns", index) if plan.turns else ("input", KEY),
+                "a finished run",
+                listed(shorten(f"paused {pause}", 400) for pause in seen.pauses),
+                "Check the pause with interrupt, or answer it in a turn with resume.",
+            )

@@ -1,0 +1,189 @@
+"""A process that holds an agent: it imports it, runs jobs, and is forked for more of itself."""
+
+import contextvars
+import gc
+import importlib
+import os
+import pickle
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from typing import Any
+
+from specrunner import masking
+from specrunner.harness import environment, network, session
+from specrunner.harness.conversation import Conversation
+from specrunner.harness.langchain import messages, setup
+from specrunner.harness.langchain.agent import Agent
+from specrunner.harness.project import find_project, is_users_file, is_users_module
+from specrunner.result import Finding
+from specrunner.run import playing
+from specrunner.run.capture import Capture
+from specrunner.run.freshness import Snapshot
+from specrunner.run.lifetime import stand_alone
+from specrunner.run.protocol import Job, Prepare, Report
+
+
+class Worker:
+    def __init__(self, connection: Connection, scratch: str, capture: Capture) -> None:
+        self._connection, self._scratch, self._capture = connection, scratch, capture
+        self._conversation: Conversation | None = None
+        self._session_of_import: session.Session | None = None
+        self._files: dict[str, bool] = {}
+        self._is_forking = False
+
+    def serve(self) -> None:
+        if hasattr(signal, "SIGUSR1"):
+            signal.signal(signal.SIGUSR1, self._report_timeout)
+            # A process that the agent forks must not hold our line open, or speak on it.
+            os.register_at_fork(after_in_child=lambda: self._is_forking or self._connection.close())
+        while True:
+            command, argument = self._connection.recv()
+            getattr(self, f"_on_{command}")(argument)
+
+    def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
+        libraries, ended = argument
+        handle = recv_handle(self._connection)
+        for pid in ended:
+            os.waitpid(pid, 0)
+        for name in libraries:
+            with suppress(Exception):
+                importlib.import_module(name)
+        if libraries and hasattr(self, "_snapshot"):
+            self._take_snapshot()
+        gc.freeze()
+        parent, self._is_forking = os.getpid(), True
+        pid, self._is_forking = os.fork(), False
+        if pid:
+            os.close(handle)
+            self._connection.send(pid)
+        else:
+            stand_alone(parent)
+            self._connection.close()
+            self._connection, self._capture = Connection(handle), Capture(self._scratch)
+
+    def _on_reap(self, pid: int) -> None:
+        self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+    def _on_prepare(self, order: Prepare) -> None:
+        self._traces = order.traces
+        modules, handles, seed = set(sys.modules), _open_handles(), random.getstate()
+        running = self._begin(order.job)
+        report = Report()
+        try:
+            self._import_agent(order)
+        except BaseException as error:
+            if not running.ledger.halted:
+                running.ledger.note(playing.load_failure(error, running), "error")
+        report.findings, report.touched_world = tuple(running.ledger.faults), running.touched_world
+        self._session_of_import = running if running.touched_world else None
+        # Python seeds again after a fork, which would undo a seed that the agent set.
+        self._seed = None if random.getstate() == seed else random.getstate()
+        if not report.findings:
+            self._take_snapshot()
+            is_self_contained = (
+                threading.active_count() == 1 and _open_handles() == handles and not network.started_a_process
+            )
+            report.is_fresh = is_self_contained and not running.touched_world
+        self._conversation = None
+        self._send(report, [name for name in sys.modules if name not in modules])
+
+    def _import_agent(self, order: Prepare) -> None:
+        if order.watches_files:
+            # Bytecode is trusted by size and whole seconds, which a quick edit can leave as they were.
+            sys.dont_write_bytecode = True
+            sys.addaudithook(self._note_file)
+        project = find_project(order.setup)
+        environment.prepare(order.setup, project, order.traces)
+        setup.set_tracing(order.traces)
+        if order.setup.watches_http:
+            from specrunner.harness import http_clients
+
+            http_clients.install()
+        network.install()
+        project.enter(order.setup.pythonpath)
+        self._agent = Agent(order.setup, project)
+
+    def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(args[0], str | os.PathLike):
+            path = os.path.abspath(args[0])
+            if isinstance(path, str) and is_users_file(path) and not path.startswith(self._scratch):
+                self._files[path] = self._files.get(path, True) and not args[2] & (os.O_WRONLY | os.O_RDWR)
+
+    def _take_snapshot(self) -> None:
+        self._snapshot = Snapshot([self._agent.built.subject] if self._agent.built else [])
+
+    def _begin(self, job: Job) -> session.Session:
+        running, self._session_of_import = self._session_of_import, None
+        if running is None:
+            session.begin(running := session.Session(pickle.loads(job.plan), job.conditions, self._capture.announce))
+        running.ledger.start_clock()
+        self._conversation = Conversation(running)
+        return running
+
+    def _on_run(self, jobs: list[Job]) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            # Most of what a test allocates is freed by counting. The default looks for cycles far too often.
+            gc.set_threshold(20_000)
+            gc.enable()
+        for job in jobs:
+            is_single_use, started = self._session_of_import is not None, time.perf_counter()
+            random.setstate(self._seed) if self._seed else random.seed()
+            try:
+                report = contextvars.copy_context().run(self._run, job)
+            except Exception:
+                cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
+                report = Report((Finding(cause, kind="error"),), is_our_fault=True)
+            report.seconds = time.perf_counter() - started
+            self._conversation = None
+            session.begin(None)
+            messages.forget()
+            imported = self._snapshot.new_modules()
+            is_spent = is_single_use or network.started_a_process or report.is_our_fault
+            report.is_fresh = not is_spent and self._snapshot.still_holds()
+            self._send(report, imported)
+            if not report.is_fresh:
+                return
+
+    def _run(self, job: Job) -> Report:
+        running = self._begin(job)
+        if job.only_checks_models:
+            return playing.unusable_models(self._agent, running)
+        assert self._conversation
+        report = playing.play(self._agent, self._conversation)
+        if job.outlines and (built := self._agent.built or self._agent.last_built):
+            from specrunner.harness.langchain.outline import outline
+
+            report.outline = outline(built)
+        if self._traces:
+            setup.flush_traces()
+        return report
+
+    def _report_timeout(self, number: int, frame: Any) -> None:
+        if self._conversation:
+            self._send(playing.out_of_time(self._conversation, self._capture.doing(), frame), [])
+
+    def _send(self, report: Report, imported: list[str]) -> None:
+        report.output, report.started_a_process = self._capture.take_output(), network.started_a_process
+        modules = {name: sys.modules.get(name) for name in imported}
+        report.libraries = [
+            name for name, each in modules.items() if getattr(each, "__spec__", None) and not is_users_module(each)
+        ]
+        if self._files:
+            sources = (each.__file__ for each in modules.values() if each and is_users_module(each))
+            report.files = [*filter(self._files.get, self._files), *map(str, sources)]
+        self._capture.announce("")
+        data = pickle.dumps(report)
+        self._connection.send_bytes(pickle.dumps(masking.mask_within(report)) if masking.is_in(data) else data)
+
+
+def _open_handles() -> int:
+    """A forked copy would share each file's position and each socket with its twins."""
+    return len(os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else 0
