@@ -1,0 +1,21 @@
+# requirements.txt lists what the agent needs, and specrunner by its path or git URL.
+name: Specs
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  specs:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: pip install -q -r requirements.txt
+      # Failures are shown on their spec lines and in the job's summary.
+      - run: specrunner specs/ --html specrunner-results/report.html
+      - uses: actions/upload-artifact@v5
+        if: always()
+        with:
+          name: specrunner-results
+          path: specrunner-results/
