@@ -1,0 +1,42 @@
+"""The edges that a graph declares, and those that a node took. A subgraph's are named `outer/inner`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from langgraph.constants import END
+from langgraph.types import Send
+
+Edge = tuple[str, str]
+_TO_NODE = ("branch:to:", "join:")
+
+
+def declared(graph: Any) -> list[Edge]:
+    """Read from the builders. LangGraph's own drawing makes up edges where a route does not name its targets."""
+    inner = ((f"{name.replace('|', '/')}/", each) for name, each in graph.get_subgraphs(recurse=True))
+    edges = {
+        (prefix + source, prefix + target)
+        for prefix, each in (("", graph), *inner)
+        if hasattr(each, "builder")
+        for source, target in _declared_by(each.builder)
+    }
+    return sorted(edges)
+
+
+def _declared_by(builder: Any) -> Iterator[Edge]:
+    fixed = {*builder.edges, *((source, target) for sources, target in builder.waiting_edges for source in sources)}
+    chosen = {(name, target) for name, node in builder.nodes.items() for target in node.ends or ()}
+    for source, branches in builder.branches.items():
+        chosen |= {(source, target) for branch in branches.values() for target in (branch.ends or {}).values()}
+    # The run cannot end at a node that always goes on to another.
+    going_on = {source for source, target in fixed if target != END}
+    return (edge for edge in fixed | chosen if edge[1] != END or edge[0] not in going_on)
+
+
+def taken(task: Any, nodes: tuple[str, ...]) -> list[Edge]:
+    """Where a finished task sent the graph next. `nodes` leads from the outermost graph to the task's own node."""
+    targets = [
+        value.node if isinstance(value, Send) else channel.rpartition(":")[2]
+        for channel, value in task.writes
+        if isinstance(value, Send) or channel.startswith(_TO_NODE)
+    ]
+    return [("/".join(nodes), "/".join((*nodes[:-1], target))) for target in targets or [END]]
