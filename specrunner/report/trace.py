@@ -8,17 +8,23 @@ from specrunner.report.comparison import Line, cut
 from specrunner.report.visible import lines_of, one_line
 from specrunner.transcript import ModelCall, NodeRun, ToolRun, Transcript
 
+Detail = tuple[str, str]
+"""A label and its text."""
+LONGEST_TITLE = 200
+_LONGEST_DETAIL = 4000
+
 
 class Step(NamedTuple):
     start: float
     end: float
     kind: str
     title: str
-    details: list[tuple[str, str]]
+    details: list[Detail]
 
 
 def steps_of(seen: Transcript) -> list[Step]:
-    steps = [*map(_node, seen.nodes), *map(_model_call, seen.model_calls), *map(_tool_run, seen.tool_runs)]
+    calls = (_model_call(number, call) for number, call in enumerate(seen.model_calls, 1))
+    steps = [*map(_node, seen.nodes), *calls, *map(_tool_run, seen.tool_runs)]
     return sorted(steps, key=lambda step: step.start)
 
 
@@ -26,26 +32,47 @@ def _node(node: NodeRun) -> Step:
     return Step(node.start, node.end, "node", node.name, [])
 
 
-def _model_call(call: ModelCall) -> Step:
+def _model_call(number: int, call: ModelCall) -> Step:
     details = [("offered", listed(call.tools, 100))] if call.tools else []
-    details += (
-        [("sent", f"the first {counted(call.repeated, 'message')} of the call before, then:")] if call.repeated else []
-    )
+    if call.repeated:
+        # Named by number: with parallel branches, it need not be the call just above.
+        details.append(("again", f"the first {counted(call.repeated, 'message')} of call {number - 1}"))
     details += [(message.role, message.text) for message in call.messages]
     details.append(("reply", call.reply.text) if call.reply else ("error", call.error or ""))
-    return Step(call.start, call.end, "model", call.model, details)
+    if call.input_tokens or call.output_tokens:
+        details.append(("tokens", f"{call.input_tokens:,} in, {call.output_tokens:,} out"))
+    return Step(call.start, call.end, "model", f"call {number} to {call.model}", details)
 
 
 def _tool_run(run: ToolRun) -> Step:
-    outcome = ("result", run.result or "") if run.error is None else ("error", run.error)
-    return Step(run.start, run.end, "tool", f"{run}{' (mocked)' * run.mocked}", [outcome])
+    title = f"{run}{' (mocked)' * run.mocked}"
+    details = [("call", str(run))] if len(title) > LONGEST_TITLE else []
+    details.append(("result", run.result or "") if run.error is None else ("error", run.error))
+    return Step(run.start, run.end, "tool", title, details)
+
+
+def untimed(seen: Transcript) -> list[Detail]:
+    """The requests that the agent made, and how it stopped."""
+    details = [("request", str(request)) for request in seen.requests]
+    details += [("paused", str(pause)) for pause in seen.pauses]
+    details += [("raised", str(seen.error))] if seen.error else []
+    return details + ([("ended", seen.ended)] if seen.ended else [])
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:,.1f} ms"
 
 
 def trace_lines(seen: Transcript) -> Iterator[Line]:
     for step in steps_of(seen):
-        timing = f"{step.start * 1000:8.1f} ms  {step.kind:<5} {one_line(cut(step.title, 300))} ({(step.end - step.start) * 1000:.1f} ms)"
-        yield Line("place" if step.kind == "node" else "cause", timing)
-        for label, text in step.details:
-            for number, line in enumerate(lines_of(cut(text, 4000))):
-                yield Line("plain", f"{'' if number else label:>22} | {line}")
-    yield from (Line("plain", f"{'request':>22} | {one_line(cut(str(request)))}") for request in seen.requests)
+        title, took = one_line(cut(step.title, LONGEST_TITLE)), milliseconds(step.end - step.start)
+        text = f"{milliseconds(step.start):>11}  {step.kind:<5} {title} ({took})"
+        yield Line("place" if step.kind == "node" else "cause", text)
+        yield from _detail_lines(step.details)
+    yield from _detail_lines(untimed(seen))
+
+
+def _detail_lines(details: list[Detail]) -> Iterator[Line]:
+    for label, text in details:
+        for number, line in enumerate(lines_of(cut(text, _LONGEST_DETAIL))):
+            yield Line("plain", f"{'' if number else one_line(label):>22} | {line}")

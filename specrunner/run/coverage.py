@@ -6,27 +6,36 @@ from fractions import Fraction
 from specrunner.matchers.share import percent
 from specrunner.phrasing import listed
 from specrunner.result import WHOLE_RUN, AgentCoverage, Case, Finding, Result
-from specrunner.transcript import Outline
+from specrunner.transcript import Outline, Transcript
 
 
 def measure(outlines: dict[str, Outline], results: list[Result]) -> list[AgentCoverage]:
     measured = []
     for agent, outline in sorted(outlines.items()):
         seen = [result.transcript for result in results if result.case.agent == agent and result.transcript]
-        ran = {run.name for each in seen for run in each.tool_runs}
         visited = {node.name for each in seen for node in each.nodes}
-        taken = {edge for each in seen for edge in each.edges}
-        # A branch that ends before its siblings has no next step, but an edge that is a node's only way on was taken.
-        sources = [source for source, _ in outline.edges]
-        taken |= {
-            (source, target)
-            for source, target in outline.edges
-            if target == "__end__" and source in visited and sources.count(source) == 1
-        }
-        tools = {tool.name: tool.name in ran for tool in outline.tools}
         nodes = {node: node in visited for node in outline.nodes}
-        measured.append(AgentCoverage(agent, tools, nodes, {f"{a} -> {b}": (a, b) in taken for a, b in outline.edges}))
+        measured.append(AgentCoverage(agent, _tools(outline, seen), nodes, _edges(outline, seen)))
     return measured
+
+
+def _tools(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
+    """Tools that the agent makes while it runs are in no outline, but a model is offered them."""
+    calls = [call for each in seen for call in each.model_calls]
+    own = {tool.name for tool in outline.tools}
+    offered = {name for call in calls for name in call.tools}
+    reached = {run.name for each in seen for run in each.tool_runs}
+    # A tool may be a bare schema with no code to run, so those that were not found count once they are asked for.
+    reached |= {asked.name for call in calls if call.reply for asked in call.reply.tool_calls} - own
+    return {name: name in reached for name in sorted(own | offered)}
+
+
+def _edges(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
+    """The edges that the graph declares, and those that tests took along routes that name no targets."""
+    taken = {edge for each in seen for edge in each.edges}
+    sources = {"__start__", *outline.nodes, *(f"{node.rpartition('/')[0]}/__start__" for node in outline.nodes)}
+    edges = {*outline.edges, *(edge for edge in taken if edge[0] in sources)}
+    return {f"{source} -> {target}": (source, target) in taken for source, target in sorted(edges)}
 
 
 def join(parts: Iterable[AgentCoverage]) -> list[AgentCoverage]:
@@ -39,16 +48,24 @@ def join(parts: Iterable[AgentCoverage]) -> list[AgentCoverage]:
 
 
 def coverage_gate(coverage: list[AgentCoverage], threshold: Fraction) -> Result:
-    parts = [pair for each in coverage for kind in (each.tools, each.nodes, each.edges) for pair in kind.items()]
-    missed = [name for name, is_reached in parts if not is_reached]
-    share = Fraction(len(parts) - len(missed), len(parts) or 1)
+    case = Case(WHOLE_RUN, "Coverage")
+    total = sum(len(each.tools) + len(each.nodes) + len(each.edges) for each in coverage)
+    if not total:
+        cause = "coverage: there is nothing to measure, as no test ran an agent with tools or a graph"
+        return Result(case, "failed", (Finding(cause),), score=0)
+    missed = {each.agent: _missed(each) for each in coverage}
+    reached = total - sum(map(len, missed.values()))
+    share = Fraction(reached, total)
     standing = (
-        f"{len(parts) - len(missed)} of {len(parts)} tools, nodes and edges were reached ({percent(share, threshold)}), "
+        f"{reached:,} of {total:,} tools, nodes and edges were reached ({percent(share, threshold)}), "
         f"and {percent(threshold)} is needed"
     )
-    case = Case(WHOLE_RUN, "Coverage")
     if share >= threshold:
         return Result(case, "passed", note=f"{standing}.", score=float(share))
-    return Result(
-        case, "failed", (Finding(f"coverage: {standing}", hint=f"Not reached: {listed(missed)}."),), score=float(share)
-    )
+    hint = "\n".join(f"Not reached in {agent}: {listed(parts)}." for agent, parts in missed.items() if parts)
+    return Result(case, "failed", (Finding(f"coverage: {standing}", hint=hint),), score=float(share))
+
+
+def _missed(coverage: AgentCoverage) -> list[str]:
+    kinds = {"tool": coverage.tools, "node": coverage.nodes, "edge": coverage.edges}
+    return [f"{kind} {name}" for kind, parts in kinds.items() for name, is_reached in parts.items() if not is_reached]
