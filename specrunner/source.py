@@ -35,6 +35,10 @@ class Problem(Exception):
         self.cause, self.span, self.hint = cause, span, hint
 
 
+class Misread(Problem):
+    """YAML did not read a line as it was meant, so any other complaint about that line would mislead."""
+
+
 def line_span(path: str, line: int = 0, column: int = 0) -> Span:
     return (path, line, column, line + 1, 0)
 
@@ -70,6 +74,11 @@ def split_lines(text: str) -> list[str]:
 
 def shown_path(path: str, base: str | None = None) -> str:
     """The path as someone standing in `base` would type it."""
+    return _relative_path(os.path.abspath(path), base or os.getcwd())
+
+
+@lru_cache(maxsize=256)
+def _relative_path(path: str, base: str) -> str:
     try:
         relative = os.path.relpath(path, base)
     except ValueError:  # on another drive

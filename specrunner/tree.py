@@ -5,6 +5,7 @@ Every scalar is text, because only the key that it stands under can tell whether
 
 import enum
 import json
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -77,7 +78,8 @@ def scalar_value(text: str) -> bool | int | float | None:
     if text in _FLAGS:
         return _FLAGS[text]
     if number := _NUMBER.fullmatch(text):
-        return float(text) if number[2] or number[3] else int(text)
+        value = float(text) if number[2] or number[3] else int(text)
+        return value if math.isfinite(value) else None
     return None
 
 

@@ -28,8 +28,9 @@ def turn_count(expected: Count, seen: Transcript) -> Findings:
 @check(example="0")
 def tool_errors(expected: Count, seen: Transcript) -> Findings:
     """How many tool calls raised, or were answered with an error."""
-    for finding in _held_to(expected, len(seen.tool_errors), "the number of tool errors"):
-        yield replace(finding, actual=listed(shorten(error, 200) for error in seen.tool_errors))
+    errors = seen.tool_errors
+    for finding in _held_to(expected, len(errors), "the number of tool errors"):
+        yield replace(finding, actual=listed(shorten(error, 200) for error in errors))
 
 
 @check(example="{max: 2000}")

@@ -35,8 +35,9 @@ def check(example: str) -> Callable[[Evaluate], Check]:
 
 def unknown_names(names: Iterable[tuple[str, KeyPath]], known: tuple[str, ...], what: str = "tool") -> list[Finding]:
     """A misspelt name would make `never` and its like hold for ever, so it is an error."""
+    valid = set(known)
     return [
         Finding(f"the agent has no {what} named {name}", at, hint=suggestion(name, known, f"Its {what}s"), kind="error")
         for name, at in names
-        if name not in known
+        if name not in valid
     ]

@@ -4,21 +4,19 @@ from pydantic import PlainValidator, WithJsonSchema, model_validator
 
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.count import Count
-from specrunner.matchers.model import Model, OneOrMany, Words, about, refuse
+from specrunner.matchers.model import Model, OneOrMany, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed
 from specrunner.result import Finding
 from specrunner.transcript import ModelCall, Transcript
-from specrunner.tree import Bare, Cell, plain
 
 _WORDS = ("first", "last", "any", "every")
 
 
 def _which_call(value: Any) -> Any:
-    number = plain(Bare(value)) if isinstance(value, Bare | Cell) else None
-    if type(number) in (int, float) and number >= 1 and number == int(number):
-        return int(number)
-    return str(value) if value in _WORDS else refuse("call takes a number from 1, or first, last, any or every")
+    if value in _WORDS:
+        return str(value)
+    return counting_number(value) or refuse("call takes a number from 1, or first, last, any or every")
 
 
 Which = Annotated[

@@ -4,6 +4,7 @@ from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.call import RunCall
 from specrunner.matchers.model import Flag, Model, Some, Words, about
 from specrunner.matchers.pairing import pair_up
+from specrunner.matchers.shortlist import Shortlist
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
 from specrunner.transcript import ToolRun, Transcript
@@ -24,24 +25,28 @@ class Workflow(Model):
     ordered: Flag = about("Whether each step must be finished before the next begins.", True)
 
 
-def _finish(step: Step, runs: list[ToolRun]) -> tuple[int, list[int]]:
-    """How many of the runs it takes to finish the step, and which of its tools are missing if it cannot be done."""
-    relevant = [index for index, run in enumerate(runs) if any(tool.fits(run) for tool in step.tools)]
+def _finish(step: Step, runs: list[ToolRun], shortlist: Shortlist, start: int) -> tuple[int, list[int]]:
+    """Where the step can end at the earliest, using runs from `start` on, or else which of its tools are missing."""
 
-    def missing(count: int) -> list[int]:
-        placed = pair_up(step.tools, [runs[index] for index in relevant[:count]], RunCall.fits).values()
-        return sorted(set(range(len(step.tools))).difference(placed))
+    def paired(end: int) -> dict[int, int]:
+        def between(tool: RunCall) -> list[int]:
+            pool = shortlist(tool)
+            return pool[bisect_left(pool, start) : bisect_left(pool, end)]
 
-    if lacking := missing(len(relevant)):
-        return 0, lacking
-    return relevant[bisect_left(range(len(relevant) + 1), True, key=lambda count: not missing(count)) - 1] + 1, []
+        return pair_up(step.tools, runs, RunCall.fits, between)
+
+    owner = paired(len(runs))
+    if missing := set(range(len(step.tools))).difference(owner.values()):
+        return start, sorted(missing)
+    earliest, enough = start + len(owner), max(owner) + 1
+    return bisect_left(range(enough), True, earliest, key=lambda end: len(paired(end)) == len(owner)), []
 
 
-def _why(tool: RunCall, runs: tuple[ToolRun, ...], ordered: bool) -> str:
+def _why(tool: RunCall, runs: tuple[ToolRun, ...], succeeded: Shortlist, ordered: bool) -> str:
     namesakes = [run for run in runs if run.name == tool.name]
     if not namesakes:
         return "never ran"
-    if any(run.error is None and tool.fits(run) for run in namesakes):
+    if next(succeeded.fitting(tool), None) is not None:
         return "ran too early, or too seldom" if ordered else "ran too seldom"
     failed = next((run for run in namesakes if run.error is not None), None)
     return f"raised {shorten(failed.error or '')}" if failed else "ran, with other arguments or another result"
@@ -57,12 +62,13 @@ def workflow(expected: Workflow, seen: Transcript) -> Findings:
         yield from unknown
         return
     runs = [run for run in seen.tool_runs if run.error is None]
+    shortlist, position = Shortlist(runs), 0
     for index, step in enumerate(expected.steps):
-        used, missing = _finish(step, runs)
-        runs = runs[used:] if expected.ordered else runs
+        position, missing = _finish(step, runs, shortlist, position if expected.ordered else 0)
         if missing:
             reasons = listed(
-                f"{step.tools[i].name} {_why(step.tools[i], seen.tool_runs, expected.ordered)}" for i in missing
+                f"{step.tools[i].name} {_why(step.tools[i], seen.tool_runs, shortlist, expected.ordered)}"
+                for i in missing
             )
             cause = f'the step "{step.step}" is unfinished: {reasons}'
             ran = listed(run.name for run in seen.tool_runs)

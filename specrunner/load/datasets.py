@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from specrunner.load.yaml_reader import MAX_DEPTH, read_yaml
 from specrunner.source import Problem, Span, line_span, read_text
-from specrunner.tree import Bare, Seq, as_typed
+from specrunner.tree import Bare, Map, Seq, as_typed
 
 MAX_MEGABYTES = 50
 _KINDS = ".csv, .tsv, .xlsx, .json, .jsonl or .yaml"
@@ -64,6 +64,13 @@ def _yaml_rows(path: str) -> list[tuple[Any, Span]]:
         raise problems[0]
     rows: list[tuple[Any, Span]] = []
     for node, span in documents:
+        if (
+            len(documents) == 1
+            and isinstance(node, Map)
+            and len(node) == 1
+            and isinstance(only := next(iter(node.values())), Seq)
+        ):
+            node = only
         rows += zip(node, node.spans, strict=True) if isinstance(node, Seq) else [(node, span)]
     return rows
 
@@ -75,7 +82,7 @@ def _json_rows(path: str) -> list[tuple[Any, Span]]:
     rows: list[tuple[Any, Span]] = []
     line = counted = position = 0
     try:
-        if path.lower().endswith(".json") and (opening := _FIRST_ROW.match(text)):
+        if (opening := _FIRST_ROW.match(text)) and (path.lower().endswith(".json") or not opening[1]):
             whole = json.loads(text)
             position = opening.end() if isinstance(whole, list) or len(whole) == 1 else 0
         in_list = position > 0

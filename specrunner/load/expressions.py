@@ -2,18 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any, NoReturn
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
+from jinja2.utils import missing
 
-from specrunner.phrasing import quoted, suggestion
+from specrunner.phrasing import listed, nearest, quoted
 from specrunner.tree import NULL, Bare, Cell, Map, Seq, as_typed, scalar_value
 
 MAX_LENGTH = 10_000_000
+MAX_VALUES = 100_000
 _RAW = "For braces that are only text, write {% raw %}{{ like this }}{% endraw %}."
 
 
@@ -42,7 +47,33 @@ class _SpeltFloat(_Spelt, float):
     pass
 
 
+def _comparing(compare: Callable[[Any, Any], bool]) -> Callable[[str, Any], bool]:
+    def compared(cell: str, other: Any) -> bool:
+        is_ordering = compare not in (eq, ne)
+        as_numbers = isinstance(_number(other) if is_ordering else other, int | float)
+        if as_numbers and not isinstance(number := _number(cell), str):
+            return compare(number, _number(other))
+        return compare(str(cell), str(other) if isinstance(other, str) else other)
+
+    return compared
+
+
+class _Tested(Cell):
+    """A cell that acts in a condition as the number or flag that it spells, as it would from a YAML row."""
+
+    __slots__ = ()
+    __hash__ = Cell.__hash__
+    __eq__, __ne__ = _comparing(eq), _comparing(ne)
+    __lt__, __le__ = _comparing(lt), _comparing(le)
+    __gt__, __ge__ = _comparing(gt), _comparing(ge)
+
+    def __bool__(self) -> bool:
+        return bool(_number(Cell(self)))
+
+
 def _to_python(node: Any) -> Any:
+    if type(node) is Cell:
+        return _Tested(node)
     if isinstance(node, dict):
         return {key: _to_python(value) for key, value in node.items()}
     if isinstance(node, list):
@@ -62,7 +93,7 @@ def _to_node(value: Any) -> Any:
     if isinstance(value, _Spelt):
         return value.typed
     if isinstance(value, str):
-        return value if type(value) in (str, Bare, Cell) else str(value)
+        return Cell(value) if isinstance(value, Cell) else value if type(value) is Bare else str(value)
     if isinstance(value, dict):
         return Map.of({str(key): _to_node(each) for key, each in value.items()})
     if isinstance(value, Iterable):
@@ -88,10 +119,16 @@ class _Missing(StrictUndefined):
         if self._undefined_hint:
             raise ExpressionError(f"this expression cannot be worked out: {self._undefined_hint}")
         if isinstance(holder, dict):
-            raise ExpressionError(f"{name} is not defined there", suggestion(name, holder, "Defined there"))
+            # Only a short list: env would fill the screen.
+            close, known = nearest(name, holder), f"Defined there: {listed(holder)}." * (len(holder) <= 12)
+            raise ExpressionError(f"{name} is not defined there", f"Did you mean {close}?" if close else known)
+        if holder is not missing:
+            hint = "A cell is text, and has no fields." if isinstance(holder, Cell) else ""
+            raise ExpressionError(f"{quoted(holder)} has no {name}", hint)
         raise ExpressionError(f"the variable {name} is not defined", name=name)
 
-    __str__ = __iter__ = __len__ = __bool__ = __getitem__ = __eq__ = __ne__ = _fail_with_undefined_error  # type: ignore[assignment]
+    __str__ = __iter__ = __len__ = __bool__ = __getitem__ = __eq__ = __ne__ = _fail_with_undefined_error
+    __lt__ = __le__ = __gt__ = __ge__ = __truediv__ = __rtruediv__ = __contains__ = _fail_with_undefined_error
     __add__ = __radd__ = __mul__ = __rmul__ = __sub__ = __rsub__ = _fail_with_undefined_error
 
 
@@ -134,7 +171,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 _jinja = _Sandbox(undefined=_Missing, keep_trailing_newline=True, comment_start_string="\0{#", finalize=_as_text)
 _jinja.filters.update(int=_strictly(int), float=_strictly(float))
 _jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-_jinja.globals = {"range": _jinja.globals["range"]}
+# A global would hide a column of the same name.
+_jinja.globals = {}
+
+
+def _values_in(value: Any) -> Iterator[bool]:
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        waiting += each.values() if isinstance(each, dict) else each if isinstance(each, list | tuple) else ()
+        yield True
 
 
 @dataclass(frozen=True)
@@ -144,7 +190,10 @@ class Compiled:
 
     def evaluate(self, variables: dict[str, Any]) -> Any:
         try:
-            return _to_node(self.run(_to_python(variables)))
+            value = self.run({"range": safe_range, **_to_python(variables)})
+            if next(islice(_values_in(value), MAX_VALUES, None), False):
+                raise ExpressionError(f"this grows past the limit of {MAX_VALUES:,} values")
+            return _to_node(value)
         except ExpressionError:
             raise
         except Exception as error:
@@ -163,9 +212,11 @@ def compile_text(text: str) -> Compiled:
         template = _jinja.from_string(parsed)
     except (TemplateSyntaxError, RecursionError) as error:
         cause = f"this is not a valid expression: {getattr(error, 'message', 'it is nested too deeply')}"
+        words = re.search(r"\{\{ *(\w+(?: \w+)+) *\}\}", text)
+        hint = f"For a column of that name, write {{{{ {words[1].lower().replace(' ', '_')} }}}}." if words else _RAW
 
         def fail(variables: dict[str, Any]) -> NoReturn:
-            raise ExpressionError(cause, _RAW)
+            raise ExpressionError(cause, hint)
 
         return Compiled(set(), fail)
     return Compiled(names, lambda variables: _bounded(template.generate(variables)))

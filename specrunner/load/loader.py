@@ -12,7 +12,7 @@ from specrunner.load.validation import hold_to_schema, validated
 from specrunner.load.yaml_mistakes import not_a_mapping
 from specrunner.load.yaml_reader import read_yaml
 from specrunner.result import Case, Finding, Result
-from specrunner.source import Problem, place_of, shown_path
+from specrunner.source import Misread, Problem, place_of, shown_path
 from specrunner.spec.test import ProjectHeader
 from specrunner.tree import Map
 
@@ -52,7 +52,8 @@ class Loader:
             problems.append(not_a_mapping(path, None, "a spec"))
         templated = any(mark in each for mark in ("{{", "{%") for each in (text, project.text))
         builder = SpecFileBuilder(path, problems, templated, self._runnable)
-        for document, span in documents:
+        # Without the project's settings, every test would seem to lack its agent and its variables.
+        for document, span in documents if project.settings or not project.problems else ():
             if isinstance(document, Map):
                 builder.add_document(document, span, project.settings)
             else:
@@ -82,7 +83,12 @@ class Loader:
 
 
 def invalid_file(path: str, problems: list[Problem]) -> Result:
-    distinct = {(problem.span, problem.cause): problem for problem in reversed(problems)}
-    ordered = sorted(distinct.values(), key=lambda problem: (problem.span[0] != path, problem.span))
+    misread: dict[tuple[str, int], Problem] = {}
+    for problem in sorted((each for each in problems if isinstance(each, Misread)), key=lambda each: each.span[:3]):
+        misread.setdefault(problem.span[:2], problem)
+    distinct = {(each.span, each.cause): each for each in reversed(problems) if each.span[:2] not in misread}
+    ordered = sorted(
+        [*misread.values(), *distinct.values()], key=lambda problem: (problem.span[0] != path, problem.span)
+    )
     findings = tuple(Finding(each.cause, hint=each.hint, kind="error", place=place_of(each.span)) for each in ordered)
     return Result(Case(shown_path(path), "(invalid spec)"), "invalid", findings)

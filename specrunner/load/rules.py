@@ -4,37 +4,51 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from specrunner.checks import TOOL_TEST_CHECKS
+from specrunner.load.complaints import meant
 from specrunner.phrasing import listed, suggestion
 from specrunner.spec.real_models import BUILT_IN_PERSONAS
-from specrunner.spec.test import INHERITED
+from specrunner.spec.test import INHERITED, TestSpec
 from specrunner.tree import KEY, KeyPath, Map, plain
+
+Placed = list[tuple[KeyPath, dict[str, Any]]]
+_KEYS = frozenset((*TestSpec.model_fields, INHERITED))
 
 
 class Breach(NamedTuple):
     cause: str
     at: KeyPath = ("name",)
     hint: str = ""
+    lacks: str = ""
+
+
+NO_AGENT = Breach(
+    "this test has no agent", hint="Set it at the top of the file: agent: ../app/graph.py:graph", lacks="agent"
+)
 
 
 def breaches(test: Map) -> Iterator[Breach]:
     """Reads the tree, not the model, so that these are reported along with any other error."""
-    turns = [
+    turns: Placed = [
         (("turns", index), turn) for index, turn in enumerate(_part(test, "turns", list)) if isinstance(turn, dict)
     ]
-    own = [
+    own: Placed = [
         ((*at, "expect"), _part(holder, "expect", dict)) for at, holder in [((), test), *turns] if "expect" in holder
     ]
-    inherited = [((INHERITED, i), each) for i, each in enumerate(test.get(INHERITED, ())) if isinstance(each, dict)]
-    yield from (
-        _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
-    )
+    inherited: Placed = [
+        ((INHERITED, i), each) for i, each in enumerate(test.get(INHERITED, ())) if isinstance(each, dict)
+    ]
+    if isinstance(name := test.get("name"), str) and name.isspace():
+        yield Breach("the name is blank")
+    found = _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
+    holders = [test, *(turn for _, turn in turns)]
+    for breach in found:
+        # A misspelt or misplaced key has its own message, which says more.
+        if not any(meant(key, _KEYS) == breach.lacks for holder in holders for key in holder.keys() - _KEYS):
+            yield breach
 
 
 def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
     return value if isinstance(value := holder.get(key), kind) else kind()
-
-
-Placed = list[tuple[KeyPath, dict[str, Any]]]
 
 
 def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breach]:
@@ -47,20 +61,26 @@ def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breac
                 f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}."
             )
     if not own and not any(name in expect for _, expect in inherited for name in TOOL_TEST_CHECKS):
-        yield Breach("this test has no check, so it could not fail", hint="Add expect, with result or error.")
+        yield Breach(
+            "this test has no check, so it could not fail", hint="Add expect, with result or error.", lacks="expect"
+        )
 
 
 def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed) -> Iterator[Breach]:
     if not test.keys() & {"input", "turns", "user"}:
-        yield Breach("this test has no input, turns, user or tool")
+        yield Breach("this test has no input, turns, user or tool", lacks="input")
     elif "agent" not in test:
-        yield Breach("this test has no agent", hint="Set agent at the top of the file: agent: ../app/graph.py:graph")
+        yield NO_AGENT
     if "input" in test and "turns" in test:
         yield Breach("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
     if "args" in test:
         yield Breach("args belongs with tool", ("args", KEY))
     if not own and "user" not in test and not any(expect.keys() - {"result"} for _, expect in inherited):
-        yield Breach("this test has no check, so it could not fail", hint="Add expect, with a check such as answer.")
+        yield Breach(
+            "this test has no check, so it could not fail",
+            hint="Add expect, with a check such as answer.",
+            lacks="expect",
+        )
     if turns and "input" not in turns[0][1] and turns[0][1].keys() & {"resume", "resume_each"}:
         yield Breach("the first turn has nothing to resume", turns[0][0], "Start with a turn that has input.")
     for at, holder in [((), test), *turns] if plain(test.get("live")) is True else ():

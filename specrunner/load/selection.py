@@ -66,7 +66,7 @@ class Suite:
 
     def keep_shard(self, number: int, count: int) -> None:
         """Deal the tests out like cards, in an order that is the same on every machine."""
-        ids = sorted(each.case.id for each in (*self.tests, *self.invalid))
+        ids = sorted([*(test.case.id for test in self.tests), *(result.case.id for result in self.invalid)])
         mine = set(ids[number - 1 :: count])
         self.shard = Shard(number, count, hashlib.sha256("\n".join(ids).encode(errors="replace")).hexdigest()[:16])
         self.tests = [test for test in self.tests if test.case.id in mine]

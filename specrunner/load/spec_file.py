@@ -9,21 +9,22 @@ from fractions import Fraction
 from typing import Any
 
 from specrunner.checks import CHECKS
+from specrunner.load.complaints import meant
 from specrunner.load.layers import as_shared, overlay
-from specrunner.load.rules import breaches
-from specrunner.load.test import Setup, Test, settle_references, shown_reference
+from specrunner.load.rules import NO_AGENT, breaches
+from specrunner.load.test import Setup, Test, settle_references, shown_agent
 from specrunner.load.validation import hold_to_schema, validated
 from specrunner.load.variables import Scope, has_placeholder, names_used
-from specrunner.load.variants import MAX_TESTS, Variant, row_place, rows_of, variants
+from specrunner.load.variants import MAX_TESTS, Variant, by_row, row_place, rows_of, variants
 from specrunner.phrasing import suggestion
 from specrunner.result import Case, Gate
 from specrunner.source import Problem, Span, place_of, shown_path
-from specrunner.spec.test import FileHeader, Multiplication, Plan, Shared
+from specrunner.spec.test import FileHeader, Multiplication, Plan, Shared, SpecFile
 from specrunner.tree import KEY, Map, Seq, locate
 
 TIMEOUT = 30
 TIMEOUT_WITH_REAL_MODEL = 120
-_MAX_PROBLEMS_IN_ROWS = 100
+_MAX_BAD_ROWS = 100
 _SHARED = frozenset(Shared.model_fields)
 _MULTIPLYING = frozenset(Multiplication.model_fields)
 _ONCE = Multiplication.model_construct()
@@ -50,6 +51,7 @@ class SpecFileBuilder:
         self._path, self._shown = path, shown_path(path)
         self._problems, self._templated, self._runnable = problems, templated, runnable
         self._names: dict[str, Span] = {}
+        self._lacks_agent = False
         self._setups: dict[Setup, tuple[Setup, str]] = {}
 
     def add_document(self, document: Map, span: Span, project: Map) -> None:
@@ -57,7 +59,11 @@ class SpecFileBuilder:
         settings, rest = split_settings(document, span, self._problems, "spec")
         definitions = rest.pop("tests", None)
         shared = as_shared(overlay(project, settings))
-        header = validated(FileHeader, self._fill(rest, span, shared, {}), span, self._problems, "spec")
+        header = validated(FileHeader, self._fill(rest, span, shared, {}, self._problems), span, self._problems, "spec")
+        misspelt = set() if header else {meant(key, SpecFile.model_fields) for key in list(rest)[:20]}
+        self._lacks_agent = "agent" in misspelt
+        if definitions is None and "tests" in misspelt:
+            return
         if not isinstance(definitions, Seq) or not definitions:
             cause = "tests is missing" if definitions is None else "tests takes a list of at least one test"
             hint = "Start each test with a dash: - name: ... If this file is no spec, start its name with _."
@@ -75,11 +81,11 @@ class SpecFileBuilder:
             name = header.name or os.path.splitext(os.path.basename(self._path))[0]
             self._gate(first, name, header.pass_rate, locate(document, span, ("pass_rate",)))
 
-    def _fill(self, tree: Map, span: Span, scope: Map, row: dict[str, Any]) -> Any:
+    def _fill(self, tree: Map, span: Span, scope: Map, row: dict[str, Any], problems: list[Problem]) -> Any:
         if not self._templated:
             return tree
         variables = scope.get("vars")
-        return Scope(variables if isinstance(variables, Map) else Map.of(), row, self._problems).fill(tree, span)
+        return Scope(variables if isinstance(variables, Map) else Map.of(), row, problems).fill(tree, span)
 
     def _add_definition(self, definition: Any, span: Span, shared: Map) -> None:
         if not isinstance(definition, Map):
@@ -97,14 +103,21 @@ class SpecFileBuilder:
         rows = rows_of(
             how, whole, span, names_used([tree, unfilled.get("vars")]) if how.cases else set(), self.datasets
         )
-        first, known = len(self.tests), len(self._problems)
+        first = len(self.tests)
         packed_tree = pickle.dumps(whole if multiplying else tree) if self._runnable else b""
-        made = []
-        for variant in variants(how, rows, MAX_TESTS - first, locate(whole, span, ("name",))):
-            if test := self._make(tree, span, whole, variant, packed_tree):
-                made.append((test, variant))
-            elif len(self._problems) > known + _MAX_PROBLEMS_IN_ROWS:
+        made, tried = [], set()
+        found: list[tuple[Problem, Span | None]] = []
+        for count, variant in enumerate(variants(how, rows, MAX_TESTS - first, locate(whole, span, ("name",)))):
+            problems: list[Problem] = []
+            if plan := self._plan(tree, span, whole, variant, problems):
+                made.append((self._test(plan, tree, span, variant, packed_tree), variant))
+            tried.add(variant.row)
+            found += [(problem, variant.row) for problem in problems]
+            if count - len(made) >= _MAX_BAD_ROWS:
                 break
+        self._problems += by_row(found, len(tried))
+        if not made and not multiplying and isinstance(name := tree.get("name"), str) and not has_placeholder(name):
+            self._claim(name, locate(tree, span, ("name",)))
         self._name_and_add(made, tree, span, how.repeat)
         if how.pass_rate and made:
             name = str(tree["name"]) if len(made) > 1 else made[0][0].case.name
@@ -128,39 +141,32 @@ class SpecFileBuilder:
             return _ONCE
         known = len(self._problems)
         rows, rest = _split(keys, frozenset(["cases"] if isinstance(keys.get("cases"), Seq) else []))
-        filled = overlay(rows, self._fill(rest, span, whole, {}))
+        filled = overlay(rows, self._fill(rest, span, whole, {}, self._problems))
         return validated(Multiplication, filled, span, self._problems) if len(self._problems) == known else None
 
-    def _make(self, tree: Map, span: Span, whole: Map, variant: Variant, packed_tree: bytes) -> Test | None:
-        known = len(self._problems)
-        filled = self._fill(tree, span, whole, variant.values)
-        complete = len(self._problems) == known
-        before = len(self._problems)
-        plan = validated(Plan, filled, span, self._problems, filled=complete)
-        self._problems += [Problem(each.cause, locate(filled, span, each.at), each.hint) for each in breaches(filled)]
-        for problem in self._problems[known:] if variant.row else ():
-            # A missing variable is said once. What is wrong with a value is said for each row that has it.
-            if problem in self._problems[before:] and has_placeholder(place_of(problem.span).text):
-                problem.cause += f", in the row at {row_place(variant.row)}"  # type: ignore[arg-type]
-            else:
-                problem.hint = f"{problem.hint} The row: {row_place(variant.row)}.".lstrip()  # type: ignore[arg-type]
-        if plan is None or len(self._problems) > known:
-            return None
+    def _plan(self, tree: Map, span: Span, whole: Map, variant: Variant, problems: list[Problem]) -> Plan | None:
+        filled = self._fill(tree, span, whole, variant.values, problems)
+        plan = validated(Plan, filled, span, problems, filled=not problems)
+        for breach in breaches(filled):
+            # One line at the top of the file cures that for every test, so it is said once.
+            if not (breach is NO_AGENT and self._lacks_agent):
+                problems.append(Problem(breach.cause, locate(filled, span, breach.at), breach.hint))
+            self._lacks_agent |= breach is NO_AGENT
+            plan = None
+        return None if problems else plan
+
+    def _test(self, plan: Plan, tree: Map, span: Span, variant: Variant, packed_tree: bytes) -> Test:
         made = settle_references(plan, tree, span)
         if made not in self._setups:
-            self._setups[made] = (
-                made,
-                "" if made.is_tool else "(built in YAML)" if made.built else shown_reference(made.target),
-            )
+            self._setups[made] = (made, shown_agent(made))
         setup, agent = self._setups[made]
         line = locate(tree, span, ("name",))[1] + 1
         tags = tuple(dict.fromkeys(plan.tags))
         case = Case(self._shown, plan.name, plan.name, line, tags, agent, variant.row and row_place(variant.row))
         real = plan.needs_real_model and not plan.tool
         timeout = plan.timeout or (TIMEOUT_WITH_REAL_MODEL if real else TIMEOUT)
-        skip = None if str(plan.skip).lower() == "false" else plan.skip
         packed_plan = pickle.dumps(plan) if self._runnable else b""
-        return Test(case, setup, self._path, span, timeout, skip, real, packed_plan, packed_tree)
+        return Test(case, setup, self._path, span, timeout, plan.skip, real, packed_plan, packed_tree)
 
     def _name_and_add(self, made: list[tuple[Test, Variant]], tree: Map, span: Span, repeat: int) -> None:
         named_at = locate(tree, span, ("name",))

@@ -8,12 +8,15 @@ from itertools import islice
 from typing import Any
 
 from specrunner.load.variables import column_name
-from specrunner.phrasing import listed, quoted
+from specrunner.phrasing import counted, listed, quoted
 from specrunner.source import Problem, Span, line_span, read_text
 from specrunner.tree import Cell
 
 Line = tuple[int, list[str]]
 _HEADER_WITHIN = 30
+_NO_CASE = "If it is a heading, a note or a total, delete it: every row under the header becomes a test."
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|합계|총계|合計|合计|summe|gesamt):?", re.IGNORECASE)
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
 
 
@@ -30,6 +33,8 @@ def read_table(path: str, sheet: str, wanted: set[str], max_megabytes: int) -> l
     top = _header(lines, wanted)[1]
     names = _column_names(lines[top], path)
     body = [line for line in lines[top + 1 :] if len(names) == 1 or line[1] != lines[top][1]]
+    _refuse_footer(body, names, path)
+    _refuse_uneven(body, names, wanted, path)
     return [(_values(names, line, wanted, path), line_span(path, line[0])) for line in body]
 
 
@@ -94,15 +99,46 @@ def _column_names(header: Line, path: str) -> list[str]:
     return names
 
 
+def _refuse_footer(body: list[Line], names: list[str], path: str) -> None:
+    """A total or a note under the table may be a case after all, so it is neither run nor dropped on a guess."""
+    if len(body) < 2 or len(names) < 2:
+        return
+    (before, previous), (number, cells) = body[-2:]
+    first, *others = (cell.strip() for cell in cells if cell.strip())
+    if _TOTAL.fullmatch(first) and others and all(map(_FIGURE.fullmatch, others)):
+        raise Problem("this row looks like a total", line_span(path, number), _NO_CASE)
+    is_set_apart = number > before + 1 + sum(cell.count("\n") for cell in previous)
+    if is_set_apart and not others and all(sum(map(bool, cells)) > 1 for _, cells in body[:-1]):
+        raise Problem("this row looks like a note under the table", line_span(path, number), _NO_CASE)
+
+
+def _refuse_uneven(body: list[Line], names: list[str], wanted: set[str], path: str) -> None:
+    """A separator too many or too few moves cells into the wrong columns."""
+    needed = max((index + 1 for index, name in enumerate(names) if name in wanted), default=0)
+    room = max(len(names), min((len(cells) for _, cells in body), default=0))
+    for number, cells in body:
+        if len(cells) < needed:
+            hint = "End it with a separator for each empty cell. If it is a note, delete it."
+        elif len(cells) > room or any(map(str.strip, cells[len(names) :])):
+            hint = "Put double quotes around a cell that has the separator in it."
+        else:
+            continue
+        cause = f"this row has {counted(len(cells), 'cell')}, and the header has {len(names)}"
+        raise Problem(cause, line_span(path, number), hint)
+
+
 def _values(names: list[str], line: Line, wanted: set[str], path: str) -> dict[str, Cell]:
     number, cells = line
-    if any(map(str.strip, cells[len(names) :])):
-        cause = f"this row has {len(cells)} cells, and the header has {len(names)}"
-        raise Problem(cause, line_span(path, number), "Put double quotes around a cell that has the separator in it.")
     values = {
         name: Cell(cells[i].replace("\r\n", "\n") if i < len(cells) else "") for i, name in enumerate(names) if name
     }
-    for name in wanted & values.keys():
+    used = wanted & values.keys()
+    # With an id, a row may test an empty value.
+    is_meant = used == {"id"} or (len(used) == 2 and values.get("id"))
+    if used and not is_meant and not any(values[name].strip() for name in used - {"id"}):
+        cause = f"this row has nothing under {listed(name for name in names if name in used - {'id'})}"
+        raise Problem(cause, line_span(path, number), _NO_CASE)
+    for name in used:
         if _SPREADSHEET_ERROR.fullmatch(values[name]):
             cause = f"the {name} cell holds the spreadsheet error {quoted(values[name])}"
             raise Problem(cause, line_span(path, number), "Fix the formula, and save the file again.")

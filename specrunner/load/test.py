@@ -1,6 +1,7 @@
 """A test that is ready to run."""
 
 import hashlib
+import json
 import os
 import pickle
 import re
@@ -32,6 +33,7 @@ class Setup:
     model: str = ""
     watches_http: bool = False
     live: bool = False
+    replays: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,14 @@ class Test:
 def shown_reference(reference: str) -> str:
     file, _, name = reference.rpartition(":")
     return f"{shown_path(file)}:{name}" if os.path.isabs(file) else reference
+
+
+def shown_agent(setup: Setup) -> str:
+    """What reports call the agent. Coverage is kept by this name, so two agents must not share one."""
+    if setup.built:
+        parts = json.loads(setup.built)
+        return f"built from {', '.join(map(shown_reference, parts['tools'] + parts['middleware'])) or 'a prompt'}"
+    return "" if setup.is_tool else shown_reference(setup.target)
 
 
 def absolute_reference(reference: str, folder: str) -> str:
@@ -113,9 +123,7 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
-        bool(
-            plan.http_mocks or plan.allow_hosts or plan.needs_real_model or plan.checks("http") or plan.checks("python")
-        ),
+        bool(plan.http_mocks or plan.allow_hosts or plan.live or plan.checks("http") or plan.checks("python")),
         plan.live,
     )
 
@@ -123,4 +131,4 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
 def _learn_secrets(plan: Plan) -> None:
     masking.learn(plan.env)
     for model in (plan.models.agent, plan.models.user, plan.models.judge) if plan.models else ():
-        masking.learn({"api_key": model and model.api_key})
+        masking.learn({"api_key": model.api_key if model else None})

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from specrunner.load.yaml_reader import MAX_DEPTH
 from specrunner.phrasing import suggestion
 from specrunner.source import Problem, Span
 from specrunner.tree import Cell, Map, Seq
@@ -54,10 +55,13 @@ class Scope:
         if type(node) is str:
             return self._fill_text(node, span) if "{{" in node or "{%" in node else node
         if type(node) is Map:
-            filled = Map.of((), node.spans)
+            filled = Map.of()
             for key, value in node.items():
                 key_span, value_span = node.spans.get(key, (span, span))
-                filled[str(self.fill(key, key_span))] = self.fill(value, value_span)
+                name = str(self.fill(key, key_span))
+                if name in filled:
+                    self._problems.append(Problem(f"{name} is given twice, once the variables are filled in", key_span))
+                filled[name], filled.spans[name] = self.fill(value, value_span), (key_span, value_span)
             return filled
         if type(node) is Seq:
             return Seq.of(map(self.fill, node, node.spans or [span] * len(node)), node.spans)
@@ -86,6 +90,11 @@ class Scope:
             return {key: Cell(value) for key, value in os.environ.items()} if name == "env" else None
         if name in self._filling:
             self._problems.append(Problem(f"the variable {name} is defined by itself", span))
+            return ""
+        if len(self._filling) > MAX_DEPTH:
+            self._problems.append(
+                Problem(f"variables are defined by others past the limit of {MAX_DEPTH} levels", span)
+            )
             return ""
         if name not in self._filled:
             self._filling.append(name)

@@ -3,13 +3,14 @@
 import itertools
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from specrunner.load.datasets import Row, read_rows, split_sheet
-from specrunner.load.variables import column_name
-from specrunner.phrasing import as_json, shorten
-from specrunner.source import Problem, Span, shown_path
+from specrunner.load.variables import column_name, has_placeholder
+from specrunner.phrasing import as_json, listed, shorten
+from specrunner.source import Problem, Span, place_of, shown_path
 from specrunner.spec.test import Multiplication
 from specrunner.tree import Map, locate, plain
 
@@ -38,6 +39,9 @@ def variants(how: Multiplication, rows: list[Row], room: int, span: Span) -> Ite
     total = max(len(rows), 1) * math.prod(map(len, matrix.values())) * how.repeat
     if total > room:
         raise Problem(f"this makes {total:,} tests, and the limit for one file is {MAX_TESTS:,}", span)
+    for name, values in matrix.items():
+        if twice := [label for label, times in Counter(map(_short, values)).items() if times > 1]:
+            raise Problem(f"{name} has the value {twice[0]} twice in matrix", span, "To run a test again, use repeat.")
     if rows and (both := set(map(column_name, matrix)) & set(map(column_name, rows[0].values))):
         raise Problem(f"{min(both)} is both a column of cases and a variable of matrix", span, "Rename one of them.")
     for base in _labelled(rows) or [Variant({})]:
@@ -57,6 +61,23 @@ def _labelled(rows: list[Row]) -> list[Variant]:
             raise Problem(cause, span, "Each row needs an id of its own, which names its test.")
         labelled[label] = Variant(values, label, span)
     return list(labelled.values())
+
+
+def by_row(found: list[tuple[Problem, Span | None]], rows_tried: int) -> Iterator[Problem]:
+    """Each problem once, with the rows that have it, unless it has nothing to do with them."""
+    rows: dict[tuple[str, Span, str], dict[Span, None]] = {}
+    for problem, row in found:
+        rows.setdefault((problem.cause, problem.span, problem.hint), {}).update({row: None} if row else {})
+    for (cause, span, hint), having in rows.items():
+        if having and (len(having) < rows_tried or has_placeholder(place_of(span).text)):
+            first, *others = having
+            rest = (
+                "all others"
+                if len(having) == rows_tried
+                else f"on line {listed((str(row[1] + 1) for row in others), 10)}"
+            )
+            cause += f", in the row at {row_place(first)}{f' and {rest}' if others else ''}"
+        yield Problem(cause, span, hint)
 
 
 def row_place(span: Span) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 
 import yaml
 
-from specrunner.source import Problem, Span, line_span, split_lines
+from specrunner.source import Misread, Problem, Span, line_span, split_lines
 
 _ODD_SPACE = "\t\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000\ufeff"
 _ODD_INDENT = re.compile(f"(?: *|[ -]*(?:-|[\\w$]+: ?|- ))([{_ODD_SPACE}])")
@@ -24,6 +24,9 @@ _HINTS = {
     "expected ',' or": _IN_BRACKETS,
     "cannot start any token": "Put quotes around text that starts with @, % or `.",
     "alphabetic or numeric": "Put quotes around text that starts with * or &.",
+    "expected node content": _IN_BRACKETS,
+    "expected comment or line break": "Put quotes around text that starts with > or |.",
+    "invalid Unicode character": "Type the character itself, or write it as one escape, such as \\U0001F600.",
     "end of stream": "A quote is opened here and never closed.",
 }
 
@@ -49,13 +52,15 @@ def explain(error: yaml.YAMLError, path: str, text: str) -> Problem:
         hint = _QUOTE_PLACEHOLDER
     elif re.search(r"(: |- |[\[{,] ?)[“‘]", lines[line]):
         hint = "Curly quotes are not quotes to YAML. Use straight ones: \" or '."
+    elif lines[line][: mark.column].rstrip().endswith(("'", '"')):
+        hint = "The quotes end before the text does. Put the other kind of quotes around all of it."
     return Problem(f"this is not valid YAML: {problem}", (path, line, mark.column, line, mark.column + 1), hint)
 
 
 def collection_as_key(span: Span, text: str) -> Problem:
     if split_lines(text)[span[1]][max(span[2] - 1, 0) :].startswith("{{"):
-        return Problem("YAML reads an unquoted {{ as a mapping", span, _QUOTE_PLACEHOLDER)
-    return Problem("a key must be text", span, "Put quotes around text that starts with [ or {.")
+        return Misread("YAML reads an unquoted {{ as a mapping", span, _QUOTE_PLACEHOLDER)
+    return Misread("a key must be text", span, "Put quotes around text that starts with [ or {.")
 
 
 def odd_indents(path: str, text: str, quoted_lines: set[int], broken: Problem | None) -> list[Problem]:

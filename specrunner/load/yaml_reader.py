@@ -1,24 +1,28 @@
 """Builds trees with positions straight from libyaml's events, within stated limits."""
 
 import re
+from collections.abc import Iterator
 from sys import intern
 from typing import Any
 
 import yaml
 
 from specrunner.load import yaml_mistakes
-from specrunner.source import Problem, Span, read_text, split_lines
-from specrunner.tree import NULL, Map, Seq, read_unquoted
+from specrunner.source import Misread, Problem, Span, read_text, split_lines
+from specrunner.tree import NULL, Map, Seq, as_typed, read_unquoted
 
 MAX_MEGABYTES = 10
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
+MAX_PROBLEMS = 1000
 # Long text behind an alias counts as several values.
 _CHARACTERS_PER_VALUE = 64
 
 _HASH_IN_TEXT = re.compile(r"[ \t]+#+[^\s#]")
 _STANDARD_TAG = "tag:yaml.org,2002:"
-_HARMLESS_TAGS = {"!", *(_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
+_HARMLESS_TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_THOUSANDS = re.compile(r"(?<=[0-9],)0[0-9][0-9]\b")
+_TOO_DEEP = f"this is nested deeper than the limit of {MAX_DEPTH} levels"
 
 Document = tuple[Any, Span]
 
@@ -34,16 +38,28 @@ def read_yaml(path: str, problems: list[Problem], max_megabytes: int = MAX_MEGAB
     documents: list[Document] = []
     broken = None
     try:
-        documents = reader.documents()
+        documents.extend(reader.documents())
     except Problem as problem:
         reader.problems.append(problem)
     except yaml.YAMLError as error:
         broken = yaml_mistakes.explain(error, path, text)
+        # On one line, libyaml looks far ahead, and meets its own limit before this reader has seen anything.
+        broken = Problem(_TOO_DEEP, broken.span) if "nesting depth" in broken.cause else broken
     if indents := yaml_mistakes.odd_indents(path, text, reader.quoted_lines, broken):
         problems += indents
         return [], text
     problems += [*reader.problems, *([broken] if broken else [])]
     return documents, text
+
+
+def read_inline(text: str) -> Any:
+    """The one value that a short text spells, without positions, or None."""
+    reader = _Reader("", text)
+    try:
+        documents = list(reader.documents())
+    except (Problem, yaml.YAMLError, UnicodeError):
+        return None
+    return as_typed(documents[0][0]) if len(documents) == 1 and not reader.problems else None
 
 
 class _Reader:
@@ -55,16 +71,19 @@ class _Reader:
         self._anchors: dict[str, tuple[Any, int, int] | None] = {}
         self._values = self._aliased = self._deepest = 0
 
-    def documents(self) -> list[Document]:
+    def documents(self) -> Iterator[Document]:
         self._next = yaml.CSafeLoader(self.text).get_event
-        found = []
         while type(event := self._next()) is not yaml.StreamEndEvent:
             if type(event) is yaml.DocumentStartEvent:
                 self._anchors = {}
                 node, span = self._node(self._next(), 1)
                 if node is not NULL:
-                    found.append((node, span))
-        return found
+                    yield node, span
+
+    def _note(self, problem: Problem) -> None:
+        self.problems.append(problem)
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise Problem(f"reading stopped here, after {MAX_PROBLEMS:,} errors", problem.span)
 
     def _span(self, first: Any, last: Any) -> Span:
         start, end = first.start_mark, last.end_mark
@@ -76,7 +95,7 @@ class _Reader:
         if event.tag and event.tag not in _HARMLESS_TAGS:
             tag = event.tag.replace(_STANDARD_TAG, "!!")
             hint = "If it is text that starts with !, put quotes around it."
-            self.problems.append(Problem(f"the YAML tag {tag} has no meaning here", self._span(event, event), hint))
+            self._note(Misread(f"the YAML tag {tag} has no meaning here", self._span(event, event), hint))
         if event.anchor is None:
             return self._scalar(event) if type(event) is yaml.ScalarEvent else self._collection(event, depth)
         self._anchors[event.anchor] = None
@@ -105,7 +124,7 @@ class _Reader:
         if depth > self._deepest:
             self._deepest = depth
             if depth > MAX_DEPTH:
-                raise Problem(f"this is nested deeper than the limit of {MAX_DEPTH} levels", self._span(event, event))
+                raise Problem(_TOO_DEEP, self._span(event, event))
 
     def _scalar(self, event: Any) -> Document:
         start, end, text = event.start_mark, event.end_mark, event.value
@@ -120,7 +139,9 @@ class _Reader:
             and _HASH_IN_TEXT.match(lines[span[3]], span[4])
         ):
             hint = "Put quotes around the whole text. If it is a comment, write a space after the #."
-            self.problems.append(Problem("YAML cuts this text off at the #", (*span[:3], span[3] + 1, 0), hint))
+            self._note(Misread("YAML cuts this text off at the #", (*span[:3], span[3] + 1, 0), hint))
+        if len(text) == 3 and text[0] == "0" and _THOUSANDS.match(split_lines(self.text)[span[1]], span[2]):
+            self._note(Misread("YAML splits this number at its comma", span, 'Put quotes around it: "1,000".'))
         return text if event.tag == _STANDARD_TAG + "str" else read_unquoted(text), span
 
     def _collection(self, event: Any, depth: int) -> Document:
@@ -146,10 +167,10 @@ class _Reader:
                 key = self._odd_key(each, key, key_span)
             if key in spans:
                 cause = f"{key} is given twice, here and on line {spans[key][0][1] + 1}"
-                self.problems.append(Problem(cause, key_span, "Keep one. To give several values, make a list of them."))
+                self._note(Problem(cause, key_span, "Keep one. To give several values, make a list of them."))
             elif value is NULL and event.flow_style and not self._colon_follows(key_span):
-                hint = "Inside { }, a comma ends a value: put quotes around text that has one. A key needs a colon and a space."
-                self.problems.append(Problem(f"{key} has no value", key_span, hint))
+                hint = "Inside { }, put quotes around text that has a comma in it, and a space after a key's colon."
+                self._note(Misread(f"{key} has no value", key_span, hint))
                 continue
             mapping[intern(key)] = value
             spans[key] = (key_span, span)
@@ -162,10 +183,11 @@ class _Reader:
             return str(event.value)
         if isinstance(key, str):
             return str(key)
-        raise yaml_mistakes.collection_as_key(span, self.text)
+        self._note(yaml_mistakes.collection_as_key(span, self.text))
+        return "{{"
 
     def _colon_follows(self, span: Span) -> bool:
-        return split_lines(self.text)[span[3]][span[4] :].lstrip().startswith(":")
+        return "".join(split_lines(self.text)[span[3] : span[3] + 1])[span[4] :].lstrip().startswith(":")
 
     def _merge(self, mapping: Map) -> None:
         merged, (_, span) = mapping.pop("<<"), mapping.spans.pop("<<")

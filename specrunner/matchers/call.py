@@ -1,9 +1,11 @@
 """CALL: a tool's name, and perhaps its arguments and result."""
 
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from specrunner.matchers.data import Data, data_miss
-from specrunner.matchers.model import Miss, Model, Phrase, Words, about, as_written
+from specrunner.matchers.model import Miss, Model, Phrase, Words, about, as_written, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import call_text
 
@@ -30,6 +32,12 @@ class Call(Named):
 
     name: Words = about("The tool's name.", ...)
     args: Data = about("All the arguments. Use $includes to name only some.")
+
+    @model_validator(mode="after")
+    def _could_fit(self) -> Self:
+        if "args" in self.model_fields_set and self.args is None:
+            refuse("args has no value", "args", hint="For any arguments, leave it out. For none, write args: {}.")
+        return self
 
     def detail_miss(self, actual: Any) -> Miss | None:
         if "args" in self.model_fields_set and (miss := data_miss(self.args, actual.args)):

@@ -1,6 +1,6 @@
 """COUNT: a number, or a range."""
 
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +10,7 @@ from specrunner.matchers.model import READ_NUMBER, Miss, Model, Phrase, Whole, a
 class Count(Model):
     """A number, or a range given by min and max."""
 
-    scalar_means = ("min", "max")
+    scalar_means: ClassVar[tuple[str, ...]] = ("min", "max")
     min: Whole | None = about("The least that is allowed.")
     max: Whole | None = about("The most that is allowed.")
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any, Self, Union
+from typing import TYPE_CHECKING, Annotated, Any, Self, Union
 
 from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 from typing_extensions import TypeAliasType
@@ -12,7 +12,7 @@ from specrunner.matchers.model import Miss, Number, Phrase, Yes, about, as_writt
 from specrunner.matchers.operators import TextOperators, nfc
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.values import Scalar, Value, cell_value, settle, shape_of
-from specrunner.phrasing import flow_yaml, quoted, shorten
+from specrunner.phrasing import flow_yaml, quoted, shorten, suggestion
 from specrunner.tree import Cell
 
 ABSENT = Phrase("nothing")
@@ -22,11 +22,23 @@ def _is_a_schema(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import SchemaError
     from jsonschema.validators import validator_for
 
+    if not isinstance(schema.get("$schema", ""), str):
+        refuse("$schema takes text", "$schema")
     try:
-        validator_for(schema).check_schema(schema)
+        kind = validator_for(schema)
+        kind.check_schema(schema)
+    except ValueError:
+        refuse("$schema is not an address", "$schema")
     except SchemaError as error:
         refuse(f"this is not a JSON Schema: {shorten(error.message, 200)}", *error.absolute_path)
+    if not schema.keys() & kind.VALIDATORS.keys():
+        hint = suggestion(next(iter(schema)), kind.VALIDATORS)
+        refuse("this JSON Schema has no rule in it, so it accepts anything", hint=hint)
     return schema
+
+
+if TYPE_CHECKING:
+    Data = Any
 
 
 class Operators(TextOperators):
@@ -49,6 +61,11 @@ class Operators(TextOperators):
     @model_validator(mode="after")
     def _can_fail_and_hold(self) -> Self:
         self.require_any("ignore_case")
+        if isinstance(self.includes, Operators) and self.includes.model_fields_set == {"equals"}:
+            # The way to include keys that look like operators.
+            self.includes = self.includes.equals
+        if self.min is not None and self.max is not None and self.min > self.max:
+            refuse("$min is greater than $max, so nothing fits", "$min")
         if "includes" in self.model_fields_set and not (self.includes and isinstance(self.includes, dict | list)):
             refuse("$includes takes a mapping or a list with something in it", "$includes")
         if self.absent and len(self.model_fields_set) > 1:
@@ -57,13 +74,15 @@ class Operators(TextOperators):
 
     def misses(self, actual: Any, partial: bool) -> Iterator[Miss]:
         given = self.model_fields_set
+        if actual is ABSENT and given == {"one_of"} and not all(data_miss(each, actual) for each in self.one_of or ()):
+            return
         if self.absent or actual is ABSENT:
             if bool(self.absent) != (actual is ABSENT):
                 yield Miss("is there" if self.absent else "is missing", self, actual)
             return
         if "equals" in given:
-            as_text = isinstance(self.equals, str) and isinstance(actual, str)
-            if not (as_text and self.fold(self.equals) == self.fold(actual)):
+            text = self.equals if isinstance(self.equals, str) and isinstance(actual, str) else None
+            if text is None or self.fold(text) != self.fold(actual):
                 yield from _under("$equals", data_miss(self.equals, actual))
         if "includes" in given:
             yield from _under("$includes", data_miss(self.includes, actual, partial=True))
@@ -119,18 +138,19 @@ def _shape_of_data(node: Any) -> str:
 
 
 _KEYS_ARE_PLAIN = Field(json_schema_extra={"propertyNames": {"not": {"pattern": r"^\$"}}})
-Data = TypeAliasType(  # type: ignore[misc]
-    "Data",
-    Annotated[
-        Union[  # noqa: UP007
-            Scalar,
-            Annotated[list["Data"], Tag("<list>")],  # type: ignore[misc]
-            Annotated[dict[str, "Data"], AfterValidator(_not_bare_operators), _KEYS_ARE_PLAIN, Tag("<mapping>")],  # type: ignore[misc]
-            Annotated[Operators, Tag("<operators>")],
+if not TYPE_CHECKING:
+    Data = TypeAliasType(
+        "Data",
+        Annotated[
+            Union[  # noqa: UP007
+                Scalar,
+                Annotated[list["Data"], Tag("<list>")],
+                Annotated[dict[str, "Data"], AfterValidator(_not_bare_operators), _KEYS_ARE_PLAIN, Tag("<mapping>")],
+                Annotated[Operators, Tag("<operators>")],
+            ],
+            Discriminator(_shape_of_data),
         ],
-        Discriminator(_shape_of_data),
-    ],
-)
+    )
 
 
 def data_miss(pattern: Any, actual: Any, partial: bool = False) -> Miss | None:

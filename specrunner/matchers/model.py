@@ -1,7 +1,7 @@
 """What every part of the spec format is built from."""
 
-import json
 import re
+import warnings
 from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, TypeVar
 
 from pydantic import (
@@ -17,11 +17,13 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from specrunner.phrasing import as_json
+from specrunner.phrasing import as_json, quoted
 from specrunner.result import Finding
 from specrunner.tree import Bare, Cell, KeyPath, scalar_value
 
 T = TypeVar("T")
+_QUOTED_ITEMS = re.compile(r"""\s*\[\s*["'].*["']\s*\]\s*""", re.DOTALL)
+_BARE_ITEMS = re.compile(r"\[[^][,]+, [^][]+\]")
 # Built on first use: a worker only unpickles models, and would pay for validators that it never calls.
 STRICT = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
@@ -84,20 +86,50 @@ def _compiles(pattern: str) -> str:
     if "\b" in pattern:
         hint = r"Put the regular expression in single quotes: '\bword\b'."
         refuse(r"inside double quotes, \b is a backspace and not a word boundary", hint=hint)
+    if posix := re.search(r"(?<!\\)\[\^?(\[:\w+:\])", pattern):
+        refuse(
+            f"{posix[1]} has no meaning in these regular expressions", hint=r"Write \d, \w, \s or a range, as in [a-z]."
+        )
     try:
-        re.compile(pattern)
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         refuse(f"this is not a regular expression: {error}")
     return pattern
 
 
 def _as_list(value: Any) -> Any:
-    if isinstance(value, Cell) and value.startswith('["'):
-        try:
-            return json.loads(value)
-        except ValueError:
-            return [value]
+    if isinstance(value, Cell) and _QUOTED_ITEMS.fullmatch(value):
+        # Refused as no list, upon which the loader reads the cell as one.
+        return value
+    if isinstance(value, Cell) and _BARE_ITEMS.fullmatch(value):
+        hint = f'For a list write ["a", "b"] in the cell. For the text write {as_json([value])}.'
+        refuse(f"the cell {quoted(value)} could be a list or text", hint=hint)
     return value if isinstance(value, list) else [value]
+
+
+def _as_names(value: Any) -> Any:
+    if type(value) is str and "," in value:
+        refuse("without brackets, this is one name with a comma in it", hint=f"Write [{value}].")
+    return value if isinstance(value, list | Cell) else [value]
+
+
+def _not_a_range(value: Any) -> Any:
+    if (
+        isinstance(value, list)
+        and len(value) == 1
+        and re.fullmatch(r"\^?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|가-힣)+", str(value[0]))
+    ):
+        refuse(
+            "YAML reads these brackets as a list", hint=f"Put the regular expression in single quotes: '[{value[0]}]'."
+        )
+    return value
+
+
+def counting_number(value: Any) -> int | None:
+    """The whole number from 1 that a typed value spells."""
+    number = _as_whole(value)
+    return number if type(number) is int and number >= 1 else None
 
 
 def _one_or_many_schema(core: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
@@ -128,6 +160,8 @@ Some = Annotated[list[T], Field(min_length=1)]
 OneOrMany = Annotated[
     list[T], Field(min_length=1), BeforeValidator(_as_list), GetPydanticSchema(None, _one_or_many_schema)
 ]
+Names = Annotated[list[Words], BeforeValidator(_as_names), GetPydanticSchema(None, _one_or_many_schema)]
+Regexes = Annotated[OneOrMany[Regex], BeforeValidator(_not_a_range)]
 Reference = Annotated[
     str, *shaped(r"^.+:[^:/\\]+$", "this does not name a file and a thing in it", "Write file.py:name.")
 ]

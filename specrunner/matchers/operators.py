@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regex, Words, about
+from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regexes, Words, about
 from specrunner.phrasing import as_json, quoted
 
 
@@ -18,8 +18,8 @@ class TextOperators(Model):
     not_contains: OneOrMany[Words] | None = about("The text does not contain this, or any of these.")
     starts_with: Words | None = about("The text starts with this.")
     ends_with: Words | None = about("The text ends with this.")
-    matches: OneOrMany[Regex] | None = about("This regular expression is found in the text. Use single quotes.")
-    not_matches: OneOrMany[Regex] | None = about("This regular expression is not found in the text.")
+    matches: Regexes | None = about("This regular expression is found in the text. Use single quotes.")
+    not_matches: Regexes | None = about("This regular expression is not found in the text.")
     ignore_case: Flag = about("Take upper and lower case for the same.", False)
 
     def fold(self, text: str) -> str:

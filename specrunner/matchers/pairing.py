@@ -2,31 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import TypeVar
 
 P = TypeVar("P")
 I = TypeVar("I")  # noqa: E741
 
 
-def pair_up(patterns: Sequence[P], items: Sequence[I], fits: Callable[[P, I], bool]) -> dict[int, int]:
-    """A largest matching, as the pattern's index for each item's index."""
+def pair_up(
+    patterns: Sequence[P],
+    items: Sequence[I],
+    fits: Callable[[P, I], bool],
+    shortlist: Callable[[P], Sequence[int]] | None = None,
+) -> dict[int, int]:
+    """A largest matching, as the pattern's index for each item's index. `shortlist` gives the items worth trying."""
+    pools = [shortlist(pattern) if shortlist else range(len(items)) for pattern in patterns]
     owner: dict[int, int] = {}
-    free = dict.fromkeys(range(len(items)))
     waiting = []
     for index, pattern in enumerate(patterns):
-        item = next((each for each in free if fits(pattern, items[each])), None)
+        item = next(
+            (each for each in filterfalse(owner.__contains__, pools[index]) if fits(pattern, items[each])), None
+        )
         if item is None:
             waiting.append(index)
         else:
             owner[item] = index
-            del free[item]
+    if not waiting:
+        return owner
 
     @cache
     def candidates(index: int) -> list[int]:
-        return [each for each, item in enumerate(items) if fits(patterns[index], item)]
+        return [each for each in pools[index] if fits(patterns[index], items[each])]
 
+    wanted = len(set().union(*pools))
     # Each round visits an item once, however many patterns it places.
-    while waiting and len(owner) < len(items):
+    while waiting and len(owner) < wanted:
         visited: set[int] = set()
         unplaced = [index for index in waiting if not _make_room(index, owner, candidates, visited)]
         if len(unplaced) == len(waiting):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
@@ -11,6 +12,7 @@ from specrunner.matchers.call import Call, Named, RunCall
 from specrunner.matchers.count import Count
 from specrunner.matchers.model import Model, about, refuse
 from specrunner.matchers.pairing import pair_up
+from specrunner.matchers.shortlist import Shortlist
 from specrunner.phrasing import counted, listed, shorten
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
@@ -52,15 +54,20 @@ class Path(Model):
         if self.steps is not None and (finding := getattr(self, f"_{self.mode}")(self.steps, actual)):
             expected = f"{listed(map(str, self.steps))} ({self.mode})"
             yield finding if finding.actual else replace(finding, expected=expected, actual=self._shown(actual))
+        if self.banned or self.counts:
+            yield from self._limits(actual)
+
+    def _limits(self, actual: Sequence[Any]) -> Iterator[Finding]:
+        shortlist, shown = Shortlist(actual), cache(lambda: self._shown(actual))
         for index, pattern in enumerate(self.banned):
-            if hit := next((each for each in actual if pattern.fits(each)), None):
-                cause = f"{shorten(str(hit))} was {self.verb}, and never should be"
-                yield Finding(cause, ("never", index), f"never {pattern}", self._shown(actual))
-        times = Counter(each.name for each in actual) if self.counts else Counter()
+            if (hit := next(shortlist.fitting(pattern), None)) is not None:
+                cause = f"{shorten(str(actual[hit]))} was {self.verb}, and never should be"
+                yield Finding(cause, ("never", index), f"never {pattern}", shown())
+        times = Counter(each.name for each in actual)
         for name, count in (self.counts or {}).items():
             if not count.holds(times[name]):
                 cause = f"{name} was {self.verb} {counted(times[name], 'time')}, not {count}"
-                yield Finding(cause, ("counts", name), str(count), self._shown(actual))
+                yield Finding(cause, ("counts", name), str(count), shown())
 
     def _shown(self, actual: Sequence[Any]) -> str:
         detailed = any(len(step.model_fields_set) > 1 for step in (*(self.steps or ()), *self.banned))
@@ -85,7 +92,7 @@ class Path(Model):
         return self._superset(steps, actual, exactly=True)
 
     def _superset(self, steps: Sequence[Named], actual: Sequence[Any], exactly: bool = False) -> Finding | None:
-        owner = pair_up(steps, actual, Named.fits)
+        owner = pair_up(steps, actual, Named.fits, Shortlist(actual))
         spare = [each for index, each in enumerate(actual) if index not in owner]
         if unplaced := set(range(len(steps))).difference(owner.values()):
             return self._missing(min(unplaced), steps, actual, spare)
@@ -105,10 +112,14 @@ class Path(Model):
         return None
 
     def _subset(self, steps: Sequence[Named], actual: Sequence[Any]) -> Finding | None:
-        outside = next((each for each in actual if not any(step.fits(each) for step in steps)), None)
-        if outside is None:
+        shortlist, outside = Shortlist(actual), set(range(len(actual)))
+        for step in steps:
+            outside -= {index for index in outside.intersection(shortlist(step)) if step.fits(actual[index])}
+        if not outside:
             return None
-        return Finding(f"{shorten(str(outside))} was {self.verb}, and is not in the list", (self.list_means,))
+        return Finding(
+            f"{shorten(str(actual[min(outside)]))} was {self.verb}, and is not in the list", (self.list_means,)
+        )
 
     def _missing(self, index: int, steps: Sequence[Named], actual: Sequence[Any], spare: Sequence[Any]) -> Finding:
         step = steps[index]

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
+from specrunner.phrasing import counted
 from specrunner.report.comparison import Line, cut
 from specrunner.report.explanation import BLANK
 from specrunner.report.visible import one_line
@@ -40,6 +41,8 @@ def changes(before: Run, after: Run) -> Iterator[Line]:
     for name, diff in routes.items():
         yield Line("plain", f"    {one_line(name)}")
         yield from diff[:_MOST_DIFF_LINES]
+        if len(diff) > _MOST_DIFF_LINES:
+            yield Line("dim", f"      ... and {counted(len(diff) - _MOST_DIFF_LINES, 'more line')}")
 
 
 def _route_diff(before: Result, after: Result) -> Iterator[Line]:

@@ -5,19 +5,20 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
-from specrunner.matchers.model import READ_WHOLE, Flag, Model, Some, Whole, Words, about, refuse
+from specrunner.matchers.model import READ_WHOLE, Flag, Model, Some, Whole, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
 from specrunner.matchers.values import Value
 from specrunner.phrasing import call_text
 from specrunner.transcript import ModelCall
-from specrunner.tree import Bare, Cell, plain
+from specrunner.tree import Cell
 
 
 def _read_times(value: Any) -> float:
-    number = plain(Bare(value)) if isinstance(value, Bare | Cell) else None
-    if type(number) in (int, float) and number >= 1 and number == int(number):
-        return int(number)
-    return math.inf if value == "always" else refuse("times takes a whole number from 1, or always")
+    return (
+        math.inf
+        if value == "always"
+        else counting_number(value) or refuse("times takes a whole number from 1, or always")
+    )
 
 
 Times = Annotated[

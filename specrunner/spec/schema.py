@@ -45,7 +45,7 @@ class _AsTyped(GenerateJsonSchema):
         if not keys:
             return mapping
         short_forms = [_without(mapping["properties"][key], "description", "default") for key in keys]
-        about = {key: mapping.pop(key) for key in ("title", "description") if key in mapping}
+        about: dict[str, Any] = {key: mapping.pop(key) for key in ("title", "description") if key in mapping}
         return {**about, "anyOf": [*short_forms, mapping]}
 
 

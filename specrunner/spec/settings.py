@@ -7,19 +7,21 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
 from specrunner.matchers.model import (
     READ_NUMBER,
     Model,
+    Names,
     OneOrMany,
     Positive,
     Reference,
     Regex,
     Words,
     about,
+    refuse,
     shaped,
 )
 from specrunner.matchers.values import Value
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import Models, Persona
 from specrunner.spec.world import HttpMock, StoreItem, ToolMock
-from specrunner.tree import NULL
+from specrunner.tree import NULL, Cell
 
 
 class BuiltAgent(Model):
@@ -58,11 +60,18 @@ Host = Annotated[
 ]
 
 
+def _reason_to_skip(value: Any) -> Any:
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word in ("no", "off", "n", "0"):
+        refuse(f"{value} would be the reason for skipping this test", hint="To run it, write false.")
+    return None if word == "false" or (word == "" and isinstance(value, Cell)) else value
+
+
 class Settings(Model):
     agent: Agent | None = about(
         "The agent: file.py:name, package.module:name or langgraph.json:graph id, or a mapping to build one."
     )
-    pythonpath: OneOrMany[Words] = about("Extra folders to import from.", [])
+    pythonpath: Names = about("Extra folders to import from.", [])
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
     context: dict[str, Value] | None = about("LangGraph's runtime context.")
     config: RunConfig | None = about("LangChain's config for the run.")
@@ -73,8 +82,10 @@ class Settings(Model):
         "Stops a runaway agent: the most calls to a real model in one test (100), or in a row to a response "
         "with times: always in one turn (200)."
     )
-    tags: OneOrMany[Words] = about("Labels to select tests by.", [])
-    skip: Words | None = about("A reason to skip. false undoes a skip from above.")
+    tags: Names = about("Labels to select tests by.", [])
+    skip: Annotated[Words | None, BeforeValidator(_reason_to_skip)] = about(
+        "A reason to skip. false undoes a skip from above."
+    )
     expect: Expect | None = about("What must happen. Set above a test, it adds to the test's own checks.")
     vars: dict[str, Any] = about("Values for {{ name }}.", {})
     tool_mocks: dict[str, OneOrMany[ToolMock]] = about(

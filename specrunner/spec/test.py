@@ -151,7 +151,7 @@ INHERITED = "<inherited expect>"
 class Plan(TestSpec):
     """A test with its settings, template and variables filled in: all that a worker needs."""
 
-    inherited: list[Expect] = Field(default_factory=list, alias=INHERITED)
+    inherited: list[Expect] = Field(default_factory=list, alias="<inherited expect>")
     mocked_functions: dict[str, str] = Field(default_factory=dict, alias="<mocked functions>")
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 
