@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from specrunner import masking
+from specrunner.harness import offline_tiktoken
 from specrunner.harness.project import Project, is_users_file
 from specrunner.load.test import Setup
 
@@ -57,13 +58,13 @@ def _invented(name: str) -> str | None:
             return None
         frame, insists = frame.f_back, False
     module = frame.f_globals.get("__name__", "")
-    if not name.endswith("_API_KEY") or name.startswith(_OF_LANGSMITH):
+    if not _IS_A_KEY.search(name) or name.startswith(_OF_LANGSMITH):
         return next(
             (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
         )
-    return (
-        PLACEHOLDER if module.startswith("langchain") or (insists and is_users_file(frame.f_code.co_filename)) else None
-    )
+    if module.startswith("langchain"):
+        return PLACEHOLDER if name.endswith("_API_KEY") else None
+    return PLACEHOLDER if insists and is_users_file(frame.f_code.co_filename) else None
 
 
 def _hidden(name: str, value: str) -> str:
@@ -82,7 +83,7 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     # Settings libraries read .env for themselves, but a variable that is set comes first.
     beside = _read_dotenv(project.root, ".env")
     masking.learn(beside)
-    keys_beside = {name: value for name, value in beside.items() if _hides_keys and _IS_A_KEY.search(name)}
+    keys_beside = {name: value for name, value in beside.items() if _IS_A_KEY.search(name)}
     variables = {**keys_beside, **{name: str(value) for name, value in from_manifest.items()}, **os.environ}
     masking.learn(variables)
     os.environ.update({name: _hidden(name, value) for name, value in variables.items()})
@@ -96,6 +97,8 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
         _real_keys.pop(name, None)
     _pinned.update(given)
     os.environ.__class__ = _Environ
+    if not setup.live:
+        offline_tiktoken.install()
 
 
 def _read_dotenv(folder: str, name: Any) -> dict[str, str]:

@@ -1,12 +1,13 @@
-"""Decides what becomes of each HTTP request: a mock answers it, it goes out, or it fails the test."""
+"""Answers HTTP requests from a test's mocks, and says which mock to write for a request that has none."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from specrunner import masking
 from specrunner.harness import lanes
 from specrunner.harness.dispenser import Dispenser, Entry
 from specrunner.harness.ledger import Ledger
 from specrunner.harness.tool_mocks import unused_entries
-from specrunner.masking import SECRET_NAME
 from specrunner.phrasing import flow_yaml, shorten
 from specrunner.result import Finding
 from specrunner.spec.world import HttpMock
@@ -14,28 +15,45 @@ from specrunner.transcript import HttpRequest
 
 
 class HttpMocks:
-    def __init__(self, typed: list[HttpMock], recorded: list[HttpMock], ledger: Ledger) -> None:
+    def __init__(self, mocks: list[HttpMock], ledger: Ledger) -> None:
         self._ledger = ledger
-        self._typed = Dispenser(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(typed))
-        self._recorded = Dispenser(Entry(mock, (), mock.times) for mock in recorded)
+        self._mocks = Dispenser(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
 
     def answer(self, request: HttpRequest, key: lanes.Key) -> HttpMock | None:
-        taken = self._typed.take(key, request, lambda mock: mock.fits(request))
+        """A mock that is spent does not hand its address back to the real service."""
+        taken = self._mocks.take(key, request, lambda mock: mock.fits(request))
         if taken.rival:
             cause = "parallel requests compete for this mock, so a race would decide which gets it"
             self._ledger.halt(Finding(cause, taken.rival[0].at, hint="Tell the mocks apart by url, query or body."))
-        entry = taken.entry or self._recorded.take((), request, lambda mock: mock.fits(request)).entry
-        return entry and entry.value
-
-    def could_answer(self, request: HttpRequest) -> bool:
-        return any(entry.value.fits(request) for entry in self._typed.entries)
+        if taken.entry:
+            return taken.entry.value
+        for spent in reversed(self._mocks.entries):
+            if spent.value.fits(request):
+                cause = f"the agent made a request whose mock is spent: {_named(request)}"
+                self._ledger.halt(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
+        return None
 
     def unused(self) -> Iterator[Finding]:
-        return unused_entries(self._typed, "this HTTP mock")
+        return unused_entries(self._mocks, "this HTTP mock")
 
 
 def unmocked(request: HttpRequest) -> Finding:
-    query = {name: values[0] for name, values in request.query.items() if not SECRET_NAME.search(name)}
-    mock = {"method": request.method, "url": request.url, **({"query": query} if query else {}), "json": {}}
-    cause = f"the agent made a request that no mock answers: {shorten(f'{request.method} {request.url}', 200)}"
-    return Finding(cause, hint=f"Add this to the test, with the answer that you want: http_mocks: [{flow_yaml(mock)}]")
+    return Finding(f"the agent made a request that no mock answers: {_named(request)}", hint=_to_paste(request))
+
+
+def _named(request: HttpRequest) -> str:
+    return shorten(f"{request.method} {request.url}", 200)
+
+
+def _to_paste(request: HttpRequest) -> str:
+    from specrunner.harness.recorded_http import as_pattern
+
+    mock: dict[str, Any] = as_pattern(request)
+    # A reader must be able to paste it as it is: no secret's name, and nothing that a spec would fill in.
+    query = {
+        name: value
+        for name, value in mock.pop("query", {}).items()
+        if not masking.SECRET_NAME.search(name) and "{" not in f"{name}{value}"
+    }
+    mock = {"method": mock["method"], "url": mock["url"].replace("{", "*"), **({"query": query} if query else {})}
+    return f"Add this to the test, with the answer that you want: http_mocks: [{flow_yaml(mock | {'json': {}})}]"

@@ -1,12 +1,11 @@
 """Asks the judge for a verdict on each criterion."""
 
-import json
 from typing import Any
 
 from specrunner.checks.judge import Judging
-from specrunner.harness.simulated_user import Ask, form
+from specrunner.harness.simulated_user import Ask, as_data, form
 from specrunner.matchers.model import as_written
-from specrunner.transcript import Transcript, Verdict
+from specrunner.transcript import Message, Transcript, Verdict
 
 _INSTRUCTIONS = """\
 You are judging the work of an AI assistant. The next message is one JSON document: the evidence. \
@@ -20,26 +19,29 @@ def verdicts(judging: Judging, seen: Transcript, ask: Ask) -> tuple[Verdict, ...
     criteria = {f"criterion_{number}": each for number, each in enumerate(judging.criteria, 1)}
     lines = [_INSTRUCTIONS, *(f"{key}: {each.criterion}" for key, each in criteria.items())]
     if judging.reference:
-        lines.append(f"For comparison, work that is known to be good: {_as_data(as_written(judging.reference))}")
+        lines.append(f"For comparison, work that is known to be good: {as_data(as_written(judging.reference))}")
     verdict = form("Verdict", reason={"type": "string"}, met={"type": "boolean"})
     said = ask(
-        "judge", "\n".join(lines), _as_data(_evidence(seen)), form("Verdicts", **dict.fromkeys(criteria, verdict))
+        "judge", "\n".join(lines), as_data(_evidence(seen)), form("Verdicts", **dict.fromkeys(criteria, verdict))
     )
     return tuple(
         Verdict(each.criterion, said[key]["met"], said[key]["reason"], each.weight) for key, each in criteria.items()
     )
 
 
+def _said(message: Message) -> dict[str, Any]:
+    """Calls stand apart from the text, so that an agent cannot claim one by spelling it out."""
+    calls = {"asks_for_tools": list(map(str, message.tool_calls))} if message.tool_calls else {}
+    return {"role": message.role, "text": message.content, **calls}
+
+
 def _evidence(seen: Transcript) -> dict[str, Any]:
+    results = {run.result for run in seen.tool_runs}
     evidence = {
-        "conversation": [
-            {"role": message.role, "text": message.text} for message in seen.messages if message.role != "tool"
-        ],
+        "conversation": [_said(message) for message in seen.messages if message.role != "tool"],
         "tools_that_ran": [{"call": str(run), "result": run.result, "error": run.error} for run in seen.tool_runs],
         "other_tool_messages": [
-            message.content
-            for message in seen.messages
-            if message.role == "tool" and all(run.result != message.content for run in seen.tool_runs)
+            message.content for message in seen.messages if message.role == "tool" and message.content not in results
         ],
         "structured_response": seen.structured,
         "final_state": None if seen.messages else seen.state,
@@ -47,9 +49,3 @@ def _evidence(seen: Transcript) -> dict[str, Any]:
         "error": seen.error and str(seen.error),
     }
     return {name: part for name, part in evidence.items() if part}
-
-
-def _as_data(value: Any) -> str:
-    """JSON in which no text can end its string, start a line, or spell a chat template's <|marker|>."""
-    text = json.dumps(value, ensure_ascii=False, indent=1, default=str)
-    return text.replace("<", "\\u003c").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")

@@ -42,6 +42,20 @@ def exempt() -> Iterator[None]:
 
 def install() -> None:
     sys.addaudithook(_audit)
+    for name in ("connect", "connect_ex"):
+        setattr(socket.socket, name, _vetting_names(getattr(socket.socket, name)))
+
+
+def _vetting_names(connect: Any) -> Any:
+    """Python looks a name up before it tells the audit hook, so a name that does not resolve would go unnoticed."""
+
+    def vetted(connection: socket.socket, address: Any) -> Any:
+        host = address[0] if isinstance(address, tuple) and address else None
+        if isinstance(host, str) and not _needs_no_dns(host):
+            _audit("socket.connect", (connection, address))
+        return connect(connection, address)
+
+    return vetted
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -76,7 +90,9 @@ def _vet(event: str, args: tuple[Any, ...]) -> None:
     if running and running.is_live:
         running.touched_world = True
         return
-    allowed = [*always_allowed, *(running.reachable_hosts() if running else ())]
+    allowed = [*always_allowed, *(running.plan.allow_hosts if running else ())]
+    # A request through a proxy has been held to allow_hosts by its URL before it gets this far.
+    allowed += _proxies() if running and running.plan.allow_hosts else []
     if any(matches(allowed, name, port or None) for name in (host, *_names_of.get(host, ()))) or (
         is_lookup and host == "localhost"
     ):
@@ -88,6 +104,13 @@ def _vet(event: str, args: tuple[Any, ...]) -> None:
     session.current().ledger.halt(_refusal(host, port))
 
 
+def _proxies() -> list[str]:
+    from urllib.request import getproxies
+
+    urls = (url if "://" in url else f"//{url}" for name, url in getproxies().items() if name != "no")
+    return [urlsplit(url).netloc.rpartition("@")[2] for url in urls]
+
+
 def _needs_no_dns(host: str) -> bool:
     try:
         return bool(host in ("", "localhost", socket.gethostname()) or ipaddress.ip_address(host))
@@ -97,6 +120,8 @@ def _needs_no_dns(host: str) -> bool:
 
 def _is_plumbing(caller: FrameType) -> bool:
     """Python connects to itself to wake an event loop, and to talk to its own child processes."""
+    while caller.f_globals is globals() and caller.f_back:
+        caller = caller.f_back
     return "socketpair" in caller.f_code.co_name or caller.f_globals.get("__name__", "").startswith("multiprocessing.")
 
 
@@ -108,22 +133,23 @@ def _remember_addresses(host: str) -> None:
 
 def _refusal(host: str, port: object) -> Finding:
     frames = users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
-    if request := _request_in_flight({host, *_names_of.get(host, ())}):
+    hosts = None if matches(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
+    if request := _request_in_flight(hosts):
         return replace(unmocked(request), frames=frames)
     address = f"{host}:{port}" if port else host
     hint = f'Mock the tool that does it, or let it through: allow_hosts: ["{address}"]'
     return Finding(f"the agent tried to connect to {address}", hint=hint, frames=frames)
 
 
-def as_request(method: str, url: str, headers: Any = (), body: str = "") -> HttpRequest:
+def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].removesuffix({"http": ":80", "https": ":443"}.get(parts.scheme, "\0"))
     named = {str(name).lower(): str(value) for name, value in dict(headers).items()}
     query = parse_qs(parts.query, keep_blank_values=True)
-    return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named, body)
+    return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named)
 
 
-def _request_in_flight(hosts: set[str]) -> HttpRequest | None:
+def _request_in_flight(hosts: set[str] | None) -> HttpRequest | None:
     """The HTTP clients are patched only for tests that have mocks, which is slow. Otherwise their frames tell."""
     for frame in _live_frames():
         for request in filter(None, map(frame.f_locals.get, ("request", "req"))):
@@ -132,7 +158,7 @@ def _request_in_flight(hosts: set[str]) -> HttpRequest | None:
                 getattr(request, "method", None),
             )
             method = request.get_method() if hasattr(request, "get_method") else method
-            if isinstance(method, str) and "://" in str(url) and urlsplit(str(url)).hostname in hosts:
+            if isinstance(method, str) and "://" in str(url) and (not hosts or urlsplit(str(url)).hostname in hosts):
                 return as_request(method, str(url))
     return None
 

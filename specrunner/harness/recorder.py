@@ -1,7 +1,6 @@
 """Collects what real models and services said, as a recording with no secret in it."""
 
 import base64
-import json
 import re
 from collections import Counter
 from typing import Any
@@ -10,16 +9,15 @@ from specrunner import masking
 from specrunner.harness.exchange import Reply, Request
 from specrunner.harness.lanes import Key, branch_of
 from specrunner.harness.plain_data import to_data
+from specrunner.harness.recorded_http import SECRET_FIELD, as_pattern, is_secret
 from specrunner.harness.replay import Sent
 from specrunner.harness.volatile import Volatile
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.transcript import HttpRequest
 
-_KEPT_HEADERS = ("content-type", "location", "link", "retry-after", "etag")
-_SECRET_FIELD = re.compile(
-    r"(^|_)(api_?key|(access|refresh|id|auth|session)_?token|secret|password)$|^token$", re.IGNORECASE
-)
+_KEPT_HEADER = re.compile(r"content-(type|disposition|range)|location|link|retry-after|etag|x-total(-count|-pages)?")
+_SECRET_VALUE = re.compile(rf'(?:"{SECRET_FIELD}"\s*:\s*"|(?:^|[?&#]){SECRET_FIELD}=)([^"&\s]+)', re.IGNORECASE)
 _LOOK_BACK = 20
 
 
@@ -34,12 +32,18 @@ class Recorder:
     def add(self, role: str, request: Request, reply: Reply) -> None:
         self._exchanges[role].append((request, reply))
 
-    def add_http(self, key: Key, request: HttpRequest, status: int, headers: dict[str, str], body: bytes) -> None:
-        _learn_credentials(request, headers)
-        answer: dict[str, Any] = {"status": status}
-        if kept := {name: headers[name] for name in _KEPT_HEADERS if name in headers}:
-            answer["headers"] = kept
-        self._http.append((key, request, answer | _body(body)))
+    def add_http(self, key: Key, request: HttpRequest, answer: dict[str, Any]) -> None:
+        _learn_from_request(request)
+        self._http.append((key, request, answer))
+
+    def answer(self, status: int, headers: dict[str, list[str]], body: bytes) -> dict[str, Any]:
+        """A service's answer as a mock's keys. Of the headers, only those that are known to hold no credential."""
+        for cookie in headers.get("set-cookie", ()):
+            _learn_cookie(cookie.partition(";")[0])
+        _learn_from_text(body.decode(errors="replace"))
+        _learn_from_text(headers.get("location", [""])[0])
+        kept = {name: values[0] for name, values in sorted(headers.items()) if _KEPT_HEADER.fullmatch(name)}
+        return {"status": status, **({"headers": kept} if kept else {}), **_body(body)}
 
     def as_recording(self, test: str, passed: bool) -> dict[str, Any]:
         models = {
@@ -51,7 +55,7 @@ class Recorder:
             "responses": self._written("agent"),
             "user": self._written("user"),
             "judge": self._written("judge"),
-            "http_mocks": [self._pattern(request) | answer | {"times": 1} for _, request, answer in http],
+            "http_mocks": [as_pattern(request) | answer | {"times": 1} for _, request, answer in http],
             "embeddings": dict(sorted(self.embeddings.items())),
             "out_of_time": self.out_of_time,
         }
@@ -68,7 +72,9 @@ class Recorder:
             starts = (
                 i
                 for i in earlier
-                if len(steady[i]) < len(steady[index]) and steady[index][: len(steady[i])] == steady[i]
+                if len(steady[i]) < len(steady[index])
+                and steady[index][: len(steady[i])] == steady[i]
+                and not sents[i].renamed_ids(sent, self._volatile)
             )
             if (start := next(starts, None)) is not None and sents[start].messages:
                 part: dict[str, Any] = {"continues": start + 1}
@@ -81,16 +87,6 @@ class Recorder:
                 {"sent": {key: value for key, value in part.items() if value is not None}, **as_response(reply)}
             )
         return written
-
-    def _pattern(self, request: HttpRequest) -> dict[str, Any]:
-        """What will tell this request from others on replay: the parts that hold no secret, date or id."""
-        steady = self._volatile.steady
-        query = {name: values[0] for name, values in sorted(request.query.items()) if steady(values[0]) == values[0]}
-        url = re.sub(r"[*?]+", "*", steady(request.url))
-        # The server of a test run often has a new port each time.
-        pattern = {"method": request.method, "url": re.sub(r"^(https?://(127\.0\.0\.1|localhost)):\d+", r"\1:*", url)}
-        is_steady = request.body and steady(request.body) == request.body and "\ufffd" not in request.body
-        return pattern | ({"query": query} if query else {}) | ({"body": request.body} if is_steady else {})
 
 
 def as_response(reply: Reply) -> dict[str, Any]:
@@ -105,33 +101,34 @@ def as_response(reply: Reply) -> dict[str, Any]:
     return said | ({"usage": {"input": reply.usage[0], "output": reply.usage[1]}} if reply.usage else {})
 
 
-def _learn_credentials(request: HttpRequest, answer_headers: dict[str, str]) -> None:
+def _learn_from_request(request: HttpRequest) -> None:
     """A service may echo a credential, or the agent may pass one on, so each is masked wherever it turns up."""
-    masking.learn({name: values[0] for name, values in request.query.items() if name != "key" or len(values[0]) > 15})
-    for name, value in (*request.headers.items(), *answer_headers.items()):
-        if masking.SECRET_NAME.search(name) and name != "idempotency-key":
-            parts = value.split(";")[: 1 if name == "set-cookie" else None]
-            for part in parts:
-                masking.add(part.partition("=")[2] if "cookie" in name else part.split(" ")[-1])
-    _body(request.body.encode(errors="replace"))
-    masking.learn({name: value for name, value in re.findall(r"(\w+)=([^&\s]+)", request.body[:10_000])})
+    for name, values in request.query.items():
+        if is_secret(name) or (name == "key" and len(values[0]) > 15):
+            masking.add(values[0])
+    for name, value in request.headers.items():
+        if name == "cookie":
+            for cookie in value.split(";"):
+                _learn_cookie(cookie)
+        elif (is_secret(name) or masking.SECRET_NAME.search(name)) and name != "idempotency-key":
+            masking.add(value.split(" ")[-1])
+    _learn_from_text(request.body)
+
+
+def _learn_cookie(cookie: str) -> None:
+    # A plain word is a preference, and masking it would spoil each prompt that has it.
+    if not (value := cookie.partition("=")[2].strip()).isalpha() or len(value) > 15:
+        masking.add(value)
+
+
+def _learn_from_text(text: str) -> None:
+    for value in _SECRET_VALUE.findall(text):
+        masking.add(value)
 
 
 def _body(body: bytes) -> dict[str, Any]:
+    """As text even when it is JSON: a tool that hands the body on must get the same characters."""
     try:
-        text = body.decode()
+        return {"text": body.decode()}
     except UnicodeDecodeError:
-        return {"base64": base64.b64encode(body).decode()}
-    try:
-        json.loads(text, object_hook=_learn_secret_fields)
-    except (ValueError, RecursionError):
-        pass
-    # As text even when it is JSON: a tool that hands the body on must get the same characters.
-    return {"text": text}
-
-
-def _learn_secret_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    for name, value in fields.items():
-        if isinstance(value, str) and _SECRET_FIELD.search(name):
-            masking.add(value)
-    return fields
+        return {"base64": base64.b64encode(masking.mask(body.decode("latin-1")).encode("latin-1")).decode()}

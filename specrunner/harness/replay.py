@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from specrunner.harness.delivery import deliver
 from specrunner.harness.exchange import Reply, Request
-from specrunner.harness.lanes import branch_of
+from specrunner.harness.lanes import Key, branch_of
 from specrunner.harness.ledger import Ledger
+from specrunner.harness.recorded_http import ReplayedHttp
 from specrunner.harness.volatile import Volatile
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, counted
@@ -33,6 +34,14 @@ class Sent(NamedTuple):
         messages = [(message.role, message.text) for message in request.call.messages]
         return cls(request.call.model, sorted(tools, key=lambda tool: str(tool["name"])), request.json_schema, messages)
 
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{role}: {text}" for role, text in self.messages)
+
+    def renamed_ids(self, later: "Sent", volatile: Volatile) -> dict[str, str]:
+        pairs = zip(self.messages, later.messages, strict=False)
+        return {old: new for (_, then), (_, now) in pairs for old, new in volatile.renamed_ids(then, now).items()}
+
     def steady(self, volatile: Volatile) -> tuple[str, ...]:
         head = [f"tool: {json.dumps(tool, ensure_ascii=False, sort_keys=True, default=str)}" for tool in self.tools]
         head += [f"format: {as_json(self.format)}"] if self.format is not None else []
@@ -41,8 +50,20 @@ class Sent(NamedTuple):
 
 
 class Replay:
-    def __init__(self, exchanges: list[Exchange], who: str, volatile: Volatile, ledger: Ledger) -> None:
-        self._who, self._volatile, self._ledger = who, volatile, ledger
+    """One that `minds_dates` lets only readings of the clock differ: to a judge, a booking's date is what matters."""
+
+    def __init__(
+        self,
+        exchanges: list[Exchange],
+        who: str,
+        volatile: Volatile,
+        ledger: Ledger,
+        http: ReplayedHttp | None = None,
+        minds_dates: bool = False,
+    ) -> None:
+        self._who, self._volatile, self._ledger, self._http = who, volatile, ledger, http
+        self._minds_dates = minds_dates
+        self.answered: list[tuple[Key, int]] = []
         self._lock = threading.Lock()
         self._waiting: dict[tuple[str, ...], list[tuple[int, Exchange, Sent]]] = {}
         whole: list[Sent] = []
@@ -72,12 +93,14 @@ class Replay:
             branch = branch_of(request.key)
             chosen = next((each for each in fitting if each[1].sent.branch == branch), fitting[0])
             fitting.remove(chosen)
+            self.answered.append((request.key, chosen[0] - 1))
         number, exchange, recorded = chosen
+        if self._minds_dates and not self._volatile.keeps_its_dates(recorded.text, sent.text):
+            then, now = (self._volatile.without_ids(each.text) for each in (recorded, sent))
+            self._ledger.halt(self._changed("is sent other dates now", then, now), "stale")
         unchecked = exchange.model_copy(update={"unchecked": True})
         reply = deliver(unchecked, request, (), lambda index: f"call_{number}_{index + 1}", self._ledger)
-        renamed: dict[str, str] = {}
-        for (_, then), (_, now) in zip(recorded.messages, sent.messages, strict=True):
-            renamed |= self._volatile.renamed_ids(then, now)
+        renamed = recorded.renamed_ids(sent, self._volatile)
         return _with_ids(reply, renamed) if renamed else reply
 
     def finish(self) -> None:
@@ -86,6 +109,8 @@ class Replay:
                 f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it holds"
             )
             self._ledger.note(Finding(cause), "stale")
+        if self._http:
+            self._http.finish()
 
     def _difference(self, steady: tuple[str, ...]) -> Finding:
         left = [key for key, waiting in self._waiting.items() if waiting]
@@ -94,8 +119,20 @@ class Replay:
                 f"the recording is out of date: {self._who} makes more calls than it holds", actual=steady[-1]
             )
         closest = min(left, key=lambda key: len(set(key).symmetric_difference(steady)))
-        cause = f"the recording is out of date: {self._who} is sent something else now"
-        return Finding(cause, (), as_json("\n".join(closest)), as_json("\n".join(steady)))
+        kinds = {line.partition(":")[0] for line in set(closest).symmetric_difference(steady)}
+        how = (
+            "is another one"
+            if "model" in kinds
+            else "is offered other tools"
+            if "tool" in kinds
+            else "is sent something else"
+        )
+        # Only what differs, as a prompt and its tools can run to pages.
+        then, now = ([line for line in a if line not in b] for a, b in ((closest, steady), (steady, closest)))
+        return self._changed(f"{how} now", "\n".join(then if kinds else closest), "\n".join(now if kinds else steady))
+
+    def _changed(self, how: str, then: str, now: str) -> Finding:
+        return Finding(f"the recording is out of date: {self._who} {how}", (), as_json(then), as_json(now))
 
 
 def _with_ids(reply: Reply, renamed: dict[str, str]) -> Reply:

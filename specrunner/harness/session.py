@@ -1,22 +1,24 @@
 """The test that is running in this process. A process global, as a context variable is lost in an agent's threads."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NoReturn
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any, Literal
 
 from specrunner.harness import lanes
 from specrunner.harness.exchange import Answerer
-from specrunner.harness.http_mocks import HttpMocks
+from specrunner.harness.http_mocks import HttpMocks, unmocked
 from specrunner.harness.ledger import Halt, Ledger
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.script import Script
 from specrunner.harness.tool_mocks import ToolMocks
-from specrunner.result import Finding
 from specrunner.spec.test import Plan
+from specrunner.spec.world import HttpMock
+from specrunner.transcript import HttpRequest, Transcript
 
 if TYPE_CHECKING:
+    from specrunner.harness.recorded_http import ReplayedHttp
     from specrunner.harness.recorder import Recorder
     from specrunner.harness.replay import Replay
     from specrunner.spec.recording import Recording
@@ -34,6 +36,21 @@ class Conditions:
     recording: "Recording | None" = None
     mutation: Mutation | None = None
     keeps_transcript: bool = False
+    is_being_frozen: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    """A replay in enough detail to write it down as a script.
+
+    `spoken` has the simulated user's turns as they would be typed. `answered` has each call to the agent's model with
+    the index of its recorded response, and `fetched` each request with that of its recorded mock.
+    """
+
+    turns: tuple[Transcript, ...]
+    spoken: tuple[dict[str, Any], ...]
+    answered: tuple[tuple[lanes.Key, int], ...]
+    fetched: tuple[tuple[HttpRequest, int], ...]
 
 
 class Session:
@@ -44,12 +61,14 @@ class Session:
         self.touched_world = False
         self.real_tools: frozenset[str] = frozenset()
         self.output_tools: frozenset[str] = frozenset()
-        self.real_calls = 0
+        self.real_calls = itertools.count(1)
         self.tokens: Counter[str] = Counter()
+        self.spoken: list[dict[str, Any]] = []
         self.script = Script(plan, self.ledger)
         self.tool_mocks = ToolMocks(plan, self.ledger)
         recording = conditions.recording
-        self.http_mocks = HttpMocks(plan.http_mocks, recording.http_mocks if recording else [], self.ledger)
+        self.http_mocks = HttpMocks(plan.http_mocks, self.ledger)
+        self.replayed_http: ReplayedHttp | None = None
         self.replays: dict[str, Replay] = self._replays(recording) if recording else {}
         self.recorder: Recorder | None = None
         if conditions.mode == "record" and plan.needs_real_model:
@@ -58,14 +77,17 @@ class Session:
             self.recorder = recorder.Recorder(volatile.Volatile(plan.replay_ignore))
 
     def _replays(self, recording: "Recording") -> "dict[str, Replay]":
+        from specrunner.harness.recorded_http import ReplayedHttp
         from specrunner.harness.replay import Replay
         from specrunner.harness.volatile import Volatile
 
-        lenient, strict = Volatile(self.plan.replay_ignore), Volatile(self.plan.replay_ignore, dates=False)
+        volatile, ledger, live = Volatile(self.plan.replay_ignore), self.ledger, self.plan.live
+        self.replayed_http = ReplayedHttp(recording.http_mocks, volatile, ledger) if live else None
+        responses = recording.responses if live else []
         return {
-            "agent": Replay(recording.responses if self.plan.live else [], "the agent's model", lenient, self.ledger),
-            "user": Replay(recording.user, "the simulated user", lenient, self.ledger),
-            "judge": Replay(recording.judge, "the judge", strict, self.ledger),
+            "agent": Replay(responses, "the agent's model", volatile, ledger, self.replayed_http),
+            "user": Replay(recording.user, "the simulated user", volatile, ledger),
+            "judge": Replay(recording.judge, "the judge", volatile, ledger, minds_dates=True),
         }
 
     @property
@@ -73,15 +95,21 @@ class Session:
         """What answers for the agent's model when it does not run live."""
         return self.replays["agent"] if self.plan.live and self.replays else self.script
 
-    def reachable_hosts(self) -> list[str]:
-        from urllib.request import getproxies
+    def played(self, turns: list[Transcript]) -> Played | None:
+        if not self.conditions.is_being_frozen:
+            return None
+        answered, fetched = self.replays["agent"].answered, self.replayed_http.fetched if self.replayed_http else []
+        return Played(tuple(turns), tuple(self.spoken), tuple(sorted(answered)), tuple(fetched))
 
-        # A request through a proxy has been held to allow_hosts by its URL before it gets this far.
-        proxies = [urlsplit(url).netloc.rpartition("@")[2] for name, url in getproxies().items() if name != "no"]
-        return [*self.plan.allow_hosts, *filter(None, proxies)] if self.plan.allow_hosts else []
-
-    def refuse_request(self, finding: Finding) -> NoReturn:
-        self.ledger.halt(finding, "stale" if self.plan.live and self.replays else "fault")
+    def answer_request(self, request: HttpRequest, key: lanes.Key, is_allowed: bool) -> HttpMock | None:
+        """The mock or the recorded answer for a request, or None if it is to go out."""
+        replayed = self.replayed_http
+        mock = self.http_mocks.answer(request, key) or (replayed.answer(request) if replayed else None)
+        if not (mock or is_allowed or self.is_live):
+            if replayed:
+                self.ledger.halt(replayed.difference(request), "stale")
+            self.ledger.halt(unmocked(request))
+        return mock
 
 
 running: Session | None = None

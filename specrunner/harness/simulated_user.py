@@ -1,10 +1,10 @@
 """A model that plays the user. It is shown what a user would see, and nothing of the agent's workings."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
-from specrunner.matchers.values import settle
-from specrunner.phrasing import as_json
+from specrunner.harness import session
 from specrunner.spec.real_models import BUILT_IN_PERSONAS, SimulatedUser
 from specrunner.spec.test import PauseAnswer, Plan, Turn
 from specrunner.transcript import Ending, Pause, Transcript
@@ -32,6 +32,12 @@ def form(title: str, **properties: Any) -> dict[str, Any]:
     }
 
 
+def as_data(value: Any) -> str:
+    """JSON in which no text can end its string, start a line, or spell a chat template's <|marker|>."""
+    text = json.dumps(value, ensure_ascii=False, indent=1, default=str)
+    return text.replace("<", "\\u003c").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
 class UserPlayer:
     def __init__(self, plan: Plan, user: SimulatedUser, ask: Ask) -> None:
         self._user, self._ask = user, ask
@@ -39,12 +45,7 @@ class UserPlayer:
         self._spoken = self._pauses_answered = 0
 
     def next_turn(self, turns: list[Transcript]) -> Turn | Ending:
-        visible = [
-            {"user" if message.role == "user" else "assistant": message.content}
-            for turn in turns
-            for message in turn.messages
-            if message.role in ("user", "assistant") and message.content
-        ]
+        visible = [line for turn in turns for line in _visible(turn)]
         if turns and turns[-1].pauses:
             self._pauses_answered += 1
             is_stuck = self._pauses_answered > 5 * self._user.max_turns
@@ -56,56 +57,82 @@ class UserPlayer:
             meanings = "; ".join(f"{name} if {meaning}" for name, meaning in _STATUSES.items())
             task = f"Set status: {meanings}. If it is continue, write your next message to the assistant."
             fields = {"status": {"type": "string", "enum": [*_STATUSES]}, **fields}
-        said = self._ask(
-            "user", f"{self._role}\n{_SEEN} {task}", as_json({"conversation": visible}), form("UserTurn", **fields)
-        )
+        said = self._asked(task, {"conversation": visible}, form("UserTurn", **fields))
         if may_end and said["status"] != "continue":
             return said["status"]  # type: ignore[no-any-return]
         if self._spoken >= self._user.max_turns:
             return "max_turns"
         self._spoken += 1
-        return Turn.model_construct(input=said["message"].strip() or "...")
+        message = said["message"].strip() or "..."
+        return _played(Turn.model_construct(input=message), input=message)
 
-    def _answer_pauses(self, visible: list[dict[str, str]], pauses: tuple[Pause, ...]) -> Turn:
-        asking = [pause for pause in pauses if pause.id]
-        if not asking:
-            return Turn.model_construct(resume=None)
+    def _asked(self, task: str, material: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+        return self._ask("user", f"{self._role}\n{_SEEN} {task}", as_data(material), schema)
+
+    def _answer_pauses(self, visible: list[dict[str, Any]], pauses: tuple[Pause, ...]) -> Turn:
         answers = [
-            PauseAnswer.model_construct(value=each.value, with_=self._answer(visible, each.value)) for each in asking
+            PauseAnswer.model_construct(value=pause.value, with_=self._answer(visible, pause.value))
+            for pause in pauses
+            if pause.id
         ]
-        return Turn.model_construct(resume_each=answers)
+        if len(answers) < 2:
+            answer = answers[0].with_ if answers else None
+            return _played(Turn.model_construct(resume=answer), resume=answer)
+        typed = [{"value": {"$equals": each.value}, "with": each.with_} for each in answers]
+        return _played(Turn.model_construct(resume_each=answers), resume_each=typed)
 
-    def _answer(self, visible: list[dict[str, str]], value: Any) -> Any:
+    def _answer(self, visible: list[dict[str, Any]], value: Any) -> Any:
+        """In the form that LangChain's middleware or the Agent Inbox takes. Any other pause gets words."""
         if isinstance(value, dict) and isinstance(value.get("action_requests"), list):
-            decisions = [self._decide(visible, action) for action in value["action_requests"]]
-            return {
-                "decisions": [
-                    {"type": "approve"} if yes else {"type": "reject", "message": why} for yes, why in decisions
-                ]
+            allowed = {
+                each.get("action_name"): each.get("allowed_decisions") for each in value.get("review_configs", ())
             }
-        if (
-            isinstance(value, list)
-            and value
-            and all(isinstance(each, dict) and "action_request" in each for each in value)
-        ):
-            decisions = [self._decide(visible, each["action_request"]) for each in value]
-            return [
-                {"type": "accept", "args": None} if yes else {"type": "response", "args": why} for yes, why in decisions
-            ]
-        task = (
-            "The assistant is waiting for your answer to its question. Answer in a word or two if it asks for approval."
-        )
-        material = as_json({"conversation": visible, "question": value})
-        said = self._ask("user", f"{self._role}\n{_SEEN} {task}", material, form("Answer", answer={"type": "string"}))
-        return settle(said["answer"])
+            actions = value["action_requests"]
+            return {"decisions": [self._decision(visible, each, allowed.get(each.get("name"))) for each in actions]}
+        if isinstance(value, list) and value and all(map(_is_for_an_inbox, value)):
+            return [self._inbox_response(visible, each) for each in value]
+        return self._words(visible, value)
 
-    def _decide(self, visible: list[dict[str, str]], action: Any) -> tuple[bool, str]:
+    def _decision(self, visible: list[dict[str, Any]], action: Any, allowed: list[str] | None) -> dict[str, Any]:
+        if allowed and "approve" not in allowed and "respond" in allowed:
+            return {"type": "respond", "message": self._words(visible, action)}
+        approves, why = self._decide(visible, action)
+        return {"type": "approve"} if approves else {"type": "reject", "message": why}
+
+    def _inbox_response(self, visible: list[dict[str, Any]], asked: dict[str, Any]) -> dict[str, Any]:
+        allows = asked.get("config") or {}
+        if allows.get("allow_accept") is False:
+            return {"type": "response", "args": self._words(visible, asked)}
+        approves, why = self._decide(visible, asked["action_request"])
+        if approves or allows.get("allow_respond") is False:
+            return {"type": "accept" if approves else "ignore", "args": None}
+        return {"type": "response", "args": why}
+
+    def _words(self, visible: list[dict[str, Any]], question: Any) -> Any:
+        task = "The assistant is waiting for your answer to its question. If it asks for approval, answer yes or no."
+        schema = form("Answer", answer={"type": "string"})
+        return self._asked(task, {"conversation": visible, "question": question}, schema)["answer"]
+
+    def _decide(self, visible: list[dict[str, Any]], action: Any) -> tuple[bool, str]:
         task = "The assistant asks you to approve an action. Approve it if it serves your goal and your constraints."
         schema = form("Approval", reason={"type": "string"}, approve={"type": "boolean"})
-        said = self._ask(
-            "user", f"{self._role}\n{_SEEN} {task}", as_json({"conversation": visible, "action": action}), schema
-        )
+        said = self._asked(task, {"conversation": visible, "action": action}, schema)
         return said["approve"], said["reason"]
+
+
+def _is_for_an_inbox(value: Any) -> bool:
+    return isinstance(value, dict) and "action_request" in value
+
+
+def _played(turn: Turn, **typed: Any) -> Turn:
+    session.current().spoken.append(typed)
+    return turn
+
+
+def _visible(turn: Transcript) -> list[dict[str, Any]]:
+    said = [{each.role: each.content} for each in turn.messages if each.role in ("user", "assistant") and each.content]
+    is_answered = any("assistant" in each for each in said)
+    return said if is_answered or turn.structured is None else [*said, {"assistant": turn.structured}]
 
 
 def _role_description(plan: Plan, user: SimulatedUser) -> str:

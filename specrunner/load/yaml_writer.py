@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from specrunner.tree import read_unquoted
+from specrunner.tree import Bare, read_unquoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHORT = 70
@@ -27,6 +27,11 @@ class _Dumper(yaml.SafeDumper):
             style = "|"
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+    def represent_bare(self, text: Bare) -> yaml.Node:
+        """As it was typed, so that 1.10 stays 1.10."""
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, str(text))
+
     def represent_short(self, data: Any) -> yaml.Node:
         """Small collections go on one line."""
         flat = len(shown := repr(data)) <= _SHORT and "\\n" not in shown
@@ -36,6 +41,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(Bare, _Dumper.represent_bare)
 _Dumper.add_representer(dict, _Dumper.represent_short)
 _Dumper.add_representer(list, _Dumper.represent_short)
 

@@ -31,6 +31,8 @@ _TOKEN_COUNTERS = {
         for start in range(0, len(text), CHARACTERS_PER_TOKEN)
     ],
 }
+# These need no network, and an index that was built with one holds vectors of its size.
+_RUN_LOCALLY = ("HuggingFaceEmbeddings", "HuggingFaceBgeEmbeddings", "FastEmbedEmbeddings", "LlamaCppEmbeddings")
 
 
 def install() -> None:
@@ -58,6 +60,8 @@ def embed(text: str, size: int) -> list[float]:
 def _patch_embeddings(cls: Any) -> None:
     # These only hand the text on, to a function or to other embeddings.
     if cls.__module__.startswith(("langgraph.", "langchain_core.")) or cls.__name__ == "CacheBackedEmbeddings":
+        return
+    if any(base.__name__ in _RUN_LOCALLY for base in cls.__mro__):
         return
     real = {name: getattr(cls, name) for name in ("embed_documents", "embed_query")}
     if is_users_file(real["embed_query"].__code__.co_filename):

@@ -1,6 +1,8 @@
 """Calls to real models, for the agent, the simulated user and the judge."""
 
 import json
+import re
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +13,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import SecretStr
 
+from specrunner import masking
 from specrunner.harness import environment, network
 from specrunner.harness.delivery import misfit
 from specrunner.harness.exchange import Reply, Request
@@ -33,9 +36,19 @@ MAX_CALLS = 100
 _WAITS_AFTER_RATE_LIMIT = (1, 2, 4, 8, 16)
 # The request itself was at fault, as when it is too long. That is the agent's to handle.
 _AGENTS_FAULT = (400, 413, 422)
+# Some providers give those statuses, or that of a rate limit, for an account that cannot be used.
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"(?i)insufficient_quota|credit balance|billing_|usage limits|API_KEY_INVALID|API key (not valid|expired)"
+)
+_ADVICE = {
+    401: "Check the key and its account.",
+    403: "Check the key and its account.",
+    404: "Check the model's name and address.",
+}
 
 T = TypeVar("T")
 _built: dict[str, BaseChatModel] = {}
+_lock = threading.Lock()
 
 
 class _Refused(Exception):
@@ -45,33 +58,35 @@ class _Refused(Exception):
 
 def build(written: dict[str, Any]) -> BaseChatModel:
     arguments = {key: value for key, value in written.items() if key != "options"} | settle(written.get("options", {}))
+    # A local server needs no key, but its client insists on one.
+    may_be_local = "base_url" in arguments and "api_key" not in arguments
     try:
-        return init_chat_model(**arguments)  # type: ignore[no-any-return]
+        model: BaseChatModel = init_chat_model(**arguments)
     except Exception as error:
-        if "base_url" in arguments and "api_key" not in arguments and "api_key" in str(error).lower():
-            # A local server needs no key, but its client insists on one.
+        if may_be_local and "api_key" in str(error).lower():
             return build(written | {"api_key": "none"})
         raise CannotLoad(f"the model {written['model']} cannot be used: {shorten(str(error), 500)}") from None
+    return build(written | {"api_key": "none"}) if may_be_local and missing_key(model) else model
 
 
 def with_real_keys(model: RealModel) -> BaseChatModel:
     key = as_json(written := as_written(model))
-    if key not in _built:
-        with environment.real_keys(), network.exempt():
-            _built[key] = build(written)
-    return _built[key]
+    with _lock:
+        if key not in _built:
+            with environment.real_keys(), network.exempt():
+                _built[key] = build(written)
+        return _built[key]
 
 
 def missing_key(model: Any) -> str | None:
-    """The variable that a model needs and lacks. Some classes are built without one, and fail only when called."""
-    field, variable = next(iter(getattr(model, "lc_secrets", {}).items()), ("", ""))
-    value = getattr(model, field, "") if field.endswith("api_key") else "set"
-    is_empty = isinstance(value, SecretStr) and not value.get_secret_value()
-    return (
-        variable
-        if is_empty and family_of(type(model)) == "anthropic" and "anthropic.com" in str(model.anthropic_api_url)
-        else None
-    )
+    """The variable that a model needs and lacks. Anthropic's class is built without one, and fails only when called."""
+    key = getattr(model, "anthropic_api_key", None)
+    if not isinstance(key, SecretStr) or key.get_secret_value():
+        return None
+    with network.exempt():
+        client = model._client
+    has_another_way = client.auth_token or model.default_headers or getattr(client, "credentials", None)
+    return None if has_another_way else "ANTHROPIC_API_KEY"
 
 
 def call_for_real(call: Callable[[], T], who: str, running: Session, at: KeyPath, passes_on: tuple[int, ...] = ()) -> T:
@@ -83,21 +98,26 @@ def call_for_real(call: Callable[[], T], who: str, running: Session, at: KeyPath
             with network.exempt():
                 return call()
         except Exception as error:
-            status = status_of(error)
+            status = 401 if _ABOUT_THE_ACCOUNT.search(str(error)) else status_of(error)
             if status in passes_on:
-                raise _Refused(ModelError.model_construct(status=status, message=str(error))) from None
-            if status != 429 or "insufficient_quota" in str(error) or (wait := next(waits, None)) is None:
+                raise _Refused(ModelError.model_construct(status=status, message=_message_of(error))) from None
+            if status != 429 or (wait := next(waits, None)) is None:
                 cause = f"{who} gave no answer: {type(error).__name__}: {shorten(str(error), 500)}"
-                running.ledger.halt(
-                    Finding(cause, at, hint="This says nothing about the agent. Run it again."), "error"
-                )
+                hint = f"This says nothing about the agent. {_ADVICE.get(status or 0, 'Run it again.')}"
+                running.ledger.halt(Finding(cause, at, hint=hint), "error")
             asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
             time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)
 
 
+def _message_of(error: Exception) -> str:
+    """The provider's own words, which its client will wrap again when the error is raised for the agent."""
+    body = getattr(error, "body", None)
+    body = body.get("error", body) if isinstance(body, dict) else None
+    return str(body["message"]) if isinstance(body, dict) and "message" in body else str(error)
+
+
 def _count_call(running: Session) -> None:
-    running.real_calls += 1
-    if running.real_calls > (limit := running.plan.max_model_calls or MAX_CALLS):
+    if next(running.real_calls) > (limit := running.plan.max_model_calls or MAX_CALLS):
         hint = "Look for a loop in the conversation. If that many calls are right, raise max_model_calls."
         running.ledger.halt(
             Finding(f"the test went past {limit} calls to real models", ("max_model_calls",), hint=hint)
@@ -120,7 +140,12 @@ def answer_for_agent(
         )
     real = with_real_keys(named) if named else model
     options = {key: value for key, value in options.items() if not key.startswith("stream")}
+    if named:
+        options.pop("model", None)
     is_same_kind = type(real) is type(model)
+    for secret in vars(real).values():
+        if isinstance(secret, SecretStr):
+            masking.add(secret.get_secret_value())
 
     def call() -> Any:
         if not isinstance(real, BaseChatModel):
