@@ -18,13 +18,14 @@ _MOST_IN_SUMMARY = 50
 
 def annotations(run: Run) -> Iterator[str]:
     located = [
-        (result, each)
+        (rank, result, finding)
         for result in run.results
         if result.is_red
-        for each in result.findings
-        if each.kind != "aftermath"
+        for rank, finding in enumerate(result.findings)
+        if finding.kind != "aftermath"
     ]
-    for result, finding in located[:_MOST_ANNOTATIONS]:
+    # The first finding of every test, before the second of any.
+    for _, result, finding in sorted(located, key=lambda each: each[0])[:_MOST_ANNOTATIONS]:
         fields = {"title": one_line(result.case.name)}
         if place := finding.place:
             file = shown_path(os.path.abspath(place.file), os.environ.get("GITHUB_WORKSPACE"))
@@ -46,9 +47,8 @@ def job_summary(run: Run) -> str:
     for result in red[:_MOST_IN_SUMMARY]:
         # A blank line would end the HTML block, and what follows would be read as Markdown.
         body = html.escape(cut("\n".join(line.text for line in explain(result)), 3000)).replace("\n", "&#10;")
-        parts.append(
-            f"<details><summary>{html.escape(one_line(result.case.id))}</summary><pre>{body}</pre></details>\n"
-        )
+        title = html.escape(one_line(cut(result.case.id, 300)))
+        parts.append(f"<details><summary>{title}</summary><pre>{body}</pre></details>\n")
     if len(red) > _MOST_IN_SUMMARY:
         parts.append(f"The JUnit report has {len(red) - _MOST_IN_SUMMARY:,} more.\n")
     return "\n".join(parts) + "\n"
