@@ -63,7 +63,7 @@ def mask_within(value: T) -> T:
             return type(item)(*(visit(getattr(item, field.name)) for field in dataclasses.fields(item)))
         return item
 
-    return visit(value) if _secrets else value  # type: ignore[no-any-return]
+    return visit(value) if _secrets else value
 
 
 def is_in(pickled: bytes) -> bool:

@@ -108,6 +108,10 @@ class Result:
         return "error" if self.outcome == "invalid" else self.outcome
 
     @property
+    def label(self) -> str:
+        return "tolerated" if self.tolerated else self.outcome
+
+    @property
     def is_red(self) -> bool:
         return self.status in ("failed", "error")
 

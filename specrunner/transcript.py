@@ -1,6 +1,6 @@
 """What an agent did, in no framework's terms. Every check is a pure function of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -165,7 +165,7 @@ class Verdict:
 class Transcript:
     """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end.
 
-    `edges` pairs each node of the outermost graph with those that ran in the next step.
+    `edges` pairs each node with those that it sent the graph to.
     """
 
     messages: tuple[Message, ...] = ()
@@ -218,7 +218,7 @@ class Transcript:
         calls = []
         before: tuple[Message, ...] = ()
         for call in self.model_calls:
-            same = len(before) if call.messages[: len(before)] == before else _common_start(before, call.messages)
+            same = len(before) if call.messages[: len(before)] == before else common_start(before, call.messages)
             calls.append(replace(call, messages=call.messages[same:], repeated=same))
             before = call.messages
         return replace(self, model_calls=tuple(calls))
@@ -231,7 +231,8 @@ class Transcript:
             yield replace(call, messages=messages, repeated=0)
 
 
-def _common_start(first: tuple[Message, ...], second: tuple[Message, ...]) -> int:
+def common_start(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many items the two share before they first differ."""
     differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))
 

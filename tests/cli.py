@@ -78,10 +78,13 @@ class Project:
 
     def run(self, *args, env=None):
         with self.start(*args, env=env) as process:
-            try:
-                out, _ = process.communicate(timeout=600)
-            finally:
-                process.kill()
+            return self.finish(process)
+
+    def finish(self, process):
+        try:
+            out, _ = process.communicate(timeout=600)
+        finally:
+            process.kill()
         assert "This is a fault in specrunner" not in out, out
         return Finished(process.returncode, out, self.folder)
 

@@ -5,7 +5,7 @@ import click
 from specrunner.cli import options
 
 
-@click.command("merge")
+@click.command("merge", cls=options.ReportingCommand)
 @click.argument("files", nargs=-1, required=True, metavar="RESULTS.json...")
 @options.reporting
 def command(files: tuple[str, ...], **given: Any) -> int:
@@ -15,9 +15,6 @@ def command(files: tuple[str, ...], **given: Any) -> int:
     from specrunner.run.results_file import BadResults, read_results
 
     with options.refusing(BadResults):
-        try:
-            # Read first, as the joined results may go to one of these files.
-            runs = {path: read_results(path) for path in files}
-        finally:
-            reporting = Reporting(given)
-        return reporting.publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))
+        # Read first, as the joined results may go to one of these files.
+        runs = {path: read_results(path) for path in files}
+        return Reporting(given).publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -19,6 +20,20 @@ class Refusal(click.ClickException):
     """Bad usage that the usage line would not help with."""
 
     exit_code = 2
+
+
+class ReportingCommand(click.Command):
+    """Removes an earlier JUnit report before anything can go wrong, as a CI server would take it for this run's."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles
+
+        words = [part for word in args for part in (word.split("=", 1) if word.startswith("--junit=") else [word])]
+        named = [path for option, path in itertools.pairwise(words) if option == "--junit"]
+        if not ctx.resilient_parsing and {"-h", "--help"}.isdisjoint(args):
+            with refusing(CannotWrite):
+                ReportFiles(named[-1] if named else DEFAULT_JUNIT).clear()
+        return super().parse_args(ctx, args)
 
 
 class ShareType(click.ParamType):  # type: ignore[type-arg,unused-ignore]

@@ -16,12 +16,8 @@ class Reporting:
         self.terminal = Terminal(given["verbose"])
         self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
         with refusing(BadResults, CannotWrite):
-            try:
-                # Read first, as this run's results may go to the same file.
-                self.baseline = read_results(given["baseline"]) if given["baseline"] else None
-            except BadResults:
-                ReportFiles(self.files.junit).clear()
-                raise
+            # Read first, as this run's results may go to the same file.
+            self.baseline = read_results(given["baseline"]) if given["baseline"] else None
             self.files.clear()
 
     def publish(self, run: Run) -> int:

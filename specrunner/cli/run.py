@@ -7,7 +7,7 @@ from specrunner.cli import options
 LIVE_JOBS = 20
 
 
-@click.command("run")
+@click.command("run", cls=options.ReportingCommand)
 @options.selecting
 @options.sharding
 @click.option("--last-failed", is_flag=True, help="Only the tests that failed last time.")

@@ -4,7 +4,7 @@ import signal
 import time
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import click
 
@@ -24,6 +24,10 @@ from specrunner.run.pool import Pool
 from specrunner.run.runner import ModelsUnusable, Runner
 
 
+class _CannotWork(click.ClickException):
+    exit_code = OWN_FAULT
+
+
 class Working:
     """Worker processes for the length of a command. A signal stops them, and lets the command finish its reports."""
 
@@ -33,7 +37,7 @@ class Working:
         self.runner = Runner(Pool(self.hosts, jobs or options.cores(), given.get("live_jobs") or jobs or LIVE_JOBS))
         self.signal: int | None = None
 
-    def __enter__(self) -> Any:
+    def __enter__(self) -> Self:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
@@ -48,9 +52,7 @@ class Working:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.hosts.stop()
         if isinstance(error, Broken):
-            failure = click.ClickException(str(error))
-            failure.exit_code = OWN_FAULT
-            raise failure from None
+            raise _CannotWork(str(error)) from None
 
 
 class Running(Working):

@@ -2,11 +2,11 @@
 
 import difflib
 import json
-import os
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from specrunner.report.visible import lines_of, look_alikes, one_line
+from specrunner.transcript import common_start
 
 Style = Literal["cause", "place", "code", "caret", "expected", "actual", "hint", "dim", "plain"]
 _FITS_ON_A_LINE = 100
@@ -55,13 +55,13 @@ def _as_lines(shown: str | None) -> list[str] | None:
 
 def _diff(expected: list[str], actual: list[str]) -> Iterator[Line]:
     # difflib is quadratic, so it gets only a stretch from the first difference on.
-    start = max(len(os.path.commonprefix([expected, actual])) - _CONTEXT, 0)  # type: ignore[type-var]
+    start = max(common_start(expected, actual) - _CONTEXT, 0)
     old, new = expected[start : start + 300], actual[start : start + 300]
     lines: list[Line] = []
     for group in difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT):
         lines += [Line("dim", "  ...")] if lines or start else []
         for kind, i, j, k, m in group:
-            same = len(os.path.commonprefix([old[i], new[k]])) if kind == "replace" else 0
+            same = common_start(old[i], new[k]) if kind == "replace" else 0
             if kind == "equal":
                 lines += [Line("dim", f"  {_window(each, 0)}") for each in old[i:j]]
             else:

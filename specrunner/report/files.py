@@ -3,9 +3,12 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from specrunner.result import Run
 from specrunner.source import write_whole
+
+if TYPE_CHECKING:
+    from specrunner.result import Run
 
 DEFAULT_JUNIT = os.path.join("specrunner-results", "junit.xml")
 
@@ -26,13 +29,12 @@ class ReportFiles:
             if path.lower().endswith((".yaml", ".yml", ".py")) or (os.path.exists(path) and not os.path.isfile(path)):
                 raise CannotWrite(f"{path} is no place for a report: name a file such as report.xml.")
             try:
-                os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
                 with suppress(FileNotFoundError):
                     os.remove(os.path.realpath(path))
             except OSError as error:
                 raise CannotWrite(f"The report {path} cannot be written: {error.strerror}.") from None
 
-    def write(self, run: Run) -> None:
+    def write(self, run: "Run") -> None:
         from specrunner.report.junit import as_junit
 
         try:

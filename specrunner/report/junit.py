@@ -39,7 +39,7 @@ def _document(run: Run, texts: list[tuple[str, str]], limit: int) -> bytes:
     by_file: dict[str, list[TestCase]] = {}
     names: Counter[tuple[str, str]] = Counter()
     for result, (body, output) in zip(run.results, texts, strict=True):
-        classname, name = _classname(result.case.file), one_line(result.case.name).replace("\t", " ")
+        classname, name = _classname(result.case.file), one_line(result.case.name).replace("\t", " ") or "(no name)"
         # GitLab silently drops a testcase whose names it has seen.
         names[classname, name] += 1
         name += f" ({names[classname, name]})" if names[classname, name] > 1 else ""

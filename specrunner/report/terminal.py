@@ -36,10 +36,13 @@ class Terminal:
         self._coloured = not os.environ.get("NO_COLOR") and (
             is_screen or os.environ.get("FORCE_COLOR", "0") not in ("", "0")
         )
+        self._on_github = os.environ.get("GITHUB_ACTIONS") == "true"
         self._done = self._total = 0
         self._flushed = 0.0
 
     def write(self, text: str, flush: bool = True) -> None:
+        # GitHub's runner obeys ##[command] anywhere in a line of the log.
+        text = text.replace("##[", "## [") if self._on_github else text
         # A reader that has gone away, such as `head`, must not cost the reports.
         with suppress(OSError):
             sys.stdout.write(mask(text))
@@ -67,7 +70,7 @@ class Terminal:
         self.write(self.paint(mark, colour) + (f" {self._done}/{self._total}\n" if ends_line else ""), is_due)
 
     def _title(self, result: Result) -> str:
-        label = "tolerated" if result.tolerated else result.outcome
+        label = result.label
         name = result.case.file if result.outcome == "invalid" else result.case.id
         return f"{self.paint(label.upper().replace('_', ' '), _LABELS[label][1])} {one_line(name)}"
 
@@ -117,7 +120,7 @@ class Terminal:
 
 
 def tally(run: Run) -> str:
-    counts = Counter("tolerated" if result.tolerated else result.outcome for result in run.results)
+    counts = Counter(result.label for result in run.results)
     nouns = {"error": "error", "invalid": "invalid spec"}
     parts = [
         counted(counts[label], nouns[label]) if label in nouns else f"{counts[label]:,} {label.replace('_', ' ')}"

@@ -1,6 +1,7 @@
 """Sends a worker's output, and a note of what it is doing, to files that outlive it."""
 
 import faulthandler
+import io
 import mmap
 import os
 import sys
@@ -21,7 +22,9 @@ class Capture:
         for source, target in ((nothing, 0), (self._output, 1), (self._output, 2)):
             os.dup2(source, target)
         os.close(nothing)
-        sys.stdout, sys.stderr = (open(fd, "w", 1, "utf-8", "backslashreplace", closefd=False) for fd in (1, 2))  # noqa: SIM115
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
         faulthandler.enable(self._output)
         with open(f"{self._path}.note", "w+b") as file:
             file.truncate(_NOTE_SIZE)

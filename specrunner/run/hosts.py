@@ -93,6 +93,7 @@ class Hosts:
         if not report.findings:
             return process, report.is_fresh
         self.retire(host, process, report)
+        report.findings = tuple(replace(each, at=each.at or ("agent",)) for each in report.findings)
         host.failure = None if report.touched_world else report
         return replace(report), False
 

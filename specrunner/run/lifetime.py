@@ -22,7 +22,7 @@ def adopt_orphans() -> None:
 
 
 def stand_alone(parent: int | None) -> None:
-    """In a new worker: get a process group to be killed by, out of the reach of Ctrl-C, and follow `parent` in death."""
+    """In a new worker: start a process group, out of the reach of Ctrl-C, and follow `parent` in death."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     if hasattr(os, "setsid"):

@@ -30,20 +30,16 @@ def conclude(
         __version__,
         when,
         round(seconds, 3),
-        _masked(tests),
-        _masked(gates),
+        tuple(map(masked, tests)),
+        tuple(map(masked, gates)),
         tuple(coverage),
         shard,
         junit_file_attribute,
     )
 
 
-def _masked(results: list[Result]) -> tuple[Result, ...]:
-    """Workers have masked what they saw. Names, spec lines and the output of a dead worker did not pass through them."""
-    return tuple(masked(result) for result in results)
-
-
 def masked(result: Result) -> Result:
+    """Workers mask what they see. Names, spec lines and a dead worker's output did not pass through them."""
     exposed = (result.case.name, result.case.tags, result.note, result.output, result.findings)
     return masking.mask_within(result) if masking.is_in(pickle.dumps(exposed)) else result
 

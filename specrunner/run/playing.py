@@ -34,6 +34,7 @@ def play(agent: Agent, conversation: Conversation) -> Report:
         if not session.ledger.halted:
             conversation.crash = conversation.crash or load_failure(error, session, at)
     report = report_on(conversation, ask)
+    report.played = session.played(conversation.turns)
     if session.recorder and all(finding.kind != "error" for finding in report.findings):
         report.recording = session.recorder.as_recording(session.conditions.name, passed=not report.findings)
     return report

@@ -95,7 +95,7 @@ class _Slot(Generic[T]):
     def work(self) -> None:
         try:
             while not self._hosts.is_stopped and (
-                tasks := self._backlog.take(self._host and self._host.setup, self._batch)
+                tasks := self._backlog.take(self._host.setup if self._host else None, self._batch)
             ):
                 self._run(tasks)
             self._let_go()

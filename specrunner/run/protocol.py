@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from specrunner.harness.session import Conditions
+from specrunner.harness.probe import Probe
+from specrunner.harness.session import Conditions, Played
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict
@@ -11,12 +12,13 @@ from specrunner.transcript import Frame, Outline, Transcript, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`outlines` also describes the agent. `only_checks_models` plays nothing, and sees that real models can be built."""
+    """One test to play, or a `probe` of its agent, or only a look at whether its real models can be built."""
 
     plan: bytes
     conditions: Conditions
     outlines: bool = False
     only_checks_models: bool = False
+    probe: Probe | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,7 @@ class Report:
     transcript: Transcript | None = None
     outline: Outline | None = None
     recording: dict[str, Any] | None = None
+    played: Played | None = None
     is_fresh: bool = False
     touched_world: bool = False
     started_a_process: bool = False

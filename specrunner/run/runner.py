@@ -58,7 +58,9 @@ class Runner:
         return Task(subject, self._setup(test), make_job, test.timeout + grace, is_real)
 
     def _setup(self, test: Test) -> Setup:
-        return replace(test.setup, live=False) if test.setup.live and self.mode == "replay" else test.setup
+        return (
+            replace(test.setup, live=False, replays=True) if test.setup.live and self.mode == "replay" else test.setup
+        )
 
     def reason_to_skip(self, test: Test) -> str | None:
         if not test.skip and test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path):
@@ -108,7 +110,8 @@ class Runner:
 
             try:
                 is_stored = store_recording(test.recording_path, masking.mask_within(report.recording))
-                note = f"{'Recorded in' if is_stored else 'Kept the earlier, passing recording'} {shown_path(test.recording_path)}"
+                how = "Recorded in" if is_stored else "Kept the earlier, passing recording"
+                note = f"{how} {shown_path(test.recording_path)}"
             except OSError as error:
                 findings += (Finding(f"the recording cannot be written: {error}", kind="error"),)
         outcome, score = outcome_of(findings), report.score or 0

@@ -30,7 +30,8 @@ def report_on(conversation: Conversation, ask: Ask) -> Report:
     session, ledger = conversation.session, conversation.session.ledger
     known = tuple(ledger.known_tools)
     whole = replace(conversation.whole(), known_tools=known)
-    findings, verdicts = [], []
+    findings: list[Finding] = []
+    verdicts: list[Verdict] = []
     units = met = 0
     for at, name, expected, seen in () if conversation.crash else _checks(conversation, whole):
         if name == "judge":
@@ -38,13 +39,15 @@ def report_on(conversation: Conversation, ask: Ask) -> Report:
             verdicts += seen.verdicts
         missed = [each.under(*at, name, lead=f"{name}: ") for each in _evaluate(name, expected, seen)]
         weight = _weight(expected) if missed or session.conditions.keeps_transcript else 1
-        units, met = units + weight, met + max(weight - len(missed), 0)
+        is_partly_met = all("contains" in finding.at for finding in missed)
+        units, met = units + weight, met + max(weight - len(missed), 0) * is_partly_met
         findings += missed
     if not conversation.is_cut_short:
         for finding in (*_left_paused(conversation), *session.tool_mocks.unused(), *session.http_mocks.unused()):
             ledger.note(finding)
-        for source in (session.script, *session.replays.values()):
-            source.finish()
+        session.script.finish()
+        for replay in session.replays.values():
+            replay.finish()
     if ledger.halted:
         findings = [replace(each, kind="aftermath") for each in findings]
     misnamed = [] if ledger.halted and not known else session.tool_mocks.misnamed(session.plan.tool is not None)

@@ -122,7 +122,7 @@ class Watcher:
 
 
 def _depends(test: Test, stale: set[Setup], changed: set[str]) -> bool:
-    return (bool(stale) and replace(test.setup, live=False) in stale) or (
+    return (bool(stale) and replace(test.setup, live=False, replays=test.setup.live) in stale) or (
         test.real_models and test.recording_path in changed
     )
 

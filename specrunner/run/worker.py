@@ -36,36 +36,38 @@ class Worker:
         self._conversation: Conversation | None = None
         self._session_of_import: session.Session | None = None
         self._files: dict[str, bool] = {}
-        self._is_forking = False
+        self._dying: list[int] = []
 
     def serve(self) -> None:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._report_timeout)
-            # A process that the agent forks must not hold our line open, or speak on it.
-            os.register_at_fork(after_in_child=lambda: self._is_forking or self._connection.close())
+            os.register_at_fork(after_in_child=self._hang_up)
         while True:
             command, argument = self._connection.recv()
             getattr(self, f"_on_{command}")(argument)
 
+    def _hang_up(self) -> None:
+        """A forked process must not hold its parent's line open, or speak on it."""
+        self._connection.close()
+
     def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
         libraries, ended = argument
         handle = recv_handle(self._connection)
-        for pid in ended:
-            os.waitpid(pid, 0)
+        self._dying = [pid for pid in (*self._dying, *ended) if not os.waitpid(pid, os.WNOHANG)[0]]
         for name in libraries:
             with suppress(Exception):
                 importlib.import_module(name)
         if libraries and hasattr(self, "_snapshot"):
             self._take_snapshot()
         gc.freeze()
-        parent, self._is_forking = os.getpid(), True
-        pid, self._is_forking = os.fork(), False
+        parent, pid = os.getpid(), os.fork()
+        network.started_a_process = False
         if pid:
             os.close(handle)
             self._connection.send(pid)
         else:
             stand_alone(parent)
-            self._connection.close()
+            self._dying = []
             self._connection, self._capture = Connection(handle), Capture(self._scratch)
 
     def _on_reap(self, pid: int) -> None:
@@ -135,7 +137,10 @@ class Worker:
             gc.enable()
         for job in jobs:
             is_single_use, started = self._session_of_import is not None, time.perf_counter()
-            random.setstate(self._seed) if self._seed else random.seed()
+            if self._seed:
+                random.setstate(self._seed)
+            else:
+                random.seed()
             try:
                 report = contextvars.copy_context().run(self._run, job)
             except Exception:
@@ -157,6 +162,10 @@ class Worker:
         if job.only_checks_models:
             return playing.unusable_models(self._agent, running)
         assert self._conversation
+        if job.probe:
+            from specrunner.run.probing import play_probe
+
+            return play_probe(self._agent, self._conversation, job.probe)
         report = playing.play(self._agent, self._conversation)
         if job.outlines and (built := self._agent.built or self._agent.last_built):
             from specrunner.harness.langchain.outline import outline

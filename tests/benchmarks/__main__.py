@@ -1,0 +1,32 @@
+"""python -m tests.benchmarks [--rounds N] [PART...]"""
+
+import argparse
+import socket
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import against_pytest, untuned
+from tests.cli import Project
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        against_pytest.start_up,
+        against_pytest.suites,
+        against_pytest.large,
+        against_pytest.watch,
+        untuned.untuned,
+        untuned.long_tests,
+    )
+}
+
+parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of this many runs")
+arguments = parser.parse_args()
+
+for name in arguments.parts or PARTS:
+    with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as unused:
+        project = Project(Path(folder), f"http://127.0.0.1:{unused.getsockname()[1]}")
+        for row in PARTS[name](project, arguments.rounds):
+            print("| " + " | ".join(row) + " |", flush=True)
