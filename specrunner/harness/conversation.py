@@ -14,7 +14,7 @@ from specrunner.matchers.values import settle
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
 from specrunner.spec.test import Turn
-from specrunner.transcript import Ending, HttpRequest, ModelCall, NodeRun, Pause, ToolRun, Transcript
+from specrunner.transcript import Ending, HttpRequest, Message, ModelCall, NodeRun, Pause, ToolRun, Transcript
 from specrunner.tree import KEY, KeyPath
 
 
@@ -29,7 +29,10 @@ class Driver(Protocol):
         """`answers` is by the id of each pause, and empty to go on from a breakpoint."""
 
     def observe(self, thread: str) -> dict[str, Any]:
-        """The transcript's fields that the driver knows of, for the turn that just ended."""
+        """The transcript's fields that the driver knows of, for the turn that just ended.
+
+        `revised` has the new form of each earlier message that the turn edited, by the id() of the old.
+        """
 
 
 @dataclass
@@ -45,7 +48,8 @@ class Conversation:
     _driver: Driver | None = None
     _thread: str = "main"
     _pauses: dict[str, tuple[Pause, ...]] = field(default_factory=dict)
-    _last_step: dict[str, list[str]] = field(default_factory=dict)
+    _ran_nodes: dict[str, None] = field(default_factory=dict)
+    _revised: dict[int, Message] = field(default_factory=dict)
     _turn_started: float | None = None
 
     @property
@@ -148,30 +152,26 @@ class Conversation:
             by_kind[type(event)].append(
                 replace(event, step=steps.setdefault(key[:-2], len(steps))) if is_node else event
             )
+        observed = self._driver.observe(self._thread)
+        self._revised.update(observed.pop("revised", ()))
+        # The nodes of a graph that is called from code are known only once they have run.
+        self._ran_nodes.update((node.name, None) for node in by_kind[NodeRun])
+        if declared := observed.get("known_nodes"):
+            observed["known_nodes"] = tuple(dict.fromkeys((*declared, *self._ran_nodes)))
         seen = Transcript(
+            edges=tuple(sorted(ledger.edges)),
             model_calls=tuple(by_kind[ModelCall]),
             tool_runs=tuple(by_kind[ToolRun]),
             nodes=tuple(by_kind[NodeRun]),
             requests=tuple(by_kind[HttpRequest]),
             error=raising.describe(error) if error is not None and not ledger.halted else None,
             seconds=seconds,
-            **self._driver.observe(self._thread),
+            **observed,
         )
+        ledger.edges.clear()
         self._pauses[self._thread] = seen.pauses
-        self.turns.append(replace(seen, edges=self._edges(seen)) if self.session.conditions.keeps_transcript else seen)
+        self.turns.append(seen)
         self.threads.append(self._thread)
-
-    def _edges(self, seen: Transcript) -> tuple[tuple[str, str], ...]:
-        outermost = (node for node in seen.nodes if "/" not in node.name)
-        steps = [self._last_step.get(self._thread, ["__start__"])]
-        steps += [[node.name for node in nodes] for _, nodes in itertools.groupby(outermost, lambda node: node.step)]
-        self._last_step[self._thread] = steps[-1] if seen.pauses else ["__start__"]
-        steps += [] if seen.error else [[pause.before or "" for pause in seen.pauses] or ["__end__"]]
-        return tuple(
-            dict.fromkeys(
-                edge for pair in itertools.pairwise(steps) for edge in itertools.product(*map(dict.fromkeys, pair))
-            )
-        )
 
     def whole(self) -> Transcript:
         if len(self.turns) == 1 and not self.ended:
@@ -185,10 +185,12 @@ class Conversation:
         raised = self.raised_for_test or next((turn for turn in reversed(self.turns) if turn.error), last)
         return replace(
             last,
-            **{name: joined(name) for name in ("messages", "model_calls", "tool_runs", "edges", "requests")},
+            messages=tuple(self._revised.get(id(each), each) for each in joined("messages")),
+            **{name: joined(name) for name in ("model_calls", "tool_runs", "edges", "requests")},
             nodes=tuple(
                 replace(n, step=n.step + by) for turn, by in zip(self.turns, offsets, strict=False) for n in turn.nodes
             ),
+            structured=next((turn.structured for turn in reversed(self.turns) if turn.structured is not None), None),
             error=raised.error,
             turns=len(self.turns),
             seconds=sum(turn.seconds for turn in self.turns),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from specrunner.harness.lanes import Key
+from specrunner.harness.lanes import Key, are_parallel
 from specrunner.tree import KeyPath
 
 T = TypeVar("T")
@@ -33,6 +33,14 @@ class Taken(Generic[T]):
     rival: tuple[Entry[T], Any] | None = None
 
 
+@dataclass(slots=True)
+class _Take(Generic[T]):
+    entry: Entry[T]
+    caller: Any
+    key: Key
+    fits: Callable[[T], bool]
+
+
 class Dispenser(Generic[T]):
     def __init__(self, entries: Iterable[Entry[T]]) -> None:
         self.entries = list(entries)
@@ -40,7 +48,7 @@ class Dispenser(Generic[T]):
             entry.position = position
         self._first_unspent = 0
         self._lock = threading.Lock()
-        self._takers: dict[Key, dict[Any, list[tuple[Entry[T], Any]]]] = {}
+        self._takers: dict[Key, dict[Any, list[_Take[T]]]] = {}
 
     def take(self, key: Key, caller: Any, fits: Callable[[T], bool]) -> Taken[T]:
         """The first unspent entry that fits."""
@@ -49,19 +57,25 @@ class Dispenser(Generic[T]):
                 self._first_unspent += 1
             later = (self.entries[index] for index in range(self._first_unspent, len(self.entries)))
             entry = next((each for each in later if not each.is_spent and fits(each.value)), None)
-            if entry is None:
-                return Taken(None)
             rival = self._rival(key, entry, fits)
+            if entry is None:
+                return Taken(None, rival=rival)
             entry.used += 1
+            take = _Take(entry, caller, key, fits)
             for depth in range(1, len(key), 2):
-                self._takers.setdefault(key[:depth], {}).setdefault(key[depth], []).append((entry, caller))
+                self._takers.setdefault(key[:depth], {}).setdefault(key[depth], []).append(take)
             return Taken(entry, entry.used - 1, rival)
 
-    def _rival(self, key: Key, entry: Entry[T], fits: Callable[[T], bool]) -> tuple[Entry[T], Any] | None:
+    def _rival(self, key: Key, entry: Entry[T] | None, fits: Callable[[T], bool]) -> tuple[Entry[T], Any] | None:
         """An earlier entry that this caller would have got, had it been quicker than one that ran beside it."""
         for depth in range(1, len(key), 2):
             for branch, takes in self._takers.get(key[:depth], {}).items():
-                for other, caller in takes if branch != key[depth] else ():
-                    if other.position < entry.position and other.value != entry.value and fits(other.value):
-                        return other, caller
+                for take in takes if branch != key[depth] else ():
+                    if self._makes_a_difference(take, entry) and fits(take.entry.value) and are_parallel(take.key, key):
+                        return take.entry, take.caller
         return None
+
+    def _makes_a_difference(self, take: _Take[T], entry: Entry[T] | None) -> bool:
+        if entry is None:
+            return any(not each.is_spent and take.fits(each.value) for each in self.entries[self._first_unspent :])
+        return take.entry.position < entry.position and take.entry.value != entry.value

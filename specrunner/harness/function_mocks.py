@@ -1,17 +1,18 @@
-"""Mocks a plain function by swapping its code, which also reaches every `from module import function`."""
+"""Mocks or watches a plain function by swapping its code, which also reaches every `from module import function`."""
 
 import importlib
 import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from types import CodeType, FunctionType
 from typing import Any
 
 from specrunner.harness.project import CannotLoad, dotted_name, import_file, is_users_file
 
-stand_ins: dict[int, Callable[[tuple[Any, ...], dict[str, Any]], Any]] = {}
+stand_ins: dict[int, Callable[..., Any]] = {}
+_real_code: dict[int, CodeType] = {}
 
 
 def under_every_name(reference: str) -> None:
@@ -32,25 +33,70 @@ def under_every_name(reference: str) -> None:
                 sys.modules[name] = module
 
 
-@contextmanager
-def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> Iterator[None]:
-    """While this lasts, `target` returns what `answer` gives for its name and its arguments."""
+def _innermost(target: Any) -> FunctionType:
     # Decorators stay real, as they do around a mocked tool: a retry on the function is part of what is tested.
     function = inspect.unwrap(getattr(target, "__func__", target))
     if not isinstance(function, FunctionType):
         raise CannotLoad(f"it is a {type(target).__name__}, not a Python function", "Name a function, or Class.method.")
+    return function
+
+
+def is_replaced(target: Any) -> bool:
+    return id(_innermost(target)) in stand_ins
+
+
+def undo(target: Any) -> None:
+    if inspect.isfunction(target) and (real := _real_code.get(id(function := inspect.unwrap(target)))):
+        function.__code__ = real
+
+
+def _by_name(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    signature = inspect.signature(function)
+    named: dict[str, Any] = {}
+    for name, value in signature.bind(*args, **kwargs).arguments.items():
+        if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+            named |= value
+        elif name not in ("self", "cls"):
+            named[name] = value
+    return named
+
+
+def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> AbstractContextManager[None]:
+    """While this lasts, `target` returns what `answer` gives for its name and its arguments."""
+    function = _innermost(target)
+
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        return answer(function.__name__, _by_name(function, args, kwargs))
+
+    async def async_stand_in(*args: Any, **kwargs: Any) -> Any:
+        return stand_in(*args, **kwargs)
+
+    return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
+
+
+def watched(target: Any, around: Callable[[str, dict[str, Any]], Any]) -> AbstractContextManager[None]:
+    """While this lasts, `target` runs inside `around(name, arguments)`, whose value is called with the result."""
+    function = _innermost(target)
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        return nullcontext()
+    real = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    real.__kwdefaults__ = function.__kwdefaults__
+
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        with around(function.__name__, _by_name(function, args, kwargs)) as returned:
+            return returned(real(*args, **kwargs))
+
+    async def async_stand_in(*args: Any, **kwargs: Any) -> Any:
+        with around(function.__name__, _by_name(function, args, kwargs)) as returned:
+            return returned(await real(*args, **kwargs))
+
+    return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
+
+
+@contextmanager
+def _swapped(function: FunctionType, stand_in: Callable[..., Any]) -> Iterator[None]:
     signature, real = inspect.signature(function), function.__code__
-
-    def stand_in(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        named: dict[str, Any] = {}
-        for name, value in signature.bind(*args, **kwargs).arguments.items():
-            if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-                named |= value
-            elif name not in ("self", "cls"):
-                named[name] = value
-        return answer(function.__name__, named)
-
-    stand_ins[id(function)] = stand_in
+    stand_ins[id(function)], _real_code[id(function)] = stand_in, real
     function.__code__ = _stub(function)
     # LangChain reads a tool's signature to know what to inject.
     function.__signature__ = signature  # type: ignore[attr-defined]
@@ -58,16 +104,16 @@ def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> Itera
         yield
     finally:
         function.__code__ = real
-        del stand_ins[id(function)], function.__signature__  # type: ignore[attr-defined]
+        del stand_ins[id(function)], _real_code[id(function)], function.__signature__  # type: ignore[attr-defined]
 
 
 def _stub(function: FunctionType) -> CodeType:
     """Code of the same kind, with as many free variables, which Python requires."""
     free = ", ".join(f"free{index}" for index in range(len(function.__code__.co_freevars)))
-    call = f"__import__('sys').modules[{__name__!r}].stand_ins[{id(function)}](args, kwargs)"
+    call = f"__import__('sys').modules[{__name__!r}].stand_ins[{id(function)}](*args, **kwargs)"
     is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
     yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-    body = f"for item in {call}: yield item" if yields else f"return {call}"
+    body = f"for item in {call}: yield item" if yields else f"return {'await ' * is_async}{call}"
     source = f"def make({free}):\n {'async ' * is_async}def stub(*args, **kwargs):\n  [{free}]\n  {body}\n return stub"
     made: dict[str, Any] = {}
     exec(source, made)

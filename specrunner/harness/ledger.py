@@ -23,6 +23,7 @@ class Ledger:
         self.faults: list[Finding] = []
         self.halted = False
         self.events: list[tuple[Key, Any]] = []
+        self.edges: set[tuple[str, str]] = set()
         self.known_tools: dict[str, None] = {}
         self.start_clock()
 

@@ -134,12 +134,18 @@ def _package_root(file: str) -> str:
     folder = os.path.dirname(file)
     above = (each for each in folders_above(folder) if not os.path.isfile(os.path.join(each, "__init__.py")))
     root = next(above, folder)
-    if root == folder and os.path.isfile(file):
-        with open(file, "rb") as source:
-            dots = max(map(len, re.findall(rb"^\s*from (\.+)", source.read(), re.MULTILINE)), default=0)
-        # Relative imports need a package, even where there is no __init__.py.
-        for _ in range(dots):
-            root = os.path.dirname(root)
+    if root != folder or not os.path.isfile(file):
+        return root
+    # A folder needs no __init__.py to be a package. Then the file's imports show where the package starts.
+    with open(file, "rb") as source:
+        imported = [os.fsdecode(each) for each in re.findall(rb"(?m)^\s*(?:from|import) ([\w.]+)", source.read())]
+    for _ in range(max((len(name) - len(name.lstrip(".")) for name in imported), default=0)):
+        root = os.path.dirname(root)
+    for package in folders_above(folder) if root == folder else ():
+        parent, name = os.path.split(package)
+        paths = [os.path.join(parent, *each.split(".")) for each in imported if each.startswith(f"{name}.")]
+        if any(os.path.isfile(f"{path}.py") or os.path.isdir(path) for path in paths):
+            return parent
     return root
 
 

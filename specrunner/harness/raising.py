@@ -51,7 +51,8 @@ def build(error: ScriptedError, at: KeyPath, ledger: Ledger) -> Exception:
         kind = None
     if not (isinstance(kind, type) and issubclass(kind, Exception)):
         known = [each for each in dir(builtins) if each.endswith("Error")]
-        hint = f"Name a built-in one, or give the module too, as in httpx.ConnectError. {suggestion(name, known, 'Built in')}"
+        hint = "Name a built-in one, or give the module too, as in httpx.ConnectError. "
+        hint += suggestion(name, known, "Built in")
         ledger.halt(Finding(f"there is no exception class {name}", (*at, "error", "type"), hint=hint), "error")
     try:
         return kind(error.message)

@@ -51,10 +51,10 @@ class Script:
     def answer(self, request: Request) -> Reply:
         number, call = next(self._calls), request.call
         taken = self._dispenser.take(request.key, call, lambda response: not response.when or response.when.holds(call))
-        if (entry := taken.entry) is None:
-            self._run_out(number, call)
         if taken.rival:
             self._ledger.halt(_competition(*taken.rival, call))
+        if (entry := taken.entry) is None:
+            self._run_out(number, call)
         if entry.times == math.inf:
             self._count_endless(request.key, entry)
 

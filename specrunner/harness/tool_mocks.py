@@ -31,12 +31,12 @@ class ToolMocks:
             lanes.current().tick(), call, lambda mock: not (mock.when and data_miss(mock.when.args, args))
         )
         condition = f"when: {{args: {shorten(flow_yaml(args), 200)}}}"
-        if taken.entry is None:
-            hint = f"A mocked tool never runs for real. Add an entry: - {{{condition}, returns: ...}}"
-            self._ledger.halt(Finding(f"{call} fits no unspent entry of its mock", ("tool_mocks", key, KEY), hint=hint))
         if taken.rival:
             cause = f"parallel calls of {name} compete for this entry, so a race would decide which gets it"
             self._ledger.halt(Finding(cause, taken.rival[0].at, hint=f"Give each entry a when, such as {condition}"))
+        if taken.entry is None:
+            hint = f"A mocked tool never runs for real. Add an entry: - {{{condition}, returns: ...}}"
+            self._ledger.halt(Finding(f"{call} fits no unspent entry of its mock", ("tool_mocks", key, KEY), hint=hint))
         if taken.entry.value.error:
             raise raising.build(taken.entry.value.error, taken.entry.at, self._ledger)
         return taken.entry.value

@@ -9,10 +9,13 @@ from typing import Any
 
 from langchain_core.runnables import RunnableBinding
 from langchain_core.tools import BaseTool
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
+from langgraph.store.memory import InMemoryStore
 
 from specrunner.harness.conversation import Driver
+from specrunner.harness.langchain import plain_tools
 from specrunner.harness.langchain.anatomy import Anatomy, examine
 from specrunner.harness.langchain.chat_models import ScriptedModel
 from specrunner.harness.langchain.graph_driver import GraphDriver, GraphShape
@@ -23,7 +26,8 @@ from specrunner.harness.session import Session
 from specrunner.load.test import Setup
 from specrunner.phrasing import listed
 
-_FACTORY_PARAMETERS = {"model", "llm", "config"}
+_FACTORY_PARAMETERS = {"model", "llm", "config", "checkpointer", "store"}
+_MEMORIES: dict[str, Callable[[], Any]] = {"checkpointer": InMemorySaver, "store": InMemoryStore}
 Play = Callable[[Driver], Coroutine[Any, Any, None]]
 
 
@@ -48,6 +52,7 @@ class Built:
         anatomy, is_async = self.anatomy, self.is_async or in_loop
         running.real_tools, running.output_tools = frozenset(anatomy.tools), frozenset(anatomy.output_tools)
         running.ledger.known_tools.update(dict.fromkeys([*anatomy.tools, *anatomy.bound_tools]))
+        plain_tools.begin(anatomy.functions)
         if self.is_tool:
             return ToolDriver(self.subject, is_async, manifest, running)
         if self.shape:
@@ -99,13 +104,14 @@ class Agent:
     def _call_factory(self, running: Session | None) -> Any:
         parameters = inspect.signature(self._target).parameters
         wanted = set(_required(self._target)) | ({"model"} & parameters.keys() if self._setup.model else set())
-        arguments = {name: self._model() for name in wanted - {"config"}}
+        arguments = {name: _MEMORIES.get(name, self._model)() for name in wanted - {"config"}}
         if running and _takes_config(self._target):
             arguments["config"] = run_config(running, "main")
         return self._target(**arguments)
 
     def open(self, running: Session, play: Play) -> None:
         with ExitStack() as stack:
+            stack.callback(plain_tools.end)
             built = self.built
             if built is None:
                 made = self._call_factory(running)
@@ -147,7 +153,7 @@ def _is_factory(found: Any) -> bool:
         return False
     required = _required(found)
     if len(required) > 1 and not _FACTORY_PARAMETERS.issuperset(required):
-        hint = "A factory may take model and config. A plain function takes the user's text."
+        hint = "A factory may take model, config, checkpointer and store. A plain function takes the user's text."
         raise CannotLoad(f"it needs arguments that specrunner cannot give: {listed(required)}", hint)
     return _FACTORY_PARAMETERS.issuperset(required)
 

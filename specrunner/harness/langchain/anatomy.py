@@ -1,5 +1,6 @@
 """Finds what an agent is made of, by following its objects and the names that its own functions use."""
 
+import dis
 import functools
 import gc
 import sys
@@ -22,19 +23,26 @@ _MOST_OBJECTS = 200_000
 
 @dataclass
 class Anatomy:
-    """`bound_tools` are offered to a model, with or without code behind them. `output_tools` carry structured output."""
+    """`bound_tools` are offered to a model, with or without code behind them. `output_tools` carry structured output.
+
+    `functions` are the user's own.
+    """
 
     tools: dict[str, BaseTool] = field(default_factory=dict)
     bound_tools: dict[str, None] = field(default_factory=dict)
     output_tools: set[str] = field(default_factory=set)
     models: list[BaseChatModel] = field(default_factory=list)
+    functions: dict[str, FunctionType] = field(default_factory=dict)
     needs_async: bool = False
 
 
 def examine(agent: Any) -> Anatomy:
     anatomy = Anatomy()
     for item, is_part in _reachable(agent):
-        if isinstance(item, BaseTool):
+        if type(item) is FunctionType:
+            anatomy.functions.setdefault(item.__name__, item)
+            anatomy.bound_tools.update(dict.fromkeys(_bound_by(item)))
+        elif isinstance(item, BaseTool):
             anatomy.tools.setdefault(item.name, item)
         elif isinstance(item, BaseChatModel):
             anatomy.models.append(item)
@@ -77,7 +85,9 @@ def _reachable(agent: Any) -> Iterator[tuple[Any, bool]]:
             kind = type(item)
             if kind is FunctionType:
                 waiting += [*(item.__closure__ or ()), item.__defaults__, item.__dict__]
-                named += _named_by(item)
+                if is_users_file(item.__code__.co_filename):
+                    named += named_by(item)
+                    yield item, is_part
             elif issubclass(kind, _CONTAINERS) or kind.__name__ == "_lru_cache_wrapper":
                 waiting += gc.get_referents(item)
             elif issubclass(kind, type):
@@ -98,10 +108,8 @@ def _is_users_class(kind: type) -> bool:
     return is_users_module(sys.modules.get(kind.__module__))
 
 
-def _named_by(function: FunctionType) -> list[Any]:
-    if not is_users_file(function.__code__.co_filename):
-        return []
-    names = _names_in(function.__code__)
+def named_by(function: FunctionType) -> list[Any]:
+    names = names_in(function.__code__)
     found = [function.__globals__[name] for name in names if name in function.__globals__]
     for each in found:
         if is_users_module(each):
@@ -113,8 +121,24 @@ def _named_by(function: FunctionType) -> list[Any]:
     return found
 
 
-def _names_in(code: CodeType) -> list[str]:
+def _bound_by(function: FunctionType) -> Iterator[str]:
+    """Functions and classes in the lists of a node that binds its tools only when it runs."""
+    if "bind_tools" not in function.__code__.co_names:
+        return
+    loaded: list[Any] = []
+    for step in dis.get_instructions(function):
+        if step.opname == "LOAD_GLOBAL":
+            loaded.append(function.__globals__.get(step.argval))
+        elif step.opname == "LOAD_ATTR" and loaded and is_users_module(loaded[-1]):
+            loaded[-1] = vars(loaded[-1]).get(step.argval)
+        elif not step.opname.startswith("LOAD_FAST"):
+            lists = [loaded] if step.opname == "BUILD_LIST" else [each for each in loaded if type(each) is list]
+            yield from (each.__name__ for items in lists for each in items if isinstance(each, FunctionType | type))
+            loaded = []
+
+
+def names_in(code: CodeType) -> list[str]:
     return [
         *code.co_names,
-        *(name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names_in(inner)),
+        *(name for inner in code.co_consts if isinstance(inner, CodeType) for name in names_in(inner)),
     ]

@@ -4,31 +4,27 @@ import asyncio
 import functools
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
-from types import FunctionType
 from typing import Any
 
 from langchain_core.globals import get_llm_cache
-from langchain_core.language_models import BaseChatModel, SimpleChatModel
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
-from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from specrunner.harness import lanes, network, raising, session
 from specrunner.harness.exchange import Reply, Request
-from specrunner.harness.langchain import offline, seams
+from specrunner.harness.langchain import offline, plain_tools, seams
 from specrunner.harness.langchain.provider_errors import status_error
-from specrunner.harness.langchain.replies import chunks, family_of, shaped
+from specrunner.harness.langchain.replies import chunks, shaped
 from specrunner.harness.langchain.requests import read_request
+from specrunner.harness.langchain.wrappers import SEAM, is_wrapper
 from specrunner.harness.ledger import Halt
-from specrunner.harness.project import is_users_file
 from specrunner.transcript import Message
-
-_SEAM = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
 
 
 def install() -> None:
-    for name in _SEAM:
+    for name in SEAM:
         seams.existing(BaseChatModel, name)
     seams.on_every_subclass(BaseChatModel, "__pydantic_init_subclass__", _patch)
     seams.wrap(BaseChatModel, "_generate_with_cache", _uncached)
@@ -82,7 +78,7 @@ def _stream(original: Any) -> Any:
     @functools.wraps(original)
     def stream(model: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
         own = _runs_its_own_code(model, original)
-        yield from original(model, *args, **kwargs) if own else chunks(respond(model, *args, **kwargs))
+        yield from original(model, *args, **kwargs) if own else chunks(respond(model, *args, **kwargs), model, kwargs)
 
     return stream
 
@@ -94,49 +90,14 @@ def _astream(original: Any) -> Any:
             async for chunk in original(model, *args, **kwargs):
                 yield chunk
         else:
-            for chunk in chunks(await _respond_async(model, *args, **kwargs)):
+            for chunk in chunks(await _respond_async(model, *args, **kwargs), model, kwargs):
                 yield chunk
 
     return stream
 
 
 def _runs_its_own_code(model: Any, method: Any) -> bool:
-    """A wrapper around another model is part of the agent. A class that calls a service itself is a provider."""
-    if network.is_exempt.get():
-        return True
-    kind = _kind_of(type(model), method)
-    return kind == "wrapper" or (kind == "unknown" and _holds_a_model(model))
-
-
-@functools.cache
-def _kind_of(cls: type, method: Any) -> str:
-    code = getattr(method, "__code__", None)
-    if not (code and is_users_file(code.co_filename)) and not issubclass(cls, SimpleChatModel):
-        return "provider" if family_of(cls) else "unknown"
-    own = [
-        each.__dict__.get("__wrapped__", each)
-        for base in cls.__mro__
-        for each in vars(base).values()
-        if isinstance(each, FunctionType)
-    ]
-    names = {name for each in own if is_users_file(each.__code__.co_filename) for name in each.__code__.co_names}
-    hands_on = names & {"invoke", "ainvoke"} or family_of(cls) or (code and _SEAM.intersection(code.co_names))
-    return "wrapper" if hands_on else "unknown"
-
-
-def _holds_a_model(model: Any) -> bool:
-    fields = [*model.__dict__.values(), *(model.__pydantic_private__ or {}).values()]
-    parts = (
-        each.values() if isinstance(each, dict) else each if isinstance(each, list | tuple) else [each]
-        for each in fields
-    )
-    held = (
-        getattr(each, "bound", getattr(each, "runnable", each))
-        for part in parts
-        for each in part
-        if isinstance(each, Runnable)
-    )
-    return any(isinstance(each, BaseChatModel) for each in held)
+    return network.is_exempt.get() or is_wrapper(model, method)
 
 
 async def _respond_async(model: Any, *args: Any, **kwargs: Any) -> AIMessage:
@@ -155,6 +116,8 @@ def respond(
     if mutation := running.conditions.mutation:
         request = mutation.on_request(request)
     running.ledger.known_tools.update(dict.fromkeys(request.tools))
+    if request.schema_tools:
+        plain_tools.watch((request.tools[name] for name in request.schema_tools if name in request.tools), running)
     outcome: dict[str, Any] = {"error": "no response"}
     try:
         # This raises for what the provider's class itself would refuse, such as split system messages.

@@ -21,7 +21,7 @@ from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed, suggestion
 from specrunner.result import Finding
-from specrunner.transcript import Pause, StoredItem
+from specrunner.transcript import Message, Pause, StoredItem
 from specrunner.tree import KEY, KeyPath
 
 
@@ -69,7 +69,8 @@ class GraphDriver:
         self._reads_state = plan.checks("state") or plan.checks("python") or plan.checks("judge")
         self._reads_store = plan.checks("store") or plan.checks("python")
         self._states: dict[str, Any] = {}
-        self._known: dict[str, dict[Any, Any]] = {}
+        self._known: dict[str, dict[Any, Message]] = {}
+        self._was_resumed = self._has_structured = False
         self._given: list[BaseMessage] = []
         self._interrupts: dict[str, Any] | None = None
 
@@ -100,7 +101,7 @@ class GraphDriver:
                 self._running.ledger.halt(finding, "error")
 
     async def say(self, given: Any, thread: str, at: KeyPath) -> None:
-        shape = self._shape
+        shape, self._was_resumed = self._shape, False
         self._given, self._interrupts = [] if isinstance(given, dict) else from_input(given), None
         if isinstance(given, dict):
             self._refuse_unknown(given, shape.input_keys or [] if shape.has_state else [], "input", at)
@@ -132,11 +133,11 @@ class GraphDriver:
         return {"messages": self._given} if is_mapping else self._given
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
-        self._given, self._interrupts = [], None
+        self._given, self._interrupts, self._was_resumed = [], None, True
         await self._run(Command(resume=answers) if answers else None, thread)
 
     async def _run(self, value: Any, thread: str) -> None:
-        graph, plan = self._graph, self._running.plan
+        graph, plan, self._has_structured = self._graph, self._running.plan, False
         options = {
             "context": self._context,
             "stream_mode": ["values", "updates", *(["messages"] if plan.stream else [])],
@@ -158,6 +159,9 @@ class GraphDriver:
             payload = {key: value for key, value in payload.items() if key != "__interrupt__"} or self._states.get(
                 thread
             )
+        if mode == "updates" and self._shape.has_state and isinstance(payload, dict):
+            updates = (each for value in payload.values() for each in (value if type(value) is list else [value]))
+            self._has_structured |= any(isinstance(each, dict) and "structured_response" in each for each in updates)
         if mode == "values":
             self._states[thread] = payload
 
@@ -165,7 +169,9 @@ class GraphDriver:
         state, shape = self._states.get(thread), self._shape
         if shape.has_state:
             state = state or {}
-            messages, structured = as_messages(state.get(shape.messages_key)), state.get("structured_response")
+            messages = as_messages(state.get(shape.messages_key))
+            # The state keeps an earlier turn's.
+            structured = state.get("structured_response") if self._has_structured else None
         else:
             messages, structured = read_output(state, self._given)
         pauses: list[Pause] = []
@@ -176,7 +182,7 @@ class GraphDriver:
                 pauses = _pauses_in(snapshot, set(self._interrupts)) or pauses
                 messages = _with_paused_subgraphs(messages, snapshot, shape.messages_key)
         return {
-            "messages": tuple(map(to_message, self._added(messages, thread))),
+            **self._changes(messages, thread),
             "structured": to_data(structured),
             "state": to_data(state) if self._reads_state else None,
             "store": _items_in(self._graph.store) if self._reads_store else (),
@@ -184,16 +190,20 @@ class GraphDriver:
             "known_nodes": shape.nodes,
         }
 
-    def _added(self, messages: list[BaseMessage], thread: str) -> list[BaseMessage]:
+    def _changes(self, messages: list[BaseMessage], thread: str) -> dict[str, Any]:
         known = self._known.setdefault(thread, {})
-        keys = [each.id or (index, each.type, str(each.content)) for index, each in enumerate(messages)]
-        given = set(map(id, self._given))
         # Without a reducer, a state holds only this turn's messages, however like the last turn's they are.
-        if messages and id(messages[0]) in given:
+        if messages and any(messages[0] is each for each in self._given):
             known.clear()
-        added = [each for each, key in zip(messages, keys, strict=True) if key not in known]
-        known.update(dict.fromkeys(keys))
-        return added
+        added, revised = [], {}
+        for index, each in enumerate(messages):
+            key = each.id or (index, each.type, str(each.content))
+            if key not in known:
+                added.append(known.setdefault(key, to_message(each)))
+            elif self._was_resumed:
+                # A person may have edited a draft at the pause.
+                revised[id(known[key])] = to_message(each)
+        return {"messages": tuple(added), "revised": revised}
 
 
 def _keys_of(schema: type) -> list[str]:

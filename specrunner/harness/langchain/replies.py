@@ -23,13 +23,13 @@ _FAMILIES = {
     "ChatBedrock": "bedrock",
     "ChatOllama": "ollama",
 }
-# The key for why a reply ended, its value after text, and its value after tool calls.
+# Why a reply ended: after text, and after tool calls.
 _ENDINGS = {
-    "anthropic": ("stop_reason", "end_turn", "tool_use"),
-    "google_genai": ("finish_reason", "STOP", "STOP"),
-    "bedrock_converse": ("stopReason", "end_turn", "tool_use"),
-    "bedrock": ("stop_reason", "end_turn", "tool_use"),
-    "ollama": ("done_reason", "stop", "stop"),
+    "anthropic": ("end_turn", "tool_use"),
+    "bedrock_converse": ("end_turn", "tool_use"),
+    "bedrock": ("end_turn", "tool_use"),
+    "google_genai": ("STOP", "STOP"),
+    "ollama": ("stop", "stop"),
 }
 _MOST_CHUNKS = 50
 
@@ -37,6 +37,11 @@ _MOST_CHUNKS = 50
 @cache
 def family_of(cls: type) -> str | None:
     return next((_FAMILIES[base.__name__] for base in cls.__mro__ if base.__name__ in _FAMILIES), None)
+
+
+def _speaks(model: Any) -> str | None:
+    family = family_of(type(model))
+    return "bedrock_converse" if family == "bedrock" and model.beta_use_converse_api else family
 
 
 def _arguments(call: ToolCall) -> str:
@@ -52,7 +57,7 @@ def _parsed(call: ToolCall) -> dict[str, Any] | None:
 
 
 def _content(model: Any, reply: Reply, request: Request, uses_responses_api: bool) -> Any:
-    family, text = family_of(type(model)), [{"type": "text", "text": reply.text}] if reply.text else []
+    family, text = _speaks(model), [{"type": "text", "text": reply.text}] if reply.text else []
     if uses_responses_api and model.output_version != "v0":
         calls = [
             {"type": "function_call", "name": c.name, "arguments": _arguments(c), "call_id": c.id}
@@ -68,23 +73,36 @@ def _content(model: Any, reply: Reply, request: Request, uses_responses_api: boo
     return reply.text
 
 
-def shaped(model: Any, reply: Reply, request: Request, options: dict[str, Any], payload: dict[str, Any]) -> AIMessage:
-    family = family_of(type(model))
-    key, *endings = _ENDINGS.get(family or "", ("finish_reason", "stop", "tool_calls"))
-    asks = bool(reply.tool_calls)
-    metadata = {
-        key: endings[asks],
-        "normalized_finish_reason": "tool_calls" if asks else "stop",
-        "model_name": request.call.model,
+def _metadata(family: str | None, asks: bool, tokens: tuple[int, int], uses_responses_api: bool) -> dict[str, Any]:
+    ending, (sent, received) = _ENDINGS.get(family or "", ("stop", "tool_calls"))[asks], tokens
+    counts = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+    common = {"finish_reason": ending, "normalized_finish_reason": "tool_call" if asks else "stop"}
+    if uses_responses_api:
+        return common | {"finish_reason": "completed", "status": "completed"}
+    own: dict[str | None, dict[str, Any]] = {
+        "openai": common | {"token_usage": counts},
+        "anthropic": common | {"stop_reason": ending, "usage": {"input_tokens": sent, "output_tokens": received}},
+        "bedrock_converse": common | {"stopReason": ending},
+        "bedrock": {"stop_reason": ending, "usage": counts},
+        "ollama": {"done": True, "done_reason": ending, "prompt_eval_count": sent, "eval_count": received},
     }
-    sent, received = reply.tokens(request)
+    return own.get(family, common)
+
+
+def shaped(model: Any, reply: Reply, request: Request, options: dict[str, Any], payload: dict[str, Any]) -> AIMessage:
+    family, asks = _speaks(model), bool(reply.tool_calls)
+    uses_responses_api = family == "openai" and "input" in payload
+    sent, received = tokens = reply.tokens(request)
+    metadata = _metadata(family, asks, tokens, uses_responses_api) | {"model_name": request.call.model}
     calls = [(call, _parsed(call)) for call in reply.tool_calls]
     extras: dict[str, Any] = {}
     schema = options.get("response_format")
     if family == "openai" and isinstance(schema, type) and issubclass(schema, BaseModel) and not asks:
         extras["parsed"] = schema.model_validate_json(reply.text)
+    if asks and (family == "google_genai" or "functions" in options):
+        extras["function_call"] = {"name": reply.tool_calls[-1].name, "arguments": _arguments(reply.tool_calls[-1])}
     return AIMessage(
-        _content(model, reply, request, family == "openai" and "input" in payload),
+        _content(model, reply, request, uses_responses_api),
         additional_kwargs=extras,
         response_metadata=metadata | ({"model_provider": family} if family else {}),
         tool_calls=[{"name": call.name, "args": args, "id": call.id} for call, args in calls if args is not None],
@@ -103,8 +121,17 @@ def _pieces(text: str) -> list[str]:
     return ["".join(words[start : start + size]) for start in range(0, len(words), size)]
 
 
-def chunks(message: AIMessage) -> Iterator[ChatGenerationChunk]:
-    """The message as a stream, word by word, which adds up to the same."""
+def _streams_blocks(model: Any, options: dict[str, Any]) -> bool:
+    family = _speaks(model)
+    return family == "bedrock_converse" or (family in ("anthropic", "bedrock") and bool(options.get("tools")))
+
+
+def chunks(message: AIMessage, model: Any, options: dict[str, Any]) -> Iterator[ChatGenerationChunk]:
+    """The message as a stream, word by word, which adds up to the same text and calls."""
+    if isinstance(message.content, str) and _streams_blocks(model, options):
+        said = [{"type": "text", "text": message.content}] if message.content else []
+        asked = [{"type": "tool_use", "id": c["id"], "name": c["name"], "input": c["args"]} for c in message.tool_calls]
+        message = message.model_copy(update={"content": said + asked})
     provider = {key: value for key, value in message.response_metadata.items() if key == "model_provider"}
     parts: list[Any] = _pieces(message.content) if isinstance(message.content, str) else []
     for index, block in enumerate(message.content if isinstance(message.content, list) else ()):

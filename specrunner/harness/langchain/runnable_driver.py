@@ -8,7 +8,9 @@ from typing import Any
 
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import AIMessage, BaseMessage, message_chunk_to_message
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableSequence
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
 from pydantic import BaseModel
 
 from specrunner.harness.langchain.messages import as_messages, from_input, text_of, to_message
@@ -17,6 +19,7 @@ from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed, suggestion
 from specrunner.result import Finding
+from specrunner.transcript import Pause
 from specrunner.tree import KEY, KeyPath
 
 _ANSWER_KEYS = ("output", "answer", "result", "response", "text", "content")
@@ -53,6 +56,15 @@ def _joined(pieces: list[Any]) -> Any:
     return functools.reduce(operator.add, pieces) if can_add else next(reversed(pieces), None)
 
 
+def _holds_a_graph(runnable: Any) -> bool:
+    """A graph streams updates, which do not add up to its result."""
+    inner = (
+        *(runnable.steps if isinstance(runnable, RunnableSequence) else ()),
+        *filter(None, map(vars(runnable).get, ("bound", "runnable"))),
+    )
+    return isinstance(runnable, Pregel) or any(map(_holds_a_graph, inner))
+
+
 class RunnableDriver:
     def __init__(self, agent: Any, is_async: bool, running: Session) -> None:
         self._agent, self.is_async, self._running = agent, is_async, running
@@ -67,12 +79,17 @@ class RunnableDriver:
             output = self._call_function(given, at)
         else:
             value = self._checked(given, at) if isinstance(given, dict) else self._input_for(thread, at)
-            method = ("stream" if self._running.plan.stream else "invoke") if isinstance(agent, Runnable) else "invoke"
+            streams = self._running.plan.stream and isinstance(agent, Runnable) and not _holds_a_graph(agent)
+            method = "stream" if streams else "invoke"
             output = getattr(agent, "a" * self.is_async + method)(
                 value, *([config] if isinstance(agent, Runnable) else [])
             )
         if inspect.isawaitable(output):
             output = await output
+        if isinstance(output, Runnable | StateGraph):
+            cause = "the function returned an agent, not an answer: it was given the user's text as its argument"
+            hint = "The parameters of a factory must be named model, config, checkpointer or store, or have defaults."
+            self._running.ledger.halt(Finding(cause, ("agent",), hint=hint), "error")
         if isinstance(output, AsyncIterator):
             output = _joined([piece async for piece in output])
         self._output = _joined(list(output)) if isinstance(output, Iterator) else output
@@ -123,7 +140,8 @@ class RunnableDriver:
         return {open_keys[0]: text, **history} if open_keys else text if len(self._given) == 1 else messages
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
-        raise AssertionError("only a graph is ever paused")
+        cause = "a graph that is wrapped in other code cannot be resumed"
+        self._running.ledger.halt(Finding(cause, ("agent",), hint="Name the graph itself as the agent."), "error")
 
     def observe(self, thread: str) -> dict[str, Any]:
         messages, structured = read_output(self._output, self._given)
@@ -134,4 +152,10 @@ class RunnableDriver:
         added = messages[len(history) :] if repeated and len(messages) > len(history) else messages
         history += added
         state = to_data(self._output) if isinstance(self._output, dict) else None
-        return {"messages": tuple(map(to_message, added)), "structured": to_data(structured), "state": state}
+        asking = self._output.get("__interrupt__", ()) if isinstance(self._output, dict) else ()
+        return {
+            "messages": tuple(map(to_message, added)),
+            "structured": to_data(structured),
+            "state": state,
+            "pauses": tuple(Pause(to_data(each.value), None, each.id) for each in asking),
+        }

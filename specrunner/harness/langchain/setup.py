@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 import langsmith
 from langchain_core.tracers.langchain import wait_for_all_tracers
 
-from specrunner.harness import lanes, network
+from specrunner.harness import forking, network
 from specrunner.harness.langchain import chat_models, offline, steps, tools
 
 
 def install_seams() -> None:
-    lanes.install()
+    forking.install()
     for seam in (chat_models, offline, tools, steps):
         seam.install()
 

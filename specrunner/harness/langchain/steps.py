@@ -7,7 +7,8 @@ from langgraph.errors import GraphInterrupt
 from langgraph.pregel import _runner
 
 from specrunner.harness import lanes, session
-from specrunner.harness.langchain import seams
+from specrunner.harness.forking import forking
+from specrunner.harness.langchain import routes, seams
 from specrunner.transcript import NodeRun
 
 
@@ -15,8 +16,8 @@ def install() -> None:
     seams.wrap(_runner, "run_with_retry", _run)
     seams.wrap(_runner, "arun_with_retry", _arun)
     # Tasks of the functional API all belong to one step. They are parallel until their caller waits.
-    seams.wrap(_runner, "_call", lanes.forking)
-    seams.wrap(_runner, "_acall", lanes.forking)
+    seams.wrap(_runner, "_call", forking)
+    seams.wrap(_runner, "_acall", forking)
 
 
 def _run(original: Any) -> Any:
@@ -38,10 +39,10 @@ def _arun(original: Any) -> Any:
 
 
 class _Node:
-    __slots__ = ("_inside", "_key", "_nodes", "_running", "_start")
+    __slots__ = ("_inside", "_key", "_nodes", "_running", "_start", "_task")
 
     def __init__(self, task: Any) -> None:
-        self._running = session.running
+        self._running, self._task = session.running, task
         outer, path = lanes.current(), task.path
         if path[-1] is True:
             fork, index = outer.tick(), (0, 0)
@@ -64,6 +65,8 @@ class _Node:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._inside.__exit__()
+        if self._running and error is None and self._running.conditions.keeps_transcript:
+            self._running.ledger.edges.update(routes.taken(self._task, self._nodes))
         # A paused node will run again from its start, and counts then.
         if self._running and not self._nodes[-1].startswith("__") and not isinstance(error, GraphInterrupt):
             ledger = self._running.ledger

@@ -1,5 +1,6 @@
 """Calls one tool, with no model."""
 
+import dataclasses
 import inspect
 from typing import Any
 
@@ -8,6 +9,8 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph import MessagesState, StateGraph
 
+from specrunner.harness import function_mocks
+from specrunner.harness.langchain.anatomy import named_by
 from specrunner.harness.langchain.graph_driver import GraphDriver, GraphShape
 from specrunner.harness.langchain.runnable_driver import run_config
 from specrunner.harness.langchain.tools import result_text
@@ -18,6 +21,8 @@ from specrunner.phrasing import suggestion
 from specrunner.result import Finding
 from specrunner.transcript import ToolOutline
 from specrunner.tree import KEY, KeyPath
+
+_GRAPH_LOOKUPS = {"get_runtime", "get_store", "get_stream_writer", "get_config", "interrupt"}
 
 
 def as_tool(found: Any) -> BaseTool:
@@ -40,6 +45,9 @@ class ToolDriver:
     def __init__(self, tool: BaseTool, is_async: bool, manifest: dict[str, Any], running: Session) -> None:
         self._tool, self.is_async, self._manifest, self._running = tool, is_async, manifest, running
         self._result: str | None = None
+        # A mock that is shared with other tests must not answer for the tool under test.
+        running.tool_mocks.key_of_tool.pop(tool.name, None)
+        function_mocks.undo(_code_of(tool))
 
     async def say(self, given: Any, thread: str, at: KeyPath) -> None:
         tool, parameters = self._tool, outline_of(self._tool).parameters
@@ -51,7 +59,11 @@ class ToolDriver:
                 )
                 self._running.ledger.halt(finding, "error")
         call = {"type": "tool_call", "name": tool.name, "args": settle(given, parameters), "id": "call_1"}
-        if tool._injected_args_keys or set(tool.get_input_schema().model_fields) - {*known, "root"}:
+        fields = getattr(tool.get_input_schema(), "model_fields", ())
+        is_injected = tool._injected_args_keys or set(fields) - {*known, "root"}
+        if is_injected or _GRAPH_LOOKUPS.intersection(
+            getattr(getattr(_code_of(tool), "__code__", None), "co_names", ())
+        ):
             output = await self._in_a_graph(call, thread)
         else:
             config = run_config(self._running, thread)
@@ -67,7 +79,11 @@ class ToolDriver:
         graph.context_schema = _context_schema(self._tool)
         driver = GraphDriver(graph, GraphShape(graph), self.is_async, self._manifest, self._running)
         await driver.say({"messages": [AIMessage("", tool_calls=[call])]}, thread, ())
-        return driver.observe(thread)["messages"][-1].content
+        seen = driver.observe(thread)
+        if seen["pauses"]:
+            cause, hint = "the tool paused, waiting for a person", "Test it through its agent, with turns and resume."
+            self._running.ledger.halt(Finding(cause, ("tool",), hint=hint))
+        return seen["messages"][-1].content
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         raise AssertionError("only a graph is ever paused")
@@ -76,11 +92,18 @@ class ToolDriver:
         return {"result": self._result}
 
 
+def _code_of(tool: BaseTool) -> Any:
+    return getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+
+
 def _context_schema(tool: BaseTool) -> Any:
-    """The Context of a parameter typed ToolRuntime[Context]."""
-    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    """The Context of a parameter typed ToolRuntime[Context], or of get_runtime(Context)."""
+    function = inspect.unwrap(_code_of(tool))
     hints = inspect.get_annotations(function, eval_str=True).values()
     runtimes = (hint for hint in hints if getattr(hint, "__name__", "") == "ToolRuntime")
-    return next(
-        (each for hint in runtimes for each in getattr(hint, "__args__", ())[:1] if isinstance(each, type)), None
-    )
+    found = [each for hint in runtimes for each in getattr(hint, "__args__", ())[:1]]
+    if inspect.isfunction(function) and "get_runtime" in function.__code__.co_names:
+        found += (
+            each for each in named_by(function) if dataclasses.is_dataclass(each) or hasattr(each, "model_fields")
+        )
+    return next((each for each in found if isinstance(each, type)), None)

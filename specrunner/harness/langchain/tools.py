@@ -11,7 +11,7 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Command
 
 from specrunner.harness import function_mocks, lanes, session
-from specrunner.harness.langchain import seams
+from specrunner.harness.langchain import plain_tools, seams
 from specrunner.harness.langchain.messages import as_messages, text_of
 from specrunner.harness.ledger import Halt
 from specrunner.harness.mutation import GARBLED
@@ -58,36 +58,15 @@ def result_text(output: Any) -> str:
     return text_of(output.content) if isinstance(output, ToolMessage) else to_text(output)
 
 
-def _counts_as_executed(name: str) -> bool:
-    """Inside a tool, only what a model there asked for. The rest are that tool's helpers."""
-    asked = lanes.current().asked_in_tool
-    return asked is None or name in asked
-
-
 def mock_function(key: str, reference: str, running: session.Session, stack: ExitStack) -> None:
     """Mock what file.py:name stands for, until the stack closes."""
     function_mocks.under_every_name(reference)
-    target, ledger = resolve(reference), running.ledger
+    target = resolve(reference)
     if isinstance(target, BaseTool):
         running.tool_mocks.key_of_tool[target.name] = key
-        return
-
-    def answer(name: str, arguments: dict[str, Any]) -> Any:
-        args, order, outcome = to_data(arguments), lanes.current().tick(), {}
-        try:
-            returns = settle(running.tool_mocks.answer(key, name, args).returns)
-            outcome["result"] = to_text(returns)
-            return returns
-        except Exception as error:
-            outcome["error"] = f"{type(error).__name__}: {error}"
-            raise
-        finally:
-            if outcome and lanes.current().asked_in_tool is None:
-                run = ToolRun(name, args, outcome.get("result"), outcome.get("error"), True, ledger.now(), ledger.now())
-                ledger.events.append((order, run))
-
-    stack.enter_context(function_mocks.replaced(target, answer))
-    ledger.known_tools[reference.rpartition(":")[2].rpartition(".")[2]] = None
+    else:
+        stack.enter_context(plain_tools.mocked(target, key, running))
+        running.ledger.known_tools[reference.rpartition(":")[2].rpartition(".")[2]] = None
 
 
 class _Run:
@@ -96,7 +75,7 @@ class _Run:
         self._real, self._given, self._call_id = tool, given, call_id
         self._args = to_data(tool._filter_injected_args(given) if isinstance(given, dict) else given)
         self._mock_key = running.tool_mocks.key_of_tool.get(tool.name)
-        self._counts = _counts_as_executed(tool.name)
+        self._counts = lanes.current().counts_as_executed(tool.name)
         mutation = running.conditions.mutation
         self._break = mutation.kind if mutation and mutation.target == tool.name and self._counts else None
         self._output: Any = None
@@ -107,9 +86,7 @@ class _Run:
         ledger.known_tools[self._real.name] = None
         ledger.announce(f"while running {shorten(call_text(self._real.name, self._args), 200)}")
         self._key, self._start = outer.tick(), ledger.now()
-        inner = outer.branch(self._key, (0, 0))
-        inner.asked_in_tool = set()
-        self._inside = lanes.entered(inner)
+        self._inside = lanes.entered(outer.inside_tool(self._key))
         self._inside.__enter__()
         return self
 
@@ -161,13 +138,22 @@ class _Run:
             raise RuntimeError("a fault put in by specrunner mutate")
         mock = self._running.tool_mocks.answer(self._mock_key, self._real.name, self._args)
         returns = settle(mock.returns)
+        is_mcp = getattr(getattr(self._real, "coroutine", None), "__module__", "").startswith("langchain_mcp_adapters")
+        if is_mcp and not _are_blocks(returns):
+            returns = [{"type": "text", "text": to_text(returns)}]
         if mock.state is None and not ("artifact" in mock.model_fields_set and self._call_id):
             return returns
-        content = to_text(returns) if "returns" in mock.model_fields_set else ""
+        said = returns if _are_blocks(returns) else to_text(returns)
+        content = said if "returns" in mock.model_fields_set else ""
         message = ToolMessage(
             content, artifact=settle(mock.artifact), name=self._real.name, tool_call_id=self._call_id or ""
         )
         return message if mock.state is None else Command(update={"messages": [message], **settle(mock.state)})
+
+
+def _are_blocks(value: Any) -> bool:
+    kinds = [each.get("type") if isinstance(each, dict) else None for each in value] if isinstance(value, list) else []
+    return bool(kinds) and all(kind in ("text", "image", "file") for kind in kinds)
 
 
 def _garbled(output: Any) -> Any:

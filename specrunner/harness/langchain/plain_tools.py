@@ -1,0 +1,87 @@
+"""Functions that an agent offers to a model as tools and then calls itself, with no LangChain tool around them."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import FunctionType
+from typing import Any
+
+from langgraph.errors import GraphInterrupt
+
+from specrunner.harness import function_mocks, lanes
+from specrunner.harness.plain_data import to_data, to_text
+from specrunner.harness.session import Session
+from specrunner.matchers.values import settle
+from specrunner.transcript import ToolOutline, ToolRun
+
+_unwatched: dict[str, FunctionType] = {}
+_until_the_end = ExitStack()
+_lock = threading.Lock()
+
+
+def begin(functions: dict[str, FunctionType]) -> None:
+    """`functions` are all that the agent's code can reach, by name."""
+    _unwatched.update(functions)
+
+
+def end() -> None:
+    _unwatched.clear()
+    _until_the_end.close()
+
+
+def watch(offered: Iterable[ToolOutline], running: Session) -> None:
+    """From now on, a function with the name and the arguments of an offered tool is that tool."""
+    with _lock:
+        for tool in offered:
+            function, names = _unwatched.get(tool.name), set(tool.parameters.get("properties", ()))
+            if function and _takes(function, names) and not function_mocks.is_replaced(function):
+                _until_the_end.enter_context(_as_tool(function, names, running))
+
+
+def _takes(function: FunctionType, names: set[str]) -> bool:
+    parameters = inspect.signature(function).parameters
+    return names <= parameters.keys() or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+
+
+def _as_tool(function: FunctionType, names: set[str], running: Session) -> Any:
+    def visible(arguments: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in arguments.items() if name in names}
+
+    if key := running.tool_mocks.key_of_tool.get(function.__name__):
+        return function_mocks.replaced(function, lambda name, given: answer(key, running, name, visible(given)))
+    return function_mocks.watched(function, lambda name, given: _noted(name, to_data(visible(given)), running))
+
+
+def mocked(target: Any, key: str, running: Session) -> Any:
+    return function_mocks.replaced(target, functools.partial(answer, key, running))
+
+
+def answer(key: str, running: Session, name: str, arguments: dict[str, Any]) -> Any:
+    args = to_data(arguments)
+    with _noted(name, args, running, is_mocked=True) as returned:
+        return returned(settle(running.tool_mocks.answer(key, name, args).returns))
+
+
+@contextmanager
+def _noted(name: str, args: Any, running: Session, is_mocked: bool = False) -> Iterator[Callable[[Any], Any]]:
+    ledger, outer = running.ledger, lanes.current()
+    key, start = outer.tick(), ledger.now()
+
+    def note(result: str | None, error: str | None) -> None:
+        if outer.counts_as_executed(name):
+            ledger.events.append((key, ToolRun(name, args, result, error, is_mocked, start, ledger.now())))
+
+    def returned(value: Any) -> Any:
+        note(to_text(value), None)
+        return value
+
+    try:
+        with lanes.entered(outer.inside_tool(key)):
+            yield returned
+    except GraphInterrupt:
+        raise
+    except Exception as error:
+        note(None, f"{type(error).__name__}: {error}")
+        raise
