@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from dataclasses import replace
 
 import lxml.html
 from hypothesis import given
@@ -81,6 +82,16 @@ def test_megabyte_results_keep_their_ends_and_the_page_stays_small():
 
     assert len(html) < 2_000_000
     assert re.search(r"first x+ \.\.\.\([\d,]+ more characters\)\.\.\. x+ last", html)
+
+
+def test_many_passes_do_not_cut_a_failure_short():
+    [result] = large_run(1, "y" * 4000).tests
+    passes = large_run(1000, "x" * 4000).tests
+
+    html = as_html(run_of([*passes, replace(result, outcome="failed")]))
+
+    assert "y" * 4000 in html
+    assert "x" * 4000 not in html.rpartition("<noscript>")[2]
 
 
 def test_a_run_without_tests_does_not_look_passed():

@@ -20,9 +20,10 @@ from specrunner.result import Result, Run
 T = TypeVar("T")
 _WORST_FIRST = ("invalid", "error", "failed", "tolerated", "not_run", "skipped", "passed")
 # Long texts share this many characters, so that neither many tests nor large results make the page slow.
-_ROOM_FOR_TEXT = 20_000_000
+_ROOM_FOR_TEXT = 10_000_000
 _SHORTEST_CUT, _LONGEST_CUT = 300, 20_000
 _ITEMS_AT_EACH_END = 150
+_SHOWN_AT_ONCE = 200
 
 
 class MarkedLine(NamedTuple):
@@ -35,12 +36,17 @@ class MarkedLine(NamedTuple):
 def as_html(run: Run) -> str:
     tests = sorted(run.tests, key=lambda result: _WORST_FIRST.index(_label(result)))
     tags = sorted({tag for result in tests for tag in result.case.tags})
-    page = _environment(_longest_text(tests)).get_template("page.html")
+    # The first tests have their own room for text, so that thousands of passes do not cut a failure short.
+    groups = (tests[:_SHOWN_AT_ONCE], tests[_SHOWN_AT_ONCE:])
+    first, later = (_environment(_longest_text(group)) for group in groups)
+    page = first.get_template("page.html")
     return page.render(
         run=run,
         tally=tally(run),
         standing=_standing(run),
         tests=tests,
+        at_once=_SHOWN_AT_ONCE,
+        later_template=later.get_template("test.html") if groups[1] else None,
         counts=Counter(map(_label, tests)),
         tag_numbers={tag: number for number, tag in enumerate(tags)},
     )
