@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from specrunner.run import lifetime
+from specrunner.run.deferred_imports import defer_unused_packages
 
 START_METHOD = "SPECRUNNER_START_METHOD"
 
@@ -134,6 +135,7 @@ def _live(connection: Connection, scratch: str, parent: int | None) -> None:
 
         capture = Capture(scratch)
         try:
+            defer_unused_packages()
             from specrunner.harness.langchain.setup import install_seams
             from specrunner.run.worker import Worker
 

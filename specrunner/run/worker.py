@@ -21,6 +21,7 @@ from specrunner.harness import environment, network, session
 from specrunner.harness.conversation import Conversation
 from specrunner.harness.langchain import messages, setup
 from specrunner.harness.langchain.agent import Agent
+from specrunner.harness.langchain.tool_driver import outline_of
 from specrunner.harness.project import find_project, is_users_file, is_users_module
 from specrunner.result import Finding
 from specrunner.run import playing
@@ -111,6 +112,10 @@ class Worker:
         network.install()
         project.enter(order.setup.pythonpath)
         self._agent = Agent(order.setup, project)
+        # LangChain works out each tool's schema on first use. Done here, no fork has to do it again.
+        for tool in self._agent.built.anatomy.tools.values() if self._agent.built else ():
+            with suppress(Exception):
+                outline_of(tool)
 
     def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(args[0], str | os.PathLike):
