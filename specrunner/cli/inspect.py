@@ -1,6 +1,20 @@
+from typing import Any
+
 import click
 
 
 @click.command("inspect")
-def command() -> None:
-    raise NotImplementedError
+@click.argument("agent", required=False)
+def command(**given: Any) -> int:
+    """Show an agent's tools, prompts, models, nodes, input and context.
+
+    AGENT is file.py:name, package.module:name or langgraph.json:graph; by default, each graph in langgraph.json.
+    No real model or tool is called.
+    """
+    from specrunner.run.nursery import Nursery
+
+    with Nursery() as nursery:
+        from specrunner.cli.inspecting import Inspecting
+
+        with Inspecting(nursery, given) as inspecting:
+            return int(inspecting.until_stopped())

@@ -1,6 +1,24 @@
+from typing import Any
+
 import click
+
+from specrunner.cli import options
 
 
 @click.command("mutate")
-def command() -> None:
-    raise NotImplementedError
+@options.selecting
+@click.option("--min-score", type=options.ShareType(), help="Exit 1 below this share of breaks noticed, such as 0.9.")
+@options.jobs
+@click.option("-v", "--verbose", is_flag=True, help="Also list the noticed breaks, each with its test.")
+def command(**given: Any) -> int:
+    """Break the agent on purpose, and list the breaks that no test notices.
+
+    No file is changed, and no real model is called.
+    """
+    from specrunner.run.nursery import Nursery
+
+    with Nursery() as nursery:
+        from specrunner.cli.mutating import Mutating
+
+        with Mutating(nursery, given) as mutating:
+            return int(mutating.until_stopped())

@@ -7,6 +7,7 @@ from specrunner.harness.exchange import Request
 from specrunner.transcript import ModelCall
 
 GARBLED = "(garbled)"
+FAULT = "a fault put in by specrunner mutate"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,40 @@
+"""What init, inspect and mutate have in common."""
+
+from dataclasses import replace
+from typing import Any
+
+from specrunner.authoring.trials import Interrupted
+from specrunner.cli.running import Working
+from specrunner.masking import mask_within
+from specrunner.report.comparison import Line
+from specrunner.report.explanation import BLANK, explain_finding
+from specrunner.report.terminal import Terminal
+from specrunner.report.visible import one_line
+from specrunner.result import Finding
+from specrunner.run.nursery import Nursery
+from specrunner.run.outcome import OWN_FAULT
+
+
+class Authoring(Working):
+    def __init__(self, nursery: Nursery, given: dict[str, Any]) -> None:
+        super().__init__(nursery, given)
+        self.given, self.terminal = given, Terminal()
+
+    def work(self) -> int:
+        raise NotImplementedError
+
+    def until_stopped(self) -> int:
+        try:
+            code = self.work()
+        except Interrupted:
+            self.say("\nStopped.")
+            return 128 + (self.signal or 0)
+        return OWN_FAULT if self.runner.had_own_fault else code
+
+    def say(self, text: str) -> None:
+        self.terminal.show([Line("plain", one_line(line)) for line in text.split("\n")], "")
+
+    def show_fault(self, fault: Finding) -> None:
+        """Without its place and hint, which are about a spec that the user has never seen."""
+        hint = fault.hint if "does not load" in fault.cause or fault.kind == "fault" else ""
+        self.terminal.show([*explain_finding(mask_within(replace(fault, place=None, hint=hint))), BLANK])
