@@ -19,7 +19,7 @@ def weak(name="asks", shape=ASKS, **keys):
 
 
 def unnoticed(run):
-    return re.findall(r"(?m)^UNNOTICED \S+: (.*)", run.out)
+    return re.findall(r"(?m)^UNNOTICED .+?: (.*)", run.out)
 
 
 def test_each_unnoticed_break_comes_with_a_check_that_notices_it(project):
@@ -130,3 +130,16 @@ def test_tests_that_need_a_real_model_are_left_out(project):
 
     assert run.code == 5, run.out
     assert "real model: 2 tests" in run.out
+
+
+def test_agents_that_are_built_in_yaml_are_told_apart(project):
+    def built(prompt):
+        return {"tools": ["AGENTS/weather.py:get_weather"], "system_prompt": prompt}
+
+    checked = weak("checked", agent=built("Be brief."), expect={"sent": {"system": "Be brief."}})
+    write(project, checked, weak(agent=built("Be kind.")))
+
+    run = project.run("mutate")
+
+    assert unnoticed(run).count("the system prompt is blank") == 1
+    assert "Be kind." in run.out

@@ -53,23 +53,24 @@ class Mutator:
         self.breaks: list[Break] = []
         self.reruns = 0
         self._by_key: dict[tuple[str, Mutation], Break] = {}
+        self._built: dict[str, str] = {}
         self._own_tools: dict[str, tuple[str, set[str]]] = {}
 
     def baseline(self) -> list[Result]:
         """Run the tests unbroken, to find the breaks. Gives the failures, if they make the run red."""
-        runner, firsts = self._runner, {_agent_of(test): test for test in self.tests}
+        runner, firsts = self._runner, {self._agent_of(test): test for test in self.tests}
         runner.keeps_transcripts = True
 
         def job(test: Test) -> Job | Report:
             made = runner.job(test)
-            return replace(made, outlines=firsts[_agent_of(test)] is test) if isinstance(made, Job) else made
+            return replace(made, outlines=firsts[self._agent_of(test)] is test) if isinstance(made, Job) else made
 
         reached, failed, is_red = {}, {}, False
         for test, report in runner.pool.run([runner.task(test, test, job) for test in self.tests]):
             result = runner.result(test, report)
             is_red |= self._misses.turn_red(result)
             if report.outline and not test.setup.is_tool:
-                self._own_tools[_agent_of(test)] = _file_of(test), {tool.name for tool in report.outline.tools}
+                self._own_tools[self._agent_of(test)] = _file_of(test), {tool.name for tool in report.outline.tools}
             if result.outcome != "passed":
                 failed[test.case.id] = result
             elif result.transcript:
@@ -100,10 +101,16 @@ class Mutator:
     def _served_by(self, test: Test, tool: str) -> list[str]:
         """A tool test speaks for the agents in the tool's own file that have it, or else for the only one that does."""
         if not test.setup.is_tool:
-            return [_agent_of(test)]
+            return [self._agent_of(test)]
         owners = {agent: file for agent, (file, tools) in self._own_tools.items() if tool in tools}
         beside = [agent for agent, file in owners.items() if file == _file_of(test)]
-        return beside or (list(owners) if len(owners) == 1 else [_agent_of(test)])
+        return beside or (list(owners) if len(owners) == 1 else [self._agent_of(test)])
+
+    def _agent_of(self, test: Test) -> str:
+        """An agent that is built in YAML has no name, so it goes by the first test of it."""
+        if test.setup.built:
+            return self._built.setdefault(test.setup.built, f"the agent of {test.case.file}:{test.case.line}")
+        return test.case.agent or shown_reference(test.setup.target)
 
     def _break(self, agent: str, mutation: Mutation) -> Break:
         return self._by_key.setdefault((agent, mutation), Break(agent, mutation))
@@ -141,7 +148,7 @@ class Mutator:
             offering = self._by_key[agent, Mutation("withhold_tool", name)].tests
             base = next((test for test in offering if test.plan.input), offering[0])
             probes = [Probe(name, choice) for choice in CHOICES]
-            results = Trials(self._runner, "").play([(base, probe) for probe in probes])
+            results = Trials(self._runner).play([(base, probe) for probe in probes])
             drafted = next(filter(None, map(functools.partial(_test_of_tool, base), probes, results)), None)
             for mutation in breaks.of_tool(name):
                 self._by_key[agent, mutation].new_test = (base, drafted) if drafted else None
@@ -180,10 +187,3 @@ def _test_of_tool(base: Test, probe: Probe, result: Result) -> dict[str, Any] | 
 
 def _file_of(test: Test) -> str:
     return test.setup.target.rpartition(":")[0]
-
-
-def _agent_of(test: Test) -> str:
-    """Agents that are built in YAML have no name of their own."""
-    if test.setup.built:
-        return f"the agent built in {test.case.file}"
-    return test.case.agent or shown_reference(test.setup.target)

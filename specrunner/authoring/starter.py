@@ -129,7 +129,7 @@ def _keep_what_passes(starter: Starter, trials: Trials) -> None:
         if not starter.tests:
             return
         runs = trials.run(starter.text, [Probe(keeps_script=True)] * _RUNS)
-        if all(result.outcome in ("passed", "skipped") for run in runs for result in run):
+        if all(result.outcome == "passed" for run in runs for result in run):
             return
         is_invalid = runs[0][0].outcome == "invalid"
         for index, test in enumerate(starter.tests[:]):

@@ -20,7 +20,7 @@ class Interrupted(Exception):
 class Trials:
     """The text is read as a file in `folder`. `outline` gathers what the probes have shown of the agent."""
 
-    def __init__(self, runner: Runner, folder: str) -> None:
+    def __init__(self, runner: Runner, folder: str | None = None) -> None:
         self._runner, self._folder = runner, folder
         self.outline: Outline | None = None
         runner.keeps_transcripts = True
