@@ -27,7 +27,7 @@ SPEC = """
 @pytest.fixture(scope="session")
 def libraries(tmp_path_factory):
     """Every package here but specrunner, so that a job's pip has only that to install."""
-    folder = tmp_path_factory.mktemp("libraries")
+    folder = tmp_path_factory.mktemp("site-packages", numbered=False)
     for each in Path(sysconfig.get_path("purelib")).iterdir():
         if "specrunner" not in each.name:
             (folder / each.name).symlink_to(each)
