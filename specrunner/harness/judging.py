@@ -1,4 +1,4 @@
-"""Asks the judge for a verdict on each criterion."""
+"""Asks the judge for a verdict on each criterion. A change to what it is sent makes every team's recordings stale."""
 
 from typing import Any
 

@@ -66,7 +66,6 @@ class ReplayedHttp:
         self._mocks, self._volatile, self._ledger = mocks, volatile, ledger
         self._lock = threading.Lock()
         self._waiting: dict[str, list[tuple[int, str]]] = {}
-        self.fetched: list[tuple[HttpRequest, int]] = []
         for index, mock in enumerate(mocks):
             text = _lines(pattern_of(mock))
             self._waiting.setdefault(volatile.steady(text), []).append((index, text))
@@ -78,7 +77,6 @@ class ReplayedHttp:
                 return None
             chosen = next((each for each in fitting if each[1] == text), fitting[0])
             fitting.remove(chosen)
-            self.fetched.append((request, chosen[0]))
         return self._mocks[chosen[0]]
 
     def _left(self) -> list[str]:

@@ -44,13 +44,12 @@ class Played:
     """A replay in enough detail to write it down as a script.
 
     `spoken` has the simulated user's turns as they would be typed. `answered` has each call to the agent's model with
-    the index of its recorded response, and `fetched` each request with that of its recorded mock.
+    the index of its recorded response.
     """
 
     turns: tuple[Transcript, ...]
     spoken: tuple[dict[str, Any], ...]
     answered: tuple[tuple[lanes.Key, int], ...]
-    fetched: tuple[tuple[HttpRequest, int], ...]
 
 
 class Session:
@@ -98,8 +97,7 @@ class Session:
     def played(self, turns: list[Transcript]) -> Played | None:
         if not self.conditions.is_being_frozen:
             return None
-        answered, fetched = self.replays["agent"].answered, self.replayed_http.fetched if self.replayed_http else []
-        return Played(tuple(turns), tuple(self.spoken), tuple(sorted(answered)), tuple(fetched))
+        return Played(tuple(turns), tuple(self.spoken), tuple(sorted(self.replays["agent"].answered)))
 
     def answer_request(self, request: HttpRequest, key: lanes.Key, is_allowed: bool) -> HttpMock | None:
         """The mock or the recorded answer for a request, or None if it is to go out."""

@@ -1,4 +1,7 @@
-"""A model that plays the user. It is shown what a user would see, and nothing of the agent's workings."""
+"""A model that plays the user. It is shown what a user would see, and nothing of the agent's workings.
+
+A change to what it is sent makes every team's recordings stale.
+"""
 
 import json
 from collections.abc import Callable

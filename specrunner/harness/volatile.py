@@ -70,6 +70,9 @@ class Volatile:
             a == b or _is_the_present(b) for a, b in zip(before, after, strict=True)
         )
 
+    def parts(self, text: str) -> list[str]:
+        return [found[0] for pattern in (*self._ids, self._clock) for found in pattern.finditer(text)]
+
     def tells_the_time(self, text: str) -> bool:
         return any(map(_is_the_present, self._clock.findall(text)))
 

@@ -104,6 +104,11 @@ def call_for_real(call: Callable[[], T], who: str, running: Session, at: KeyPath
             if status != 429 or (wait := next(waits, None)) is None:
                 cause = f"{who} gave no answer: {type(error).__name__}: {shorten(str(error), 500)}"
                 hint = f"This says nothing about the agent. {_ADVICE.get(status or 0, 'Run it again.')}"
+                if type(error).__name__ == "LengthFinishReasonError":
+                    cause, hint = (
+                        f"the answer of {who} was cut off",
+                        "Raise the model's max_tokens, or use a better model.",
+                    )
                 running.ledger.halt(Finding(cause, at, hint=hint), "error")
             asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
             time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)
@@ -138,14 +143,11 @@ def answer_for_agent(
         running.ledger.halt(
             Finding("this agent has no model of its own", ("live",), hint="Name one under models.agent."), "error"
         )
-    real = with_real_keys(named) if named else model
+    real = _ready(with_real_keys(named) if named else model, running)
     options = {key: value for key, value in options.items() if not key.startswith("stream")}
     if named:
         options.pop("model", None)
     is_same_kind = type(real) is type(model)
-    for secret in vars(real).values():
-        if isinstance(secret, SecretStr):
-            masking.add(secret.get_secret_value())
 
     def call() -> Any:
         if not isinstance(real, BaseChatModel):
@@ -164,6 +166,17 @@ def answer_for_agent(
     if running.recorder:
         running.recorder.add("agent", request, reply)
     return reply, message if is_same_kind else None
+
+
+def _ready(model: Any, running: Session) -> Any:
+    """A model that the agent builds as it runs was not there to be checked at the start."""
+    if variable := missing_key(model):
+        running.ledger.halt(Finding(f"the agent's model needs a key: set {variable}", ("live",)), "error")
+    for secret in vars(model).values():
+        if isinstance(secret, SecretStr):
+            masking.add(secret.get_secret_value())
+    # The whole reply is fetched, and the seam streams it, so that a replay can do the same.
+    return model.model_copy(update={"streaming": False}) if vars(model).get("streaming") else model
 
 
 def _is_structured(reply: Reply, request: Request, model: Any, running: Session) -> bool:
