@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import PlainValidator, WithJsonSchema, model_validator
 
 from specrunner.checks.check import Findings, check, unknown_names
+from specrunner.matchers.call import is_in_node
 from specrunner.matchers.count import Count
 from specrunner.matchers.model import Model, OneOrMany, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
@@ -68,7 +69,7 @@ class Sent(Model):
         return self
 
     def findings(self, calls: tuple[ModelCall, ...]) -> Findings:
-        numbered = [(n, call) for n, call in enumerate(calls, 1) if self.node is None or self.node in call.nodes]
+        numbered = [(n, call) for n, call in enumerate(calls, 1) if self.node is None or is_in_node(call, self.node)]
         where = f" in the node {self.node}" if self.node else ""
         if not numbered:
             nodes = listed(dict.fromkeys(node for call in calls for node in call.nodes))

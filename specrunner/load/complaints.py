@@ -85,17 +85,18 @@ def _complaint(error: ErrorDetails, tree: Any, span: Span, level: str) -> Proble
     if kind.endswith("_type"):
         kinds = kinds_at(level, typed)
         got = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else quoted(plain(value))
-        cause = f"{key} takes {' or '.join(kinds)}, not {'the cell ' * isinstance(value, Cell)}{got}"
-        return Problem(cause, where, _how_to_write(value, kinds, keys_at(level, typed)))
+        takes = " or ".join(kinds).replace("true or false or", "true, false or")
+        cause = f"{key} takes {takes}, not {'the cell ' * isinstance(value, Cell)}{got}"
+        return Problem(cause, where, _how_to_write(value, kinds, typed, level))
     return Problem(f"{key}: {error['msg']}", where)
 
 
-def _how_to_write(value: Any, kinds: list[str], keys: list[str]) -> str:
+def _how_to_write(value: Any, kinds: list[str], typed: KeyPath, level: str) -> str:
     if "text" in kinds and not isinstance(value, Cell):
         return _QUOTE_IT
     if "a list" in kinds and isinstance(value, Cell):
         return 'In a cell, write a list as ["a", "b"].'
-    if "a list" in kinds:
+    if "a list" in kinds and (isinstance(value, dict) or "text" in kinds_at(level, (*typed, 0))):
         return "Put [ ] around it, or start each item with a dash."
     if isinstance(value, list) and kinds == ["a mapping"]:
         return "Write key: value, with no dashes and no [ ]."
@@ -103,7 +104,8 @@ def _how_to_write(value: Any, kinds: list[str], keys: list[str]) -> str:
         return f"{value} is text in YAML 1.2."
     if type(value) is str and scalar_value(value) is not None and kinds != ["a mapping"]:
         return "With quotes around it, it is text."
-    return f"The mapping's keys: {listed(keys)}." if keys else ""
+    keys = keys_at(level, (*typed, 0) if "a list" in kinds else typed)
+    return f"The keys of a mapping here: {listed(keys)}." if keys else ""
 
 
 def _typed_part(node: Any, path: KeyPath) -> tuple[KeyPath, Any]:
@@ -144,8 +146,10 @@ def _where_it_belongs(tree: Any, path: KeyPath, level: str) -> str:
     position = siblings.index(key)
     if position and siblings[position - 1] in keys and key in keys_at(level, (*path[:-1], siblings[position - 1])):
         return f"{key} belongs under {siblings[position - 1]}: indent it further."
-    if "expect" in path[:-2] and key in CHECKS and not nearest(key, keys):
+    if path[-3:-2] == ("expect",) and key in CHECKS and not nearest(key, keys):
         return f"{key} is a check of its own: indent it less."
+    if "answer" in keys and key in keys_at("test", ("expect", "answer")):
+        return f"Say what it is about, as in answer: {{{key}: ...}}."
     if close := meant(key, keys):
         return f"Did you mean {close}?"
     could_be_text = len(siblings) == 1 and "text" in kinds_at(level, path[:-1])

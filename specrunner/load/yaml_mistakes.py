@@ -52,7 +52,7 @@ def explain(error: yaml.YAMLError, path: str, text: str) -> Problem:
         hint = _QUOTE_PLACEHOLDER
     elif re.search(r"(: |- |[\[{,] ?)[“‘]", lines[line]):
         hint = "Curly quotes are not quotes to YAML. Use straight ones: \" or '."
-    elif lines[line][: mark.column].rstrip().endswith(("'", '"')):
+    elif "expected key" in problem and lines[line][: mark.column].rstrip().endswith(("'", '"')):
         hint = "The quotes end before the text does. Put the other kind of quotes around all of it."
     return Problem(f"this is not valid YAML: {problem}", (path, line, mark.column, line, mark.column + 1), hint)
 

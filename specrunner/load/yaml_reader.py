@@ -54,7 +54,7 @@ def read_yaml(path: str, problems: list[Problem], max_megabytes: int = MAX_MEGAB
 
 def read_inline(text: str) -> Any:
     """The one value that a short text spells, without positions, or None."""
-    reader = _Reader("", text)
+    reader = _Reader("", str(text))
     try:
         documents = list(reader.documents())
     except (Problem, yaml.YAMLError, UnicodeError):

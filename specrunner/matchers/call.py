@@ -8,6 +8,12 @@ from specrunner.matchers.data import Data, data_miss
 from specrunner.matchers.model import Miss, Model, Phrase, Words, about, as_written, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import call_text
+from specrunner.transcript import ModelCall
+
+
+def is_in_node(call: ModelCall, node: str) -> bool:
+    """`node` is one name on the way to the call, or several as outer/inner."""
+    return f"/{node}/" in f"/{'/'.join(call.nodes)}/"
 
 
 class Named(Model):

@@ -36,7 +36,9 @@ def refuse(cause: str, *at: str | int, hint: str = "") -> NoReturn:
 def about(description: str, default: Any = None, **constraints: Any) -> Any:
     """A key of the format. A `default` of `...` makes it required."""
     if isinstance(default, list | dict):
-        return Field(default_factory=type(default), description=description, **constraints)
+        # pydantic inspects the factory's signature, which is slow for a built-in type.
+        kind = type(default)
+        return Field(default_factory=lambda: kind(), description=description, **constraints)
     return Field(default, description=description, **constraints)
 
 

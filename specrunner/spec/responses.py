@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
+from specrunner.matchers.call import is_in_node
 from specrunner.matchers.model import READ_WHOLE, Flag, Model, Some, Whole, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
 from specrunner.matchers.values import Value
@@ -83,7 +84,7 @@ class When(Model):
 
     def holds(self, call: ModelCall) -> bool:
         return (
-            (self.node is None or self.node in call.nodes)
+            (self.node is None or is_in_node(call, self.node))
             and (self.agent is None or self.agent in ([call.agent] if call.agent else call.nodes))
             and (self.offers is None or self.offers in call.tools)
             and (self.model is None or self.model.holds(call.model))

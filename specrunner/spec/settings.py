@@ -21,7 +21,7 @@ from specrunner.matchers.values import Value
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import Models, Persona
 from specrunner.spec.world import HttpMock, StoreItem, ToolMock
-from specrunner.tree import NULL, Cell
+from specrunner.tree import NULL, Bare, Cell
 
 
 class BuiltAgent(Model):
@@ -33,7 +33,7 @@ class BuiltAgent(Model):
 
 
 class RunConfig(Model):
-    """LangChain's config for the run."""
+    """What LangChain calls the RunnableConfig."""
 
     run_name: Words | None = about("The run's name in traces. By default the test's name.")
     tags: list[Words] = about("Tags for traces.", [])
@@ -54,6 +54,9 @@ EnvValue = Annotated[
 ]
 Host = Annotated[
     str,
+    BeforeValidator(
+        lambda host: refuse("a number is no host", hint="Write host:port.") if type(host) is Bare else host
+    ),
     *shaped(
         r"^(/.+|[^/\s]+)$", "this is not a host", "Write a name or address, with :port if you like, and no http://."
     ),

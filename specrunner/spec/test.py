@@ -1,5 +1,6 @@
 """A test, and the files that hold tests."""
 
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
@@ -132,7 +133,7 @@ class SpecFile(FileHeader, Shared):
 
 
 class JunitSettings(Model):
-    """How JUnit XML is written."""
+    """Options for the JUnit report."""
 
     file_attribute: Flag = about("Give each testcase a file. GitLab links it; Jenkins' xUnit plugin refuses it.", True)
 
@@ -148,6 +149,12 @@ class ProjectFile(ProjectHeader, Shared):
 INHERITED = "<inherited expect>"
 
 
+@cache
+def _blank_turn() -> Turn:
+    """Copied for each test, as constructing one is slow."""
+    return Turn.model_construct()
+
+
 class Plan(TestSpec):
     """A test with its settings, template and variables filled in: all that a worker needs."""
 
@@ -156,7 +163,7 @@ class Plan(TestSpec):
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 
     def fixed_turns(self) -> list[Turn]:
-        return self.turns or ([] if self.input is None else [Turn.model_construct(input=self.input)])
+        return self.turns or ([] if self.input is None else [_blank_turn().model_copy(update={"input": self.input})])
 
     def every_expect(self) -> list[dict[str, Any]]:
         return [each for each in (*self.inherited, self.expect, *(turn.expect for turn in self.turns or ())) if each]
