@@ -94,7 +94,7 @@ def test_shards_add_up_and_only_the_merge_is_judged(project):
 
 def test_nothing_to_measure_does_not_pass_a_threshold(project):
     project.write(
-        "specs/plain.yaml", "{agent: 'AGENTS/routed.py:plain', tests: [{name: a, input: b, expect: {answer: b}}]}"
+        "specs/plain.yaml", "{agent: 'AGENTS/routed.py:plain', tests: [{name: a, input: far, expect: {answer: far}}]}"
     )
 
     run = project.run("--min-coverage", "10%")

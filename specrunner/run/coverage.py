@@ -32,7 +32,8 @@ def _tools(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
 
 def _edges(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
     """The edges that the graph declares, and those that tests took along routes that name no targets."""
-    taken = {edge for each in seen for edge in each.edges}
+    # Of a graph that is hidden in a function, only the edges taken are known, and they would always look complete.
+    taken = {edge for each in seen for edge in each.edges} if outline.edges else set()
     sources = {"__start__", *outline.nodes, *(f"{node.rpartition('/')[0]}/__start__" for node in outline.nodes)}
     edges = {*outline.edges, *(edge for edge in taken if edge[0] in sources)}
     return {f"{source} -> {target}": (source, target) in taken for source, target in sorted(edges)}

@@ -75,5 +75,4 @@ def late_tools():
 
 
 def plain(text):
-    print(text)
-    return text
+    return parallel().compile().invoke({"way": text})["way"]
