@@ -146,7 +146,7 @@ def coverage_lines(coverage: AgentCoverage) -> list[Line]:
             f"; not reached: {listed(missed)}" if missed else ""
         )
         lines += [Line("hint" if missed else "plain", one_line(text))] if parts else []
-    return lines
+    return lines if len(lines) > 2 else [*lines, Line("dim", "  no tools, nodes or edges were found in it")]
 
 
 def _real_model_lines(run: Run) -> list[Line]:

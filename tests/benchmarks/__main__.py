@@ -17,6 +17,7 @@ PARTS = {
         against_pytest.watch,
         untuned.untuned,
         untuned.long_tests,
+        untuned.real_models,
     )
 }
 

@@ -1,7 +1,8 @@
 """Other shapes of agent and suite, each beside the plain case."""
 
 from tests.benchmarks import workload
-from tests.benchmarks.measuring import SPECRUNNER, medians
+from tests.benchmarks.measuring import SPECRUNNER, medians, run
+from tests.model_server import ModelServer
 
 COUNT = 200
 OPENAI = workload.AGENT + "\nfrom langchain_openai import ChatOpenAI\n"
@@ -102,3 +103,18 @@ def long_tests(project, rounds):
         times = medians(project, commands, rounds)
         for who, seconds in times.items():
             yield title, who, f"{seconds:.2f} s", f"{seconds / times['the agent alone']:.2f} of the agent alone"
+
+
+def real_models(project, rounds):
+    test = "  - {name: Weather, repeat: 40, input: Weather in Seoul?, expect: {trajectory: [get_weather]}, %s}"
+    script = "responses: [{tool_calls: [{name: get_weather, args: {city: Seoul}}]}, Sunny]"
+    for name, source in (("live", "live: true"), ("scripted", script)):
+        project.write(f"{name}.yaml", "agent: AGENTS/weather.py:agent\ntests:\n" + test % source)
+    with ModelServer(delay=1) as server:
+        env = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-for-the-loopback-server"}
+        serial = run(project, [*SPECRUNNER, "live.yaml", "--record", "-j1"], env)
+        commands = {"--live": ([*SPECRUNNER, "live.yaml", "--live"], env)}
+        commands |= {"replayed": ([*SPECRUNNER, "live.yaml"],), "scripted": ([*SPECRUNNER, "scripted.yaml"],)}
+        times = {"one by one": serial, **medians(project, commands, rounds)}
+    for name, seconds in times.items():
+        yield "40 tests, two calls of 1 s each", name, f"{seconds:.2f} s", f"{serial / seconds:.1f}x"
