@@ -1,6 +1,8 @@
 """Where an agent's code may live, and which folder it runs in."""
 
 import json
+import sysconfig
+from pathlib import Path
 
 ANSWERS = 'import os\n{imports}\n\ndef agent(text):\n    return f"{{WORD}} in {{os.path.basename(os.getcwd())}}"\n'
 GRAPH = """
@@ -84,3 +86,15 @@ def test_an_agent_that_cannot_be_found_says_what_there_is(project):
 
     for name, phrase in said.items():
         assert (cases[name].status, phrase in cases[name].text) == ("error", True), cases[name].text
+
+
+def test_libraries_in_a_plain_folder_are_not_taken_for_the_agent(project):
+    (vendor := project.folder / "vendor").mkdir()
+    for name in ("langchain_core", "langchain_openai"):
+        (vendor / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+    test = {"name": "scripted", "input": "Hi", "responses": ["Hello"], "expect": {"answer": "Hello"}}
+    spec = project.write("spec.yaml", json.dumps({"agent": "AGENTS/weather.py:agent", "tests": [test]}))
+
+    run = project.run(spec, env={"PYTHONPATH": str(vendor)})
+
+    assert run.statuses == {"scripted": "passed"}, run.out

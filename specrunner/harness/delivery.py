@@ -1,7 +1,7 @@
 """Turns a response into the reply to one request, and says where no real model could have given it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -20,7 +20,7 @@ _ON_PURPOSE = "If the model should err on purpose, add unchecked: true to the re
 
 
 def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable[[int], str], ledger: Ledger) -> Reply:
-    usage = response.usage and (response.usage.input, response.usage.output)
+    usage = (response.usage.input, response.usage.output) if response.usage else None
     if response.error:
         return Reply(error=response.error, usage=usage or (0, 0), at=at)
 
@@ -73,11 +73,9 @@ def _structured_target(data: Any, request: Request) -> tuple[str | None, dict[st
 def misfit(data: Any, schema: dict[str, Any], what: str) -> Finding | None:
     """How scripted data breaks a schema. An unknown key does too: it would be dropped in silence."""
     known = schema.get("properties")
-    if isinstance(data, dict) and known is not None and not schema.get("additionalProperties"):
-        for key in data:
-            if key not in known:
-                hint = suggestion(key, known, "It takes") + (f" {_ON_PURPOSE}" if what else "")
-                return Finding(f"{key} is not something that {what} takes", (key, KEY), hint=hint)
+    for path, keys in _unknown_keys(data, schema, schema):
+        hint = f"{suggestion(str(path[-1]), keys, 'It takes')} {_ON_PURPOSE}"
+        return Finding(f"{'.'.join(map(str, path))} is not something that {what} takes", (*path, KEY), hint=hint)
     validator = _validator(json.dumps(schema, default=str))
     if validator is None or validator.is_valid(data):
         return None
@@ -86,6 +84,28 @@ def misfit(data: Any, schema: dict[str, Any], what: str) -> Finding | None:
     return Finding(
         cause, tuple(error.instance_path), shorten(as_json(known or schema), 500), as_json(data), _ON_PURPOSE
     )
+
+
+def _unknown_keys(
+    data: Any, schema: Any, root: dict[str, Any], at: KeyPath = ()
+) -> Iterator[tuple[KeyPath, list[str]]]:
+    """The place of each key that the schema does not name, with the keys that it does. A union is left alone."""
+    if not (isinstance(data, dict | list) and isinstance(schema, dict)):
+        return
+    options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    if len(options) == 1 or "$ref" in schema:
+        inner = options[0] if options else root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2])
+        yield from _unknown_keys(data, inner, root, at)
+    elif isinstance(data, list):
+        for index, item in enumerate(data):
+            yield from _unknown_keys(item, schema.get("items"), root, (*at, index))
+    elif (known := schema.get("properties")) or (known is not None and not at):
+        is_open = any(map(schema.get, ("additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf")))
+        for key, value in data.items():
+            if key in known:
+                yield from _unknown_keys(value, known[key], root, (*at, key))
+            elif not is_open:
+                yield (*at, key), list(known)
 
 
 def _no_fetching(uri: str) -> NoReturn:

@@ -73,7 +73,7 @@ class Lane:
     def fan_out(self) -> "Lane":
         """A lane beside this one, and beside all that this one has started and not waited for."""
         fan = next(reversed(self._fans), None)
-        if not (fan and fan.takes_more) or any(future and future.done() for future in fan.running.values()):
+        if not (fan and fan.takes_more) or any(future and future.done() for future in fan.running.copy().values()):
             self._fans.append(fan := _Fan(self.tick()))
         lane = self.branch(fan.fork, (0, fan.started))
         fan.started += 1

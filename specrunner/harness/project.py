@@ -17,7 +17,10 @@ from specrunner.load.test import Setup, absolute_reference
 from specrunner.phrasing import suggestion
 from specrunner.source import Problem, read_text, shown_path
 
+_core = importlib.util.find_spec("langchain_core")
 _LIBRARY_FOLDERS = (
+    # Libraries may be installed anywhere, as with pip install --target.
+    *([os.path.dirname(os.path.dirname(_core.origin)) + os.sep] if _core and _core.origin else []),
     *{sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")},
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
 )
@@ -56,6 +59,10 @@ class Project:
         roots = [self.root, *(os.path.normpath(os.path.join(self.root, each)) for each in listed)]
         first = [*pythonpath, *(each for root in roots for each in (os.path.join(root, "src"), root))]
         if os.path.isabs(file):
+            if not is_users_file(file):
+                root = _package_root(file)
+                _installed_agents.append(file if root == os.path.dirname(file) else _top_folder(file, root))
+                is_users_file.cache_clear()
             first.insert(len(pythonpath), _package_root(file))
             # Last, as a package's own modules may have the names of libraries.
             sys.path.append(os.path.dirname(file))
@@ -105,6 +112,10 @@ def _module_file(module: str, setup: Setup) -> str | None:
     ]
     paths = (os.path.join(root, relative + ending) for root in roots for ending in (".py", os.sep + "__init__.py"))
     return next(filter(os.path.isfile, paths), None)
+
+
+def _top_folder(file: str, root: str) -> str:
+    return os.path.join(root, os.path.relpath(file, root).partition(os.sep)[0], "")
 
 
 def _import_root(file: str, module: str) -> str:

@@ -1,6 +1,7 @@
 """An agent in each form that a spec may name."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from operator import add
@@ -8,10 +9,12 @@ from typing import Annotated, TypedDict
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, before_model
+from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.messages import AnyMessage, HumanMessage
 from langchain_core.output_parsers import JsonOutputParser, StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
 from langchain_core.runnables import RunnableLambda, RunnablePassthrough
+from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -54,6 +57,10 @@ class Chat(TypedDict):
     history: Annotated[list, add_messages]
 
 
+class WithClient(MessagesState):
+    client: object
+
+
 class Question(TypedDict):
     question: str
 
@@ -86,6 +93,7 @@ dataclass_state = graph_of(DataState, lambda state: talk({"messages": state.mess
 appended_state = graph_of(Appended, talk)
 other_key = graph_of(Chat, lambda state: {"history": [model.invoke(state["history"])]})
 list_state = graph_of(Annotated[list, add_messages], lambda state: model.invoke(state))
+unsaveable_state = graph_of(WithClient, lambda state: talk(state) | {"client": object()})
 prebuilt = create_react_agent(model, [shout])
 async_middleware = create_agent(model, middleware=[OnlyAsync()])
 async_hooked = create_agent(model, middleware=[async_hook])
@@ -100,6 +108,13 @@ prompt = ChatPromptTemplate([("system", "Be brief."), ("user", "{question}")])
 chain = prompt | model | StrOutputParser()
 chat_chain = ChatPromptTemplate([("system", "Be brief."), MessagesPlaceholder("messages")]) | model
 history_chain = ChatPromptTemplate([MessagesPlaceholder("chat_history"), ("user", "{input}")]) | model
+histories = defaultdict(InMemoryChatMessageHistory)
+with_history = RunnableWithMessageHistory(
+    history_chain,
+    lambda session_id: histories[session_id],
+    input_messages_key="input",
+    history_messages_key="chat_history",
+)
 retrieval_chain = (
     {"context": lambda _: "Some facts", "question": RunnablePassthrough()}
     | ChatPromptTemplate([("system", "{context}"), ("user", "{question}")])
@@ -195,6 +210,14 @@ async def event_generator(text):
 def protocol_events(text):
     run = compiled.stream_events({"messages": [text]}, version="v3")
     return "".join(piece for message in run.messages for piece in message.text)
+
+
+def of_messages(messages):
+    return model.invoke(messages)
+
+
+def returns_a_coroutine(text):
+    return compiled.ainvoke({"messages": [text]})
 
 
 class Assistant:

@@ -174,3 +174,11 @@ async def call_directly(state):
 
 
 bare_functions = StateGraph(MessagesState).add_node(call_directly).set_entry_point("call_directly")
+
+
+def call_the_function(state):
+    reply = model.bind_tools([charge]).invoke(state["messages"])
+    return {"messages": [reply, *(("user", charge.func(**call["args"])) for call in reply.tool_calls)]}
+
+
+round_the_tool = StateGraph(MessagesState).add_node(call_the_function).set_entry_point("call_the_function")

@@ -131,3 +131,11 @@ def swallowing(text):
 
 def wide(text):
     return str(len(main.batch([text] * 30)))
+
+
+claude = init_chat_model("anthropic:claude-sonnet-4-5")
+
+
+def splits_its_system_prompt(text):
+    chat = [("user", text), ("ai", "Yes")] * 40
+    return claude.invoke([RULE, *chat, RULE, *chat, ("user", text)])

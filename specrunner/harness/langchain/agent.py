@@ -37,7 +37,7 @@ class Built:
     def __init__(self, subject: Any, is_tool: bool = False) -> None:
         while type(subject) is RunnableBinding and isinstance(subject.bound, Pregel) and not subject.kwargs:
             subject = subject.bound.with_config(subject.config)
-        self.subject = subject.compile() if isinstance(subject, StateGraph) else subject
+        self.subject: Any = subject.compile() if isinstance(subject, StateGraph) else subject
         if not (hasattr(self.subject, "invoke") or callable(self.subject)):
             hint = "Name a graph, a Runnable, a function that builds one, or a function from text to an answer."
             raise CannotLoad(f"it is a {type(subject).__name__}, which is no agent", hint)

@@ -25,7 +25,7 @@ _MOST_OBJECTS = 200_000
 class Anatomy:
     """`bound_tools` are offered to a model, with or without code behind them. `output_tools` carry structured output.
 
-    `functions` are the user's own.
+    `functions` are the user's own, and a tool's if the agent may call it without the tool, as in tool.func().
     """
 
     tools: dict[str, BaseTool] = field(default_factory=dict)
@@ -37,10 +37,11 @@ class Anatomy:
 
 
 def examine(agent: Any) -> Anatomy:
-    anatomy = Anatomy()
+    anatomy, goes_round_tools = Anatomy(), False
     for item, is_part in _reachable(agent):
         if type(item) is FunctionType:
             anatomy.functions.setdefault(item.__name__, item)
+            goes_round_tools |= not {"func", "coroutine"}.isdisjoint(names_in(item.__code__))
             anatomy.bound_tools.update(dict.fromkeys(_bound_by(item)))
         elif isinstance(item, BaseTool):
             anatomy.tools.setdefault(item.name, item)
@@ -52,6 +53,10 @@ def examine(agent: Any) -> Anatomy:
             anatomy.output_tools.add(item.tool.name)
         anatomy.needs_async |= is_part and _is_async_only(item)
     anatomy.tools = {name: tool for name, tool in sorted(anatomy.tools.items()) if name not in anatomy.output_tools}
+    anatomy.functions = {name: each for name, each in anatomy.functions.items() if name not in anatomy.tools}
+    if goes_round_tools:
+        codes = {name: vars(tool).get("func") or vars(tool).get("coroutine") for name, tool in anatomy.tools.items()}
+        anatomy.functions |= {name: code for name, code in codes.items() if isinstance(code, FunctionType)}
     return anatomy
 
 
@@ -75,14 +80,15 @@ def _is_async_only(item: Any) -> bool:
 def _reachable(agent: Any) -> Iterator[tuple[Any, bool]]:
     """Each object, and whether it is part of the agent, as opposed to something that its code calls by name."""
     seen: dict[int, Any] = {}
-    parts, named = [agent], []
+    parts = [agent]
+    named: list[Any] = []
     for is_part, waiting in ((True, parts), (False, named)):
         while waiting and len(seen) < _MOST_OBJECTS:
             item = waiting.pop()
             if id(item) in seen or not (gc.is_tracked(item) or isinstance(item, dict)):
                 continue
             seen[id(item)] = item
-            kind = type(item)
+            kind: Any = type(item)
             if kind is FunctionType:
                 waiting += [*(item.__closure__ or ()), item.__defaults__, item.__dict__]
                 if is_users_file(item.__code__.co_filename):
@@ -100,7 +106,7 @@ def _reachable(agent: Any) -> Iterator[tuple[Any, bool]]:
 
 
 @functools.cache
-def _is_followed(kind: type) -> bool:
+def _is_followed(kind: Any) -> bool:
     return any(str(base.__module__).startswith(_FOLLOWED) for base in kind.__mro__) or _is_users_class(kind)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import itertools
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,8 @@ from specrunner.harness.langchain.requests import read_request
 from specrunner.harness.langchain.wrappers import SEAM, is_wrapper
 from specrunner.harness.ledger import Halt
 from specrunner.transcript import Message
+
+_RECENT = 30
 
 
 def install() -> None:
@@ -116,14 +119,10 @@ def respond(
     if mutation := running.conditions.mutation:
         request = mutation.on_request(request)
     running.ledger.known_tools.update(dict.fromkeys(request.tools))
-    if request.schema_tools:
-        plain_tools.watch((request.tools[name] for name in request.schema_tools if name in request.tools), running)
+    plain_tools.watch(request.tools, running)
     outcome: dict[str, Any] = {"error": "no response"}
     try:
-        # This raises for what the provider's class itself would refuse, such as split system messages.
-        payload = (
-            model._get_request_payload(messages, stop=stop, **options) if hasattr(model, "_get_request_payload") else {}
-        )
+        payload = _payload(model, messages, stop, options)
         message = None
         if running.is_live:
             from specrunner.harness.langchain.real_models import answer_for_agent
@@ -140,6 +139,19 @@ def respond(
         raise
     finally:
         running.ledger.events.append((request.key, replace(request.call, end=running.ledger.now(), **outcome)))
+
+
+def _payload(model: Any, messages: list[BaseMessage], stop: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Raises for what the provider's class itself would refuse, such as split system messages."""
+    if not hasattr(model, "_get_request_payload"):
+        return {}
+    if len(messages) > _RECENT:
+        # All of a long conversation on every call would cost more than the agent does. The place of a system
+        # message is the one rule that spans it.
+        earlier = itertools.pairwise(messages[:-_RECENT])
+        near_system = (each for before, each in earlier if "system" in (before.type, each.type))
+        messages = [messages[0], *near_system, *messages[-_RECENT:]]
+    return model._get_request_payload(messages, stop=stop, **options)  # type: ignore[no-any-return]
 
 
 def _answered(reply: Reply, request: Request) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
@@ -49,6 +50,19 @@ class GraphShape:
         )
 
 
+class _Lenient(JsonPlusSerializer):
+    """A graph that had no checkpointer may hold what cannot be saved, such as a client. That is kept as it is."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, Any]:
+        try:
+            return super().dumps_typed(obj)
+        except TypeError:
+            return "kept", copy.copy(obj) if type(obj) in (dict, list) else obj
+
+    def loads_typed(self, data: tuple[str, Any]) -> Any:
+        return data[1] if data[0] == "kept" else super().loads_typed(data)
+
+
 class GraphDriver:
     def __init__(
         self, graph: Any, shape: GraphShape, is_async: bool, manifest: dict[str, Any], running: Session
@@ -63,7 +77,7 @@ class GraphDriver:
         has_own = isinstance(graph.checkpointer, BaseCheckpointSaver)
         remembers = has_own or shape.has_breakpoints or plan.turns or plan.user or plan.checks("interrupt")
         self._graph.checkpointer = (
-            InMemorySaver(serde=graph.checkpointer.serde if has_own else None) if remembers else None
+            InMemorySaver(serde=graph.checkpointer.serde if has_own else _Lenient()) if remembers else None
         )
         self._context = self._make_context()
         self._reads_state = plan.checks("state") or plan.checks("python") or plan.checks("judge")

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FunctionType
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from langgraph.errors import GraphInterrupt
 
 from specrunner.harness import function_mocks, lanes
+from specrunner.harness.mutation import FAULT, GARBLED
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
@@ -31,13 +32,13 @@ def end() -> None:
     _until_the_end.close()
 
 
-def watch(offered: Iterable[ToolOutline], running: Session) -> None:
+def watch(offered: dict[str, ToolOutline], running: Session) -> None:
     """From now on, a function with the name and the arguments of an offered tool is that tool."""
     with _lock:
-        for tool in offered:
-            function, names = _unwatched.get(tool.name), set(tool.parameters.get("properties", ()))
-            if function and _takes(function, names) and not function_mocks.is_replaced(function):
-                _until_the_end.enter_context(_as_tool(function, names, running))
+        for name in offered.keys() & _unwatched.keys():
+            function, names = _unwatched.pop(name), set(offered[name].parameters.get("properties", ()))
+            if _takes(function, names) and not function_mocks.is_replaced(function):
+                _until_the_end.enter_context(_as_tool(name, function, names, running))
 
 
 def _takes(function: FunctionType, names: set[str]) -> bool:
@@ -45,13 +46,13 @@ def _takes(function: FunctionType, names: set[str]) -> bool:
     return names <= parameters.keys() or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
 
 
-def _as_tool(function: FunctionType, names: set[str], running: Session) -> Any:
+def _as_tool(tool: str, function: FunctionType, names: set[str], running: Session) -> Any:
     def visible(arguments: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in arguments.items() if name in names}
 
-    if key := running.tool_mocks.key_of_tool.get(function.__name__):
-        return function_mocks.replaced(function, lambda name, given: answer(key, running, name, visible(given)))
-    return function_mocks.watched(function, lambda name, given: _noted(name, to_data(visible(given)), running))
+    if key := running.tool_mocks.key_of_tool.get(tool):
+        return function_mocks.replaced(function, lambda _, given: answer(key, running, tool, visible(given)))
+    return function_mocks.watched(function, lambda _, given: _noted(tool, to_data(visible(given)), running))
 
 
 def mocked(target: Any, key: str, running: Session) -> Any:
@@ -68,17 +69,22 @@ def answer(key: str, running: Session, name: str, arguments: dict[str, Any]) -> 
 def _noted(name: str, args: Any, running: Session, is_mocked: bool = False) -> Iterator[Callable[[Any], Any]]:
     ledger, outer = running.ledger, lanes.current()
     key, start = outer.tick(), ledger.now()
+    mutation = running.conditions.mutation
+    broken = mutation.kind if mutation and mutation.target == name and outer.counts_as_executed(name) else None
 
     def note(result: str | None, error: str | None) -> None:
         if outer.counts_as_executed(name):
             ledger.events.append((key, ToolRun(name, args, result, error, is_mocked, start, ledger.now())))
 
     def returned(value: Any) -> Any:
+        value = GARBLED if broken == "garble_result" else value
         note(to_text(value), None)
         return value
 
     try:
         with lanes.entered(outer.inside_tool(key)):
+            if broken == "raise_in_tool":
+                raise RuntimeError(FAULT)
             yield returned
     except GraphInterrupt:
         raise

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk
@@ -34,7 +33,6 @@ _ENDINGS = {
 _MOST_CHUNKS = 50
 
 
-@cache
 def family_of(cls: type) -> str | None:
     return next((_FAMILIES[base.__name__] for base in cls.__mro__ if base.__name__ in _FAMILIES), None)
 
@@ -145,12 +143,12 @@ def chunks(message: AIMessage, model: Any, options: dict[str, Any]) -> Iterator[
         else:
             parts.append([{**block, "index": index}])
     for part in parts:
-        yield ChatGenerationChunk(message=AIMessageChunk(part, id=message.id, response_metadata=provider))
+        yield ChatGenerationChunk(message=AIMessageChunk(content=part, id=message.id, response_metadata=provider))
     calls: list[Any] = [{**call, "args": as_json(call["args"])} for call in message.tool_calls]
     # LangChain mends JSON that is only cut off, so broken arguments are made plainly so.
     calls += [{**call, "args": f"!{call['args']}"} for call in message.invalid_tool_calls]
     last = AIMessageChunk(
-        "" if isinstance(message.content, str) else [],
+        content="" if isinstance(message.content, str) else [],
         id=message.id,
         additional_kwargs=message.additional_kwargs,
         response_metadata=message.response_metadata,

@@ -1,5 +1,6 @@
 """Drives agents that are not graphs: any other Runnable, or a plain function."""
 
+import asyncio
 import functools
 import inspect
 import operator
@@ -8,6 +9,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import AIMessage, BaseMessage, message_chunk_to_message
+from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable, RunnableSequence
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
@@ -56,13 +58,28 @@ def _joined(pieces: list[Any]) -> Any:
     return functools.reduce(operator.add, pieces) if can_add else next(reversed(pieces), None)
 
 
-def _holds_a_graph(runnable: Any) -> bool:
-    """A graph streams updates, which do not add up to its result."""
+def _streams_steps(runnable: Any) -> bool:
+    """A graph and an AgentExecutor stream their steps, which do not add up to their result."""
     inner = (
         *(runnable.steps if isinstance(runnable, RunnableSequence) else ()),
         *filter(None, map(vars(runnable).get, ("bound", "runnable"))),
     )
-    return isinstance(runnable, Pregel) or any(map(_holds_a_graph, inner))
+    return isinstance(runnable, Pregel) or "input_keys" in dir(runnable) or any(map(_streams_steps, inner))
+
+
+async def _settled(output: Any) -> Any:
+    output = await output if inspect.isawaitable(output) else output
+    return _joined([piece async for piece in output]) if isinstance(output, AsyncIterator) else output
+
+
+def _executor_keys(executor: Any) -> list[str]:
+    """What an AgentExecutor must or may be given. Only its prompt knows."""
+    steps = getattr(getattr(getattr(executor, "agent", None), "runnable", None), "steps", ())
+    prompts = [each for each in steps if isinstance(each, BasePromptTemplate)]
+    keys = [key for each in prompts for key in (*each.input_variables, *each.optional_variables)]
+    memory = getattr(executor, "memory", None)
+    own = {"agent_scratchpad", *(memory.memory_variables if memory else ())}
+    return [key for key in executor.input_keys or keys if key not in own]
 
 
 class RunnableDriver:
@@ -75,26 +92,27 @@ class RunnableDriver:
     async def say(self, given: Any, thread: str, at: KeyPath) -> None:
         self._given, self._output = [] if isinstance(given, dict) else from_input(given), None
         agent, config = self._agent, run_config(self._running, thread)
+        config["configurable"].setdefault("session_id", thread)
         if not hasattr(agent, "invoke"):
-            output = self._call_function(given, at)
+            output = self._call_function(given, thread, at)
         else:
             value = self._checked(given, at) if isinstance(given, dict) else self._input_for(thread, at)
-            streams = self._running.plan.stream and isinstance(agent, Runnable) and not _holds_a_graph(agent)
+            streams = self._running.plan.stream and isinstance(agent, Runnable) and not _streams_steps(agent)
             method = "stream" if streams else "invoke"
             output = getattr(agent, "a" * self.is_async + method)(
                 value, *([config] if isinstance(agent, Runnable) else [])
             )
-        if inspect.isawaitable(output):
-            output = await output
+        if inspect.isawaitable(output) or isinstance(output, AsyncIterator):
+            output = await _settled(output) if self.is_async else asyncio.run(_settled(output))
         if isinstance(output, Runnable | StateGraph):
             cause = "the function returned an agent, not an answer: it was given the user's text as its argument"
             hint = "The parameters of a factory must be named model, config, checkpointer or store, or have defaults."
             self._running.ledger.halt(Finding(cause, ("agent",), hint=hint), "error")
-        if isinstance(output, AsyncIterator):
-            output = _joined([piece async for piece in output])
         self._output = _joined(list(output)) if isinstance(output, Iterator) else output
 
-    def _call_function(self, given: Any, at: KeyPath) -> Any:
+    def _call_function(self, given: Any, thread: str, at: KeyPath) -> Any:
+        if next(iter(inspect.signature(self._agent).parameters), None) == "messages" and not isinstance(given, dict):
+            return self._agent([*self._history.get(thread, ()), *self._given])
         if isinstance(given, list) and (len(given) > 1 or given[0].role != "user"):
             self._running.ledger.halt(
                 Finding("a plain function takes the user's text, not a list of messages", at), "error"
@@ -105,7 +123,7 @@ class RunnableDriver:
     def _input_keys(self) -> tuple[list[str], list[str]]:
         """All the keys that the runnable takes, and the required ones."""
         if hasattr(self._agent, "input_keys"):
-            return [], list(self._agent.input_keys)
+            return (taken := _executor_keys(self._agent)), taken
         schema = self._agent.get_input_jsonschema() if isinstance(self._agent, Runnable) else {}
         schema = schema.get("$defs", {}).get(schema.get("$ref", "").rpartition("/")[2], schema)
         keys = [key for key in schema.get("properties", ()) if key != "root"]
@@ -128,6 +146,8 @@ class RunnableDriver:
         if isinstance(getattr(first, "bound", getattr(first, "runnable", first)), BaseLanguageModel):
             return messages
         keys, required = self._input_keys
+        if key := getattr(self._agent, "input_messages_key", None):
+            return {key: text}
         if "messages" in keys:
             return {"messages": messages}
         history = {

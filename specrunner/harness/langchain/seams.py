@@ -1,6 +1,6 @@
 """Replaces parts of LangChain, and refuses to go on if one of them has moved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -18,7 +18,7 @@ def wrap(owner: Any, name: str, wrapper: Callable[[Any], Any]) -> None:
     setattr(owner, name, wrapper(existing(owner, name)))
 
 
-def wrap_overrides(cls: type, base: type, wrappers: dict[str, Callable[[Any], Any]]) -> None:
+def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[[Any], Any]]) -> None:
     """Wrap each method that `cls` has from somewhere other than `base`, once."""
     for name, wrapper in wrappers.items():
         method = getattr(cls, name, None)
@@ -44,6 +44,7 @@ def on_every_subclass(base: Any, hook: str, patch: Callable[[Any], None]) -> Non
 
 
 def _subclasses(base: type) -> Iterator[type]:
-    for cls in base.__subclasses__():
+    direct: list[type] = base.__subclasses__()
+    for cls in direct:
         yield cls
         yield from _subclasses(cls)

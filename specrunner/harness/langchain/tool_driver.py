@@ -27,7 +27,7 @@ _GRAPH_LOOKUPS = {"get_runtime", "get_store", "get_stream_writer", "get_config",
 
 def as_tool(found: Any) -> BaseTool:
     if isinstance(found, type) and issubclass(found, BaseTool):
-        return found()  # type: ignore[call-arg]
+        return found()
     if isinstance(found, BaseTool):
         return found
     if not inspect.isroutine(found):

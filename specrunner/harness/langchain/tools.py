@@ -14,7 +14,7 @@ from specrunner.harness import function_mocks, lanes, session
 from specrunner.harness.langchain import plain_tools, seams
 from specrunner.harness.langchain.messages import as_messages, text_of
 from specrunner.harness.ledger import Halt
-from specrunner.harness.mutation import GARBLED
+from specrunner.harness.mutation import FAULT, GARBLED
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.harness.project import resolve
 from specrunner.matchers.values import settle
@@ -135,7 +135,7 @@ class _Run:
 
     def _mocked_output(self) -> Any:
         if self._break == "raise_in_tool" or self._mock_key is None:
-            raise RuntimeError("a fault put in by specrunner mutate")
+            raise RuntimeError(FAULT)
         mock = self._running.tool_mocks.answer(self._mock_key, self._real.name, self._args)
         returns = settle(mock.returns)
         is_mcp = getattr(getattr(self._real, "coroutine", None), "__module__", "").startswith("langchain_mcp_adapters")
@@ -158,8 +158,8 @@ def _are_blocks(value: Any) -> bool:
 
 def _garbled(output: Any) -> Any:
     if isinstance(output, Command) and isinstance(output.update, dict) and "messages" in output.update:
-        *earlier, last = as_messages(output.update["messages"]) or [None]
-        return replace(output, update={**output.update, "messages": [*earlier, _garbled(last)]})
+        messages = as_messages(output.update["messages"])
+        return replace(output, update={**output.update, "messages": [*messages[:-1], *map(_garbled, messages[-1:])]})
     if isinstance(output, ToolMessage):
         return output.model_copy(update={"content": GARBLED})
     return output if isinstance(output, Command) else GARBLED

@@ -17,7 +17,7 @@ SEAM = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
 
 def is_wrapper(model: Any, method: Any) -> bool:
     """Whether this method of the model hands the call on to another seam."""
-    cls = type(model)
+    cls: type = type(model)
     own = _own_code(cls, method)
     if family_of(cls):
         return bool(own)

@@ -122,3 +122,9 @@ tests:
     agent: ../../agents/mocked.py:bare_functions
     input: Bye
     expect: {sent: {system: {not_contains: secret}}}
+  - name: "fails: a misspelt key deep in scripted data"
+    description: Did you mean degrees?
+    agent: ../../agents/providers.py:graph
+    input: {provider: openai, how: function_calling, schema: pydantic}
+    responses: [{structured: {city: Seoul, readings: [{degrees: 1, degres: 2}]}}]
+    expect: {model_calls: 1}

@@ -3,7 +3,8 @@ tests:
   - name: "passes: keeps a conversation"
     matrix:
       form: [builder, compiled, with_own_memory, configured, retried, pydantic_state, dataclass_state, appended_state, other_key, list_state,
-        prebuilt, async_middleware, async_hooked, chat_chain, history_chain, model, functional,
+        prebuilt, async_middleware, async_hooked, chat_chain, history_chain, model, functional, with_history, of_messages,
+        unsaveable_state,
         factory, builder_factory, async_factory, opened, opened_async, with_model, with_config, with_memory]
       stream: [false, true]
     stream: "{{ stream }}"
@@ -15,7 +16,7 @@ tests:
   - name: "passes: answers a text"
     matrix:
       form: [chain, retrieval_chain, wrapped, functional_text, function, async_function, own_loop, generator, event_generator, protocol_events,
-        assistant, assistant.ask, Service]
+        returns_a_coroutine, assistant, assistant.ask, Service]
       stream: [false, true]
     stream: "{{ stream }}"
     input: Hi

@@ -66,6 +66,10 @@ tests:
     use: hi
     responses: [{tool_calls: [{name: ping, args: '{"a": '}], unchecked: true}]
     expect: {executed: [], model_calls: 1}
+  - name: "passes: what the provider's class would refuse is refused, in a long conversation too"
+    vars: {agent: splits_its_system_prompt}
+    use: hi
+    expect: {error: {type: ValueError, message: {contains: system messages}}}
   - name: "passes: a limit in the agent ends a loop"
     vars: {agent: limited}
     use: hi

@@ -222,3 +222,15 @@ tests:
   - name: "passes: tools that a node would have bound are known"
     input: Bye
     expect: {trajectory: {never: [wipe, Escalate]}}
+---
+agent: ../../agents/mocked.py:round_the_tool
+tests:
+  - name: "passes: a tool that is called by its func has been executed"
+    input: Pay
+    responses: &charge [{tool_calls: [{name: charge, args: {amount: 5}}]}]
+    expect: {executed: [{name: charge, result: REAL charge of 5 KRW}]}
+  - name: "passes: a tool that is called by its func is mocked"
+    tool_mocks: {charge: {returns: paid}}
+    input: Pay
+    responses: *charge
+    expect: {executed: [{name: charge, result: paid}], messages: [user, assistant, {role: user, content: paid}]}
