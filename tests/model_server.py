@@ -1,4 +1,4 @@
-"""A loopback server that speaks the APIs of OpenAI, Anthropic, Ollama and LangSmith, for their real clients.
+"""A loopback server that speaks the APIs of the model providers and LangSmith, for their real clients.
 
     with ModelServer(delay=1) as server:
         ...  # point OPENAI_BASE_URL at server.url
@@ -101,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body, path = self._body(), urlsplit(self.path).path
         if shape := next((shape for end, shape in _SHAPES.items() if path.endswith(end)), None):
-            return self._chat(json.loads(body), shape)
+            return self._chat(_in_common_terms(json.loads(body), path), shape)
         self.server.requests.append((self.command, self.path, body))
         if path.endswith("/embeddings"):
             vectors = [[float(word in text) for word in ("cat", "dog", "")] for text in json.loads(body)["input"]]
@@ -159,6 +159,39 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+
+def _in_common_terms(asked, path):
+    """Gemini's and Bedrock's requests, with the keys that the others use."""
+    if path.endswith(":generateContent"):
+        tools = [each for group in asked.get("tools", ()) for each in group["functionDeclarations"]]
+        messages = [(each["role"], each["parts"]) for each in asked["contents"]]
+        system, schema = (
+            asked.get("systemInstruction", {}).get("parts"),
+            asked["generationConfig"].get("responseJsonSchema"),
+        )
+        rest = {"model": path.rpartition("/")[2].partition(":")[0], "system": system, "format": schema}
+    elif path.endswith("/converse"):
+        config = asked.get("toolConfig", {})
+        tools = [
+            {"input_schema": each["toolSpec"]["inputSchema"]["json"], **each["toolSpec"]}
+            for each in config.get("tools", ())
+        ]
+        messages = [(each["role"], each["content"]) for each in asked["messages"]]
+        rest = {"model": path.split("/")[2], "system": asked.get("system"), "tool_choice": config.get("toolChoice")}
+    else:
+        return asked
+    return {"tools": tools, "messages": [_in_common_form(*each) for each in messages], **rest}
+
+
+def _in_common_form(role, parts):
+    if result := parts[-1].get("functionResponse"):
+        return {"output": result["response"]["output"]}
+    return (
+        {"output": parts[-1]["toolResult"]["content"]}
+        if "toolResult" in parts[-1]
+        else {"role": role, "content": parts}
+    )
 
 
 def _text(content):
@@ -226,7 +259,28 @@ def _as_ollama(text, calls):
     return {"message": message, "done": True, "prompt_eval_count": USAGE[0], "eval_count": USAGE[1]}
 
 
+def _as_gemini(text, calls):
+    parts = [{"functionCall": {"name": name, "args": args}} for _, name, args in calls] or [{"text": text}]
+    usage = {"promptTokenCount": USAGE[0], "candidatesTokenCount": USAGE[1], "totalTokenCount": sum(USAGE)}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": usage,
+    }
+
+
+def _as_bedrock(text, calls):
+    asked = [{"toolUse": {"toolUseId": id_, "name": name, "input": args}} for id_, name, args in calls]
+    return {
+        "output": {"message": {"role": "assistant", "content": asked or [{"text": text}]}},
+        "stopReason": "tool_use" if calls else "end_turn",
+        "usage": {"inputTokens": USAGE[0], "outputTokens": USAGE[1], "totalTokens": sum(USAGE)},
+        "metrics": {"latencyMs": 1},
+    }
+
+
 _SHAPES = {
+    ":generateContent": _as_gemini,
+    "/converse": _as_bedrock,
     "/chat/completions": _as_openai,
     "/responses": _as_openai_responses,
     "/messages": _as_anthropic,

@@ -47,7 +47,11 @@ def test_a_real_model_finds_its_key_in_dotenv(tmp_path):
             agent: app/agent.py:answer
             models: {judge: "openai:judge"}
             tests:
-              - {name: passes, matrix: {flag: [true, false]}, live: "{{ flag }}", input: Hi, expect: {judge: {criteria: A}}}
+              - name: passes
+                matrix: {flag: [true, false]}
+                live: "{{ flag }}"
+                input: Hi
+                expect: {judge: {criteria: A}}
             """,
         )
         assert_as_named(project.run("a.yaml", "--live"))
@@ -77,7 +81,9 @@ def test_an_allowed_host_is_really_called(tmp_path):
                 args: {{client: httpx, url: /service/c}}
                 http_mocks: [{{url: "*/c", text: mocked}}]
                 expect: {{result: 200 mocked}}
-              - {{name: passes with an endless stream, tool: AGENTS/fetching.py:first_event, expect: {{result: "data: first"}}}}
+              - name: passes with an endless stream
+                tool: AGENTS/fetching.py:first_event
+                expect: {{result: "data: first"}}
             """,
         )
         assert_as_named(project.run("a.yaml"))

@@ -37,7 +37,10 @@ CONVERSATIONS = """
       - {name: "fails when the agent gives up: ended as agent_gave_up", use: live, user: {goal: give up}}
       - {name: passes when that is expected, use: live, user: {goal: give up}, expect: {ended: agent_gave_up}}
       - {name: "fails at the last turn: ended as max_turns", use: live, user: {goal: never, max_turns: 2}}
-      - {name: passes with that many turns, use: live, user: {goal: never, max_turns: 2}, expect: {ended: max_turns, turn_count: 2}}
+      - name: passes with that many turns
+        use: live
+        user: {goal: never, max_turns: 2}
+        expect: {ended: max_turns, turn_count: 2}
       - {name: passes no sooner than min_turns, use: live, user: {goal: soon, min_turns: 3}, expect: {turn_count: 3}}
       - name: passes after fixed turns, with a scripted agent
         turns: [{input: Hello, responses: [Fixed greeting]}]
@@ -111,8 +114,12 @@ def test_verdicts_are_weighed_and_a_missing_one_is_an_error(tmp_path):
                 input: Weather?
                 responses: [{tool_calls: [{name: get_weather, args: {city: Jeju}}]}, Sunny]
             tests:
-              - {name: passes at its threshold, use: asked, expect: {judge: {criteria: "{{ three_to_one }}", threshold: 75%}}}
-              - {name: "fails below it: Because of Bad sums", use: asked, expect: {judge: {criteria: "{{ three_to_one }}", threshold: 0.76}}}
+              - name: passes at its threshold
+                use: asked
+                expect: {judge: {criteria: "{{ three_to_one }}", threshold: 75%}}
+              - name: "fails below it: Because of Bad sums"
+                use: asked
+                expect: {judge: {criteria: "{{ three_to_one }}", threshold: 0.76}}
               - {name: "fails by default on any one: not met", use: asked, expect: {judge: {criteria: [Good, Bad]}}}
               - name: passes with a reference
                 use: asked

@@ -53,17 +53,18 @@ class UserPlayer:
             self._pauses_answered += 1
             is_stuck = self._pauses_answered > 5 * self._user.max_turns
             return "max_turns" if is_stuck else self._answer_pauses(visible, turns[-1].pauses)
-        may_end = self._spoken >= self._user.min_turns
+        may_end, may_speak = self._spoken >= self._user.min_turns, self._spoken < self._user.max_turns
         task = "Write your next message to the assistant."
         fields: dict[str, Any] = {"message": {"type": "string"}}
         if may_end:
             meanings = "; ".join(f"{name} if {meaning}" for name, meaning in _STATUSES.items())
-            task = f"Set status: {meanings}. If it is continue, write your next message to the assistant."
-            fields = {"status": {"type": "string", "enum": [*_STATUSES]}, **fields}
+            task = f"Set status: {meanings}."
+            task += " If it is continue, write your next message to the assistant." if may_speak else ""
+            fields = {"status": {"type": "string", "enum": [*_STATUSES]}, **(fields if may_speak else {})}
         said = self._asked(task, {"conversation": visible}, form("UserTurn", **fields))
         if may_end and said["status"] != "continue":
             return said["status"]  # type: ignore[no-any-return]
-        if self._spoken >= self._user.max_turns:
+        if not may_speak:
             return "max_turns"
         self._spoken += 1
         message = said["message"].strip() or "..."

@@ -29,7 +29,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_bare(self, text: Bare) -> yaml.Node:
         """As it was typed, so that 1.10 stays 1.10."""
-        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))
         return self.represent_scalar(tag, str(text))
 
     def represent_short(self, data: Any) -> yaml.Node:
