@@ -98,13 +98,16 @@ def _results_passed_on(seen: Transcript, calls: list[ModelCall]) -> list[dict[st
 
 
 def _state(state: Any, given: Any) -> dict[str, Any]:
-    """A few simple values that the run set. A number may be a time or a count of tokens, so none is taken."""
+    """A few simple values that the run set. A number may be a time or a count of tokens, so none is taken.
+
+    Nor is an object, which is seen as <its repr>.
+    """
     patterns: dict[str, Any] = {}
     for key, value in state.items() if isinstance(state, dict) else ():
         if isinstance(given, dict) and given.get(key) == value:
             continue
         if isinstance(value, bool):
             patterns[key] = value
-        elif isinstance(value, str) and (phrase := phrase_of(value)):
+        elif isinstance(value, str) and not value.startswith("<") and (phrase := phrase_of(value)):
             patterns[key] = value if phrase == value else {"$contains": phrase}
     return dict(itertools.islice(patterns.items(), _MOST_STATE_KEYS))
