@@ -160,10 +160,10 @@ def _package_root(file: str) -> str:
     return root
 
 
-def resolve(reference: str) -> Any:
-    """Import what file.py:name or package.module:name stands for."""
+def resolve(reference: str, is_agent: bool = False) -> Any:
+    """Import what file.py:name or package.module:name stands for. An installed agent is still the user's code."""
     where, _, name = reference.rpartition(":")
-    found: Any = import_file(where) if os.path.isabs(where) else _import_named(where)
+    found: Any = import_file(where) if os.path.isabs(where) else _import_named(where, is_agent)
     for part in name.strip().split("."):
         if not hasattr(found, part):
             names = [each for each in dir(found) if not each.startswith("_")]
@@ -172,15 +172,16 @@ def resolve(reference: str) -> Any:
     return found
 
 
-def _import_named(name: str) -> ModuleType:
+def _import_named(name: str, is_agent: bool) -> ModuleType:
     top = name.partition(".")[0]
     if not top.isidentifier() or (spec := importlib.util.find_spec(top)) is None:
         raise CannotLoad(
             f"there is no module {name}", "Name a file as path/to/file.py:name, or add its folder to pythonpath."
         )
-    _installed_agents.extend(each + os.sep for each in spec.submodule_search_locations or ())
-    _installed_agents.extend([spec.origin] if spec.origin else [])
-    is_users_file.cache_clear()
+    if is_agent:
+        _installed_agents.extend(each + os.sep for each in spec.submodule_search_locations or ())
+        _installed_agents.extend([spec.origin] if spec.origin else [])
+        is_users_file.cache_clear()
     return importlib.import_module(name)
 
 

@@ -1,6 +1,7 @@
 """Tools of every kind. Their real code gives itself away, by the word REAL."""
 
 import functools
+import shutil
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -182,3 +183,7 @@ def call_the_function(state):
 
 
 round_the_tool = StateGraph(MessagesState).add_node(call_the_function).set_entry_point("call_the_function")
+
+
+def builds_its_tool(text):
+    return Stock().invoke({"item": text}) if text != "Bye" else shutil.which(model.invoke(text).text)

@@ -70,7 +70,7 @@ class Agent:
         if setup.built:
             self.built = Built(self._create(**json.loads(setup.built)))
             return
-        self._target = found = resolve(project.target)
+        self._target = found = resolve(project.target, is_agent=True)
         if setup.is_tool:
             self.built = Built(as_tool(found), is_tool=True)
         elif not _is_factory(found):

@@ -43,6 +43,10 @@ def examine(agent: Any) -> Anatomy:
             anatomy.functions.setdefault(item.__name__, item)
             goes_round_tools |= not {"func", "coroutine"}.isdisjoint(names_in(item.__code__))
             anatomy.bound_tools.update(dict.fromkeys(_bound_by(item)))
+        elif isinstance(item, type):
+            # A tool that a node builds when it runs.
+            name = item.model_fields["name"].default if issubclass(item, BaseTool) else None
+            anatomy.bound_tools.update({name: None} if isinstance(name, str) else {})
         elif isinstance(item, BaseTool):
             anatomy.tools.setdefault(item.name, item)
         elif isinstance(item, BaseChatModel):
@@ -98,6 +102,7 @@ def _reachable(agent: Any) -> Iterator[tuple[Any, bool]]:
                 waiting += gc.get_referents(item)
             elif issubclass(kind, type):
                 named += vars(item).values() if _is_users_class(item) else ()
+                yield item, False
             elif _is_followed(kind):
                 yield item, is_part
                 waiting += (

@@ -234,3 +234,15 @@ tests:
     input: Pay
     responses: *charge
     expect: {executed: [{name: charge, result: paid}], messages: [user, assistant, {role: user, content: paid}]}
+---
+agent: ../../agents/mocked.py:builds_its_tool
+tool_mocks: {stock: {returns: 3}}
+tests:
+  - name: "passes: a tool that is built when it is needed is mocked"
+    input: tea
+    expect: {answer: "3"}
+  - name: "passes: such a tool is known before it is built, and a library's function is mocked"
+    tool_mocks: {"shutil:which": {returns: nowhere}}
+    input: Bye
+    responses: [ls]
+    expect: {answer: nowhere, executed: {never: [stock]}}
