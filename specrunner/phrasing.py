@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -69,7 +70,7 @@ def nearest(name: str, names: Iterable[str]) -> str | None:
     import difflib
 
     by_folded = {each.casefold(): each for each in names}
-    close = difflib.get_close_matches(name[:100].casefold(), by_folded, n=1)
+    close = difflib.get_close_matches(unicodedata.normalize("NFKC", name[:100]).casefold(), by_folded, n=1)
     return by_folded[close[0]] if close else None
 
 

@@ -29,6 +29,8 @@ REFUSED = [
     ("answer:\n\tcontains: x", 7, "(tab)"),
     ("answer:\n\u00a0\u00a0contains: x", 7, "(no-break space)"),
     ("answer:\u00a0x", 6, "(no-break space)"),
+    ("answer:\n  not_contains:\n    - a\n     - b", 9, "reads this dash as text"),
+    ("answer:\n  not_contains:\n    -a\n    -b", 8, "reads this dash as text"),
     ("answer: Seoul: sunny", 6, "colon"),
     ("answer: 'it's'", 6, "other kind of quotes"),
     ('answer: "open', 6, "never closed"),

@@ -10,6 +10,9 @@ from specrunner.source import Misread, Problem, Span, line_span, split_lines
 _ODD_SPACE = "\t\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000\ufeff"
 _ODD_INDENT = re.compile(f"(?: *|[ -]*(?:-|[\\w$]+: ?|- ))([{_ODD_SPACE}])")
 _ANY_ODD_SPACE = re.compile(f"[{_ODD_SPACE}]")
+HASH_IN_TEXT = re.compile(r"[ \t]+#+[^\s#]")
+_THOUSANDS = re.compile(r"(?<=[0-9],)0[0-9][0-9]\b")
+_LIKE_AN_ITEM = re.compile(r""" *(-)( |[^\W\d]|["'])""")
 _QUOTE_PLACEHOLDER = 'Put quotes around a value that has a variable: "{{ name }}".'
 _QUOTE_COLON = "If this is text with a colon in it, put quotes around it. If not, check the indentation."
 _INDENT = "Check that this line is indented like those that it belongs with, and that quotes are closed."
@@ -48,13 +51,37 @@ def explain(error: yaml.YAMLError, path: str, text: str) -> Problem:
     mark = error.context_mark if noticed_late and error.context_mark else error.problem_mark
     line = min(mark.line, len(lines) - 1)
     hint = next((hint for words, hint in _HINTS.items() if words in problem), "")
-    if re.search(r"""^[^"']*\{[{%]""", lines[line]):
+    if lines[line].startswith("```"):
+        hint = "Delete the lines of backticks: they are Markdown, and no part of the file."
+    elif re.search(r"""^[^"']*\{[{%]""", lines[line]):
         hint = _QUOTE_PLACEHOLDER
     elif re.search(r"(: |- |[\[{,] ?)[“‘]", lines[line]):
         hint = "Curly quotes are not quotes to YAML. Use straight ones: \" or '."
     elif "expected key" in problem and lines[line][: mark.column].rstrip().endswith(("'", '"')):
         hint = "The quotes end before the text does. Put the other kind of quotes around all of it."
     return Problem(f"this is not valid YAML: {problem}", (path, line, mark.column, line, mark.column + 1), hint)
+
+
+def in_unquoted_text(span: Span, text: str) -> Misread | None:
+    """A slip that is valid YAML, and so would change a value in silence."""
+    path, first, column, last, end = span
+    lines = split_lines(text)
+    if last >= len(lines):
+        return None
+    if HASH_IN_TEXT.match(lines[last], end):
+        hint = "Put quotes around the whole text. If it is a comment, write a space after the #."
+        return Misread("YAML cuts this text off at the #", (path, first, column, last + 1, 0), hint)
+    if _THOUSANDS.match(lines[first], column):
+        return Misread("YAML splits this number at its comma", span, 'Put quotes around it: "1,000".')
+    for number in range(first, last + 1):
+        if (dash := _LIKE_AN_ITEM.match(lines[number])) and (number > first or dash.start(1) == column):
+            hint = (
+                "Line it up with the other dashes, with a space after it. If it is text, put quotes around all of it."
+            )
+            return Misread(
+                "YAML reads this dash as text, not as an item of a list", line_span(path, number, dash.start(1)), hint
+            )
+    return None
 
 
 def collection_as_key(span: Span, text: str) -> Problem:

@@ -1,6 +1,5 @@
 """Builds trees with positions straight from libyaml's events, within stated limits."""
 
-import re
 from collections.abc import Iterator
 from sys import intern
 from typing import Any
@@ -18,10 +17,8 @@ MAX_PROBLEMS = 1000
 # Long text behind an alias counts as several values.
 _CHARACTERS_PER_VALUE = 64
 
-_HASH_IN_TEXT = re.compile(r"[ \t]+#+[^\s#]")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _HARMLESS_TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
-_THOUSANDS = re.compile(r"(?<=[0-9],)0[0-9][0-9]\b")
 _TOO_DEEP = f"this is nested deeper than the limit of {MAX_DEPTH} levels"
 
 Document = tuple[Any, Span]
@@ -67,7 +64,7 @@ class _Reader:
         self.path, self.text = path, text
         self.problems: list[Problem] = []
         self.quoted_lines: set[int] = set()
-        self._has_hash = _HASH_IN_TEXT.search(text) is not None
+        self._has_hash = yaml_mistakes.HASH_IN_TEXT.search(text) is not None
         self._anchors: dict[str, tuple[Any, int, int] | None] = {}
         self._values = self._aliased = self._deepest = 0
 
@@ -133,15 +130,9 @@ class _Reader:
         if event.style:
             self.quoted_lines.update(range(span[1] + 1, span[3] + bool(span[4])))
             return text, span
-        if (
-            self._has_hash
-            and span[3] < len(lines := split_lines(self.text))
-            and _HASH_IN_TEXT.match(lines[span[3]], span[4])
-        ):
-            hint = "Put quotes around the whole text. If it is a comment, write a space after the #."
-            self._note(Misread("YAML cuts this text off at the #", (*span[:3], span[3] + 1, 0), hint))
-        if len(text) == 3 and text[0] == "0" and _THOUSANDS.match(split_lines(self.text)[span[1]], span[2]):
-            self._note(Misread("YAML splits this number at its comma", span, 'Put quotes around it: "1,000".'))
+        is_suspect = self._has_hash or span[1] != span[3] or text.startswith(("-", "0"))
+        if is_suspect and (misread := yaml_mistakes.in_unquoted_text(span, self.text)):
+            self._note(misread)
         return text if event.tag == _STANDARD_TAG + "str" else read_unquoted(text), span
 
     def _collection(self, event: Any, depth: int) -> Document:
