@@ -1,6 +1,7 @@
 """`specrunner freeze`."""
 
 import shutil
+import uuid
 
 import yaml
 from hypothesis import given
@@ -94,27 +95,33 @@ def test_frozen_tests_pass_with_no_recording_and_catch_a_change(tmp_path):
 
 
 def test_freeze_writes_nothing_when_it_cannot_do_it_well(tmp_path):
-    with served(tmp_path) as (project, _):
+    with served(tmp_path, lambda call: uuid.uuid4().hex[:8]) as (project, _):
         project.write(
             "a.yaml",
             """
             agent: AGENTS/live.py:agent
             tests:
               - {name: wrong, live: true, input: Hi, expect: {answer: Something else}}
+              - name: twins
+                agent: AGENTS/live.py:fan_out
+                live: true
+                input: {topics: [cats, cats]}
+                expect: {model_calls: 5}
               - {name: unrecorded, live: true, input: Hi, expect: {model_calls: 1}}
               - {name: scripted, input: Hi, responses: [Hi], expect: {model_calls: 1}}
             """,
         )
-        project.run("a.yaml::wrong", "--record", env=KEYS)
+        project.run("a.yaml::wrong", "a.yaml::twins", "--record", env=KEYS)
         before = (tmp_path / "a.yaml").read_text()
         for arguments, code, words in [
             (["a.yaml::wrong"], 1, "Something else"),
+            (["a.yaml::twins"], 1, "would not pass as a script"),
             (["a.yaml::unrecorded"], 2, "a.yaml::unrecorded --record"),
             (["a.yaml::scripted"], 2, "live, user or judge"),
             (["a.yaml::wrong", "-o", "a.yaml"], 2, "already there"),
         ]:
             run = project.run("freeze", *arguments)
-            assert run.code == code and words in run.out, run.out
+            assert run.code == code and words in run.out and ".freeze" not in run.out, run.out
     assert [path.read_text() for path in tmp_path.glob("*.yaml")] == [before]
 
 

@@ -94,4 +94,12 @@ def _make_it_pass(draft: Draft, runner: Runner, path: str) -> None:
         if not report.findings:
             return
         if not sum(map(draft.mend, report.findings)):
-            raise CannotFreeze(f"{draft.test.case.id} would not pass as a script.", runner.result(test, report))
+            result = _without_the_trial_file(runner.result(test, report), draft.test, path)
+            raise CannotFreeze(f"{draft.test.case.id} would not pass as a script, so nothing was written.", result)
+
+
+def _without_the_trial_file(result: Result, original: Test, path: str) -> Result:
+    findings = (
+        replace(each, place=each.place and replace(each.place, file=shown_path(path))) for each in result.findings
+    )
+    return replace(result, case=original.case, findings=tuple(findings))

@@ -11,8 +11,7 @@ _OPERATOR_NAMES = {name.rstrip("_") for name in Operators.model_fields}
 
 def checks_of(seen: Transcript, steadiness: Steadiness) -> dict[str, Any]:
     checks: dict[str, Any] = {}
-    is_scripted = any(call.reply and call.reply.content == seen.answer for call in seen.model_calls)
-    if seen.answer and (is_scripted or steadiness.holds(seen.answer)):
+    if seen.answer and steadiness.holds(seen.answer):
         checks["answer"] = seen.answer
     if seen.structured and steadiness.holds(seen.structured):
         checks["structured"] = _exactly(seen.structured)

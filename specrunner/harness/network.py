@@ -9,13 +9,11 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import replace
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from specrunner.harness import session
-from specrunner.harness.http_mocks import unmocked
 from specrunner.harness.raising import users_frames
 from specrunner.result import Finding
 from specrunner.transcript import HttpRequest
@@ -101,7 +99,7 @@ def _vet(event: str, args: tuple[Any, ...]) -> None:
         elif running and not matches(always_allowed, host, port):
             running.touched_world = True
         return
-    session.current().ledger.halt(_refusal(host, port))
+    _refuse(host, port)
 
 
 def _proxies() -> list[str]:
@@ -131,14 +129,14 @@ def _remember_addresses(host: str) -> None:
             _names_of.setdefault(str(address[0]), set()).add(host)
 
 
-def _refusal(host: str, port: object) -> Finding:
-    frames = users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
+def _refuse(host: str, port: object) -> NoReturn:
+    running, frames = session.current(), users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
     hosts = None if matches(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
     if request := _request_in_flight(hosts):
-        return replace(unmocked(request), frames=frames)
+        running.refuse(request, frames)
     address = f"{host}:{port}" if port else host
     hint = f'Mock the tool that does it, or let it through: allow_hosts: ["{address}"]'
-    return Finding(f"the agent tried to connect to {address}", hint=hint, frames=frames)
+    running.ledger.halt(Finding(f"the agent tried to connect to {address}", hint=hint, frames=frames))
 
 
 def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:

@@ -3,8 +3,8 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from specrunner.harness import lanes
 from specrunner.harness.exchange import Answerer
@@ -15,7 +15,7 @@ from specrunner.harness.script import Script
 from specrunner.harness.tool_mocks import ToolMocks
 from specrunner.spec.test import Plan
 from specrunner.spec.world import HttpMock
-from specrunner.transcript import HttpRequest, Transcript
+from specrunner.transcript import Frame, HttpRequest, Transcript
 
 if TYPE_CHECKING:
     from specrunner.harness.recorded_http import ReplayedHttp
@@ -104,10 +104,12 @@ class Session:
         replayed = self.replayed_http
         mock = self.http_mocks.answer(request, key) or (replayed.answer(request) if replayed else None)
         if not (mock or is_allowed or self.is_live):
-            if replayed:
-                self.ledger.halt(replayed.difference(request), "stale")
-            self.ledger.halt(unmocked(request))
+            self.refuse(request)
         return mock
+
+    def refuse(self, request: HttpRequest, frames: tuple[Frame, ...] = ()) -> NoReturn:
+        finding = self.replayed_http.difference(request) if self.replayed_http else unmocked(request)
+        self.ledger.halt(replace(finding, frames=frames), "stale" if self.replayed_http else "fault")
 
 
 running: Session | None = None

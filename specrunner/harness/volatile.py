@@ -32,6 +32,8 @@ _IDS = (
     r"\b(?:call|toolu|tooluse|msg|resp|run)_[0-9A-Za-z_-]{16,}",
     r"\bcall_\d+_\d+\b",
     r"\b0x[0-9a-f]{8,16}\b",
+    # How near a search result lies, unrounded, which moves with any id in the query.
+    r"(?:(?<=similarity: )|(?<=score: )|(?<=score=))0\.\d{10,}",
 )
 # An agent that prints whole messages into a prompt prints these too, and a replay cannot give them the same content.
 _BOOKKEEPING = r"\b(?:additional_kwargs|response_metadata|usage_metadata)=" + functools.reduce(

@@ -32,6 +32,15 @@ def read_recording(path: str) -> Recording:
     raise problems[0]
 
 
+def has_http(path: str) -> bool:
+    """Without reading it as YAML. A replay that has none need not pay for patching the HTTP clients."""
+    try:
+        with open(path, "rb") as file:
+            return b"http_mocks" in file.read()
+    except OSError:
+        return False
+
+
 def store_recording(path: str, recording: dict[str, Any]) -> bool:
     """Write it, unless it failed and a good one is there."""
     from specrunner.load.yaml_writer import dump_yaml

@@ -1,6 +1,7 @@
 """Tools that show what an agent finds around it."""
 
 import os
+import uuid
 
 import tiktoken
 from dotenv import load_dotenv
@@ -45,7 +46,7 @@ def search(query: str) -> str:
     """The nearest note."""
     notes = ["the dog barks", "the cat sleeps"]
     store = InMemoryVectorStore.from_texts(notes, OpenAIEmbeddings(check_embedding_ctx_length=False))
-    return store.similarity_search(query, k=1)[0].page_content
+    return store.similarity_search(f"{query} {uuid.uuid4()}", k=1)[0].page_content
 
 
 def completion(text):

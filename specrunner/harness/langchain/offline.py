@@ -51,10 +51,18 @@ def count_tokens_offline(cls: Any) -> None:
 def embed(text: str, size: int) -> list[float]:
     """Texts that share words lie close together, so that a search still finds the plain match."""
     vector = [0.0] * size
-    for word in re.findall(r"\w+", text.casefold()) or [""]:
+    for word in re.findall(r"\w+", _as_on_any_run(text).casefold()) or [""]:
         vector[zlib.crc32(word.encode(errors="replace")) % size] += 1
     length = math.hypot(*vector)
     return [each / length for each in vector]
+
+
+def _as_on_any_run(text: str) -> str:
+    """A query often holds an id that a tool has just made up, or the time."""
+    from specrunner.harness.volatile import Volatile
+
+    volatile = Volatile(())
+    return volatile.steady(text) if volatile.tells_the_time(text) else volatile.without_ids(text)
 
 
 def _patch_embeddings(cls: Any) -> None:
@@ -92,7 +100,7 @@ def _embedded(model: Any, texts: list[str], really: Any) -> list[list[float]]:
         size = getattr(model, "dimensions", None) or (3072 if name.endswith("3-large") else 1536)
         return [embed(text, size) for text in texts]
     running = session.current()
-    digests = [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16] for text in texts]
+    digests = [hashlib.sha256(_as_on_any_run(text).encode(errors="replace")).hexdigest()[:16] for text in texts]
     if running.is_live:
         from specrunner.harness.langchain.real_models import call_for_real
 
