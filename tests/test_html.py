@@ -45,7 +45,7 @@ def test_the_page_shows_what_went_wrong_first_and_all_that_happened(project):
 
     html = (project.folder / "report.html").read_text(encoding="utf-8")
     page = lxml.html.fromstring(html)
-    invalid, failed, tolerated, *_ = tests = page.xpath("//details[@class='test']")
+    invalid, failed, tolerated, *_ = tests = page.xpath("//details[@data-outcome]")
     assert texts(page, "//h1")[0] in run.out.splitlines()[-1]
     assert [each.get("data-outcome") for each in tests] == ["invalid", "failed", "tolerated", "passed", "passed"]
     assert ["open" in each.attrib for each in tests] == [True, True, False, False, False]

@@ -8,7 +8,7 @@ addEventListener("DOMContentLoaded", () => {
   const atOnce = Number(document.getElementById("tests").dataset.atOnce);
   const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#34;": '"', "&#39;": "'" };
   const texts = new Map();
-  let shown = [];
+  let shown = tests.slice(0, atOnce);
 
   function textOf(test) {
     if (!texts.has(test)) {
