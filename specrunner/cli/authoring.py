@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from specrunner.authoring.trials import Interrupted
-from specrunner.cli.running import Working
+from specrunner.cli.working import Working
 from specrunner.masking import mask_within
 from specrunner.report.comparison import Line
 from specrunner.report.explanation import BLANK, explain_finding

@@ -18,7 +18,7 @@ def command(target: str, output: str | None) -> int:
 
     with Nursery() as nursery:
         from specrunner.authoring.freeze import CannotFreeze, freeze
-        from specrunner.cli.running import Working
+        from specrunner.cli.working import Working
         from specrunner.run.hosts import Stopped
 
         suite = options.load({"targets": (target,)})

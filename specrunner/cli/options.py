@@ -13,6 +13,7 @@ import click
 if TYPE_CHECKING:
     from specrunner.load.selection import Selection, Suite
 
+LIVE_JOBS = 20
 F = TypeVar("F", bound=Callable[..., Any])
 
 

@@ -4,8 +4,6 @@ import click
 
 from specrunner.cli import options
 
-LIVE_JOBS = 20
-
 
 @click.command("run", cls=options.ReportingCommand)
 @options.selecting
@@ -20,7 +18,7 @@ LIVE_JOBS = 20
     "--live-jobs",
     type=click.IntRange(1, 256),
     metavar="N",
-    help=f"How many tests wait on real models at once. [default: -j, or {LIVE_JOBS}]",
+    help=f"How many tests wait on real models at once. [default: -j, or {options.LIVE_JOBS}]",
 )
 @click.option("--trace", is_flag=True, help="Print each node, model call and tool run, with timings.")
 @click.option("--coverage", is_flag=True, help="Report the tools, nodes and edges that were and were not reached.")

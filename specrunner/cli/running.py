@@ -4,55 +4,20 @@ import signal
 import time
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Self
-
-import click
+from typing import Any
 
 from specrunner.cli import options
 from specrunner.cli.reporting import Reporting
-from specrunner.cli.run import LIVE_JOBS
+from specrunner.cli.working import Working
 from specrunner.load.selection import Suite
 from specrunner.report.comparison import Line
 from specrunner.report.visible import one_line
 from specrunner.result import Result
 from specrunner.run import coverage, last_failed
 from specrunner.run.gates import under_run_gate
-from specrunner.run.hosts import Hosts
 from specrunner.run.nursery import Broken, Nursery
 from specrunner.run.outcome import INVALID, OWN_FAULT, conclude, masked
-from specrunner.run.pool import Pool
-from specrunner.run.runner import ModelsUnusable, Runner
-
-
-class _CannotWork(click.ClickException):
-    exit_code = OWN_FAULT
-
-
-class Working:
-    """Worker processes for the length of a command. A signal stops them, and lets the command finish its reports."""
-
-    def __init__(self, nursery: Nursery, given: dict[str, Any]) -> None:
-        self.hosts = Hosts(nursery, given.get("langsmith", False), given.get("watch", False))
-        jobs = given.get("jobs")
-        self.runner = Runner(Pool(self.hosts, jobs or options.cores(), given.get("live_jobs") or jobs or LIVE_JOBS))
-        self.signal: int | None = None
-
-    def __enter__(self) -> Self:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
-                signal.signal(number, self._on_signal)
-        return self
-
-    def _on_signal(self, number: int, frame: object) -> None:
-        if self.signal is None:
-            self.signal = number
-            self.hosts.stop(thoroughly=True)
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.hosts.stop()
-        if isinstance(error, Broken):
-            raise _CannotWork(str(error)) from None
+from specrunner.run.runner import ModelsUnusable
 
 
 class Running(Working):

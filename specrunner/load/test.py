@@ -117,13 +117,14 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
     _learn_secrets(plan)
     return Setup(
         target,
-        folder(key),
+        # Only a module is looked for from the spec. Specs in many folders share one import of a file.
+        "" if os.path.isabs(target) else folder(key),
         plan.tool is not None,
         built,
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
-        bool(plan.http_mocks or plan.allow_hosts or plan.live or plan.checks("http") or plan.checks("python")),
+        bool(plan.http_mocks or plan.allow_hosts or plan.checks("http") or plan.checks("python")),
         plan.live,
     )
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from specrunner import masking
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.session import Conditions, Mode
+from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
 from specrunner.result import Finding, Result, outcome_of
 from specrunner.run.pool import Pool, Task
@@ -58,9 +59,13 @@ class Runner:
         return Task(subject, self._setup(test), make_job, test.timeout + grace, is_real)
 
     def _setup(self, test: Test) -> Setup:
-        return (
-            replace(test.setup, live=False, replays=True) if test.setup.live and self.mode == "replay" else test.setup
-        )
+        """Patching the HTTP clients is slow, so it is done only where there is traffic to record or to replay."""
+        if not test.setup.live:
+            return test.setup
+        if self.mode != "replay":
+            return replace(test.setup, watches_http=True)
+        watches_http = test.setup.watches_http or has_http(test.recording_path)
+        return replace(test.setup, live=False, replays=True, watches_http=watches_http)
 
     def reason_to_skip(self, test: Test) -> str | None:
         if not test.skip and test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path):
@@ -70,8 +75,6 @@ class Runner:
     def job(self, test: Test, mutation: Mutation | None = None) -> Job | Report:
         recording = None
         if test.real_models and self.mode == "replay":
-            from specrunner.load.recordings import read_recording
-
             try:
                 recording = read_recording(test.recording_path)
             except Problem as problem:
@@ -106,8 +109,6 @@ class Runner:
         findings = _located(test, report.findings) if report.findings else ()
         note = ""
         if report.recording:
-            from specrunner.load.recordings import store_recording
-
             try:
                 is_stored = store_recording(test.recording_path, masking.mask_within(report.recording))
                 how = "Recorded in" if is_stored else "Kept the earlier, passing recording"

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import watchfiles
 
@@ -105,7 +104,7 @@ class Watcher:
         except BadSelection:
             return self._selection.tests_in(file, None)
 
-    def _drop_stale_hosts(self, changed: set[str]) -> set[Setup]:
+    def _drop_stale_hosts(self, changed: set[str]) -> set[str]:
         sources = [path for path in changed if path.endswith(".py")]
         for path in sources:
             with suppress(OSError):
@@ -114,17 +113,15 @@ class Watcher:
         stale = set()
         for host in self._hosts.by_setup.values():
             if is_environment or not changed.isdisjoint(host.files) or (host.failure and sources):
-                stale.add(host.setup)
+                stale.add(host.setup.target)
                 self._hosts.drop(host)
             elif host.failure:
                 self._hosts.drop(host)
         return stale
 
 
-def _depends(test: Test, stale: set[Setup], changed: set[str]) -> bool:
-    return (bool(stale) and replace(test.setup, live=False, replays=test.setup.live) in stale) or (
-        test.real_models and test.recording_path in changed
-    )
+def _depends(test: Test, stale: set[str], changed: set[str]) -> bool:
+    return test.setup.target in stale or (test.real_models and test.recording_path in changed)
 
 
 def _file_of(setup: Setup) -> str:
