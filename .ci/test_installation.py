@@ -9,13 +9,11 @@ import pytest
 from tests.cli import ROOT
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "repository"])
 def test_an_installed_copy_works(project, shell, request, source):
-    url = (
-        request.getfixturevalue("wheel").as_uri()
-        if source == "wheel"
-        else f"git+{request.getfixturevalue('repository').as_uri()}"
-    )
+    path = request.getfixturevalue(source)
+    # Older pips refuse a named git URL that has no host.
+    url = path.as_uri() if source == "wheel" else f"git+file://localhost{path}"
     shell(sys.executable, "-m", "venv", ".venv")
     shell(".venv/bin/pip", "install", "-q", f"specrunner[examples] @ {url}")
     shutil.copytree(ROOT / "specs", project.folder / "examples")
