@@ -34,7 +34,7 @@ class MarkedLine(NamedTuple):
 
 
 def as_html(run: Run) -> str:
-    tests = sorted(run.tests, key=lambda result: _WORST_FIRST.index(_label(result)))
+    tests = sorted(run.tests, key=lambda result: _WORST_FIRST.index(result.label))
     tags = sorted({tag for result in tests for tag in result.case.tags})
     # The first tests have their own room for text, so that thousands of passes do not cut a failure short.
     groups = (tests[:_SHOWN_AT_ONCE], tests[_SHOWN_AT_ONCE:])
@@ -47,7 +47,7 @@ def as_html(run: Run) -> str:
         tests=tests,
         at_once=_SHOWN_AT_ONCE,
         later_template=later.get_template("test.html") if groups[1] else None,
-        counts=Counter(map(_label, tests)),
+        counts=Counter(result.label for result in tests),
         tag_numbers={tag: number for number, tag in enumerate(tags)},
     )
 
@@ -65,7 +65,6 @@ def _environment(longest_text: int) -> Environment:
         text=lambda text: "\n".join(lines_of(cut(text, longest_text))),
         line=lambda text: one_line(cut(text, trace.LONGEST_TITLE)),
         name=one_line,
-        label=_label,
         ends=_ends,
         explanation=_explanation,
         headline=headline,
@@ -76,10 +75,6 @@ def _environment(longest_text: int) -> Environment:
         pictures=pictures,
     )
     return environment
-
-
-def _label(result: Result) -> str:
-    return "tolerated" if result.tolerated else result.outcome
 
 
 def _standing(run: Run) -> str:
