@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/spec.schema.json
 # These tests replay what a real model once said: SmolLM2-135M-Instruct, served by llama.cpp.
 # A model that small shows how the parts fit. Its answers and its verdicts are not to be relied on.
 # To record them again, serve a model at this address and run: specrunner specs/real_models.yaml --record

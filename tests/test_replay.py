@@ -202,6 +202,14 @@ def test_a_recording_of_version_1_is_still_replayed(project):
     assert "from a newer specrunner" in project.run("a.yaml").out
 
 
+def test_a_new_request_is_stale_in_a_recording_that_has_none(project):
+    shutil.copytree(ROOT / "tests" / "recorded" / "version_1", project.folder, dirs_exist_ok=True)
+    ((path, text),) = recordings(project).items()
+    path.write_text(text.partition("http_mocks:")[0])
+    (case,) = project.run("a.yaml").cases.values()
+    assert case.status == "failed" and "it has no answer to POST" in case.text and "--record" in case.text
+
+
 TEXTS = st.text(st.sampled_from(" \t\n\r#:-{}[]'\"\\&*!|>%@,?<=~.01ae\x00\x85\xa0\u2028\ufeff\u200b서😀"), max_size=8)
 TEXTS |= st.sampled_from(["null", "no", "1.10", "007", "<<", "12:30", "1e3", "True", "0x1F"])
 DATA = st.recursive(
