@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import itertools
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,7 +22,7 @@ from specrunner.harness.langchain.wrappers import SEAM, is_wrapper
 from specrunner.harness.ledger import Halt
 from specrunner.transcript import Message
 
-_RECENT = 30
+_RECENT = 10
 
 
 def install() -> None:
@@ -148,9 +147,12 @@ def _payload(model: Any, messages: list[BaseMessage], stop: Any, options: dict[s
     if len(messages) > _RECENT:
         # All of a long conversation on every call would cost more than the agent does. The place of a system
         # message is the one rule that spans it.
-        earlier = itertools.pairwise(messages[:-_RECENT])
-        near_system = (each for before, each in earlier if "system" in (before.type, each.type))
-        messages = [messages[0], *near_system, *messages[-_RECENT:]]
+        earlier = messages[:-_RECENT]
+        places = [index for index, each in enumerate(earlier) if each.type == "system"]
+        near_system = (
+            earlier[index] for index in sorted({0, *places, *(each + 1 for each in places)} - {len(earlier)})
+        )
+        messages = [*near_system, *messages[-_RECENT:]]
     return model._get_request_payload(messages, stop=stop, **options)  # type: ignore[no-any-return]
 
 
