@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+import threading
 from collections.abc import Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -10,7 +11,13 @@ from urllib.parse import quote
 MASK = "***"
 SECRET_NAME = re.compile(
     r"(^|[_.-])(api_?key|key|token|secret|password|passwd|pwd?(?<=[_.-]pwd)|pass|credentials?|authorization|cookie)"
-    r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_",
+    r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_|password$",
+    re.IGNORECASE,
+)
+# The narrower kind that a scripted agent gets a placeholder for. It may need the others, such as a FERNET_KEY.
+API_KEY_NAME = re.compile(
+    r"(API_?KEY|ACCESS_KEY|SECRET_KEY|_TOKEN|_SECRET)$|_BEARER_TOKEN_"
+    r"|(API|OPENAI|ANTHROPIC|CLAUDE|GEMINI|GOOGLE|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER|TAVILY|LLM)_KEY",
     re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
@@ -18,20 +25,36 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 SHORTEST_SECRET = 8
 
 _secrets: list[str] = []
+_lock = threading.Lock()
 T = TypeVar("T")
 
 
 def learn(variables: Mapping[str, str | None]) -> None:
     for name, value in variables.items():
         if value:
-            for secret in [value.strip()] if SECRET_NAME.search(name) else _URL_PASSWORD.findall(value):
+            for secret in (
+                [value.strip()]
+                if SECRET_NAME.search(name) or API_KEY_NAME.search(name)
+                else _URL_PASSWORD.findall(value)
+            ):
                 add(secret)
 
 
 def add(secret: str) -> None:
     if len(secret) >= SHORTEST_SECRET and secret not in _secrets:
-        _secrets.extend({secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1]})
-        _secrets.sort(key=len, reverse=True)
+        adopt([secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1]])
+
+
+def known() -> list[str]:
+    return list(_secrets)
+
+
+def adopt(secrets: list[str]) -> None:
+    """Take over what another process knows."""
+    global _secrets
+    with _lock:
+        # A new list, as another thread may be going through the old one.
+        _secrets = sorted({*_secrets, *secrets}, key=len, reverse=True)
 
 
 def mask(text: str) -> str:

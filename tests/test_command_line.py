@@ -53,7 +53,10 @@ def test_selection(suite, arguments, names):
         (["nowhere"], 2, "no file or folder nowhere"),
         (["specs", "--shard", "3/2"], 2, "K/N"),
         (["specs", "--junit", "specs/a.yaml"], 2, "no place for a report"),
-        (["specs", "--watch", "--live"], 2, "paid"),
+        (["specs", "--watch", "--live"], 2, "does not go with --live"),
+        (["specs", "--junit", "r.out", "--json", "./r.out"], 2, "more than one report"),
+        (["specs", "-k", "nothing", "--shard", "1/2"], 5, "No tests"),
+        (["specs/a.yaml", "--shard", "3/3"], 0, "No tests"),
         (["--version"], 0, __version__),
     ],
 )
@@ -138,3 +141,26 @@ def test_merge_judges_gates_on_the_whole_and_misses_no_shard(project):
     assert "more than once" in project.run("merge", "1.json", "2.json", "copy.json").out
     project.run("--shard", "2/2", "--json", "other.json", "-k", "good")
     assert "different runs" in project.run("merge", "1.json", "other.json").out
+
+
+def test_the_run_gate_is_not_judged_on_last_failures_alone(suite):
+    suite.write("specs/a.yaml", spec(("bad one", ""), ("bad two", "")))
+    suite.run("specs")
+    suite.write("echo.py", "def answer(text):\n    return text.replace('bad one', 'good')")
+
+    run = suite.run("specs", "--last-failed", "--min-pass-rate", "50%")
+
+    assert (run.code, run.statuses["All tests (pass rate)"]) == (1, "skipped")
+
+
+def test_a_bad_command_keeps_the_baseline(suite):
+    suite.run("specs/b.YML", "--json", "results.json")
+
+    assert suite.run("nowhere", "--baseline", "results.json", "--json", "results.json").code == 2
+    assert len(suite.json("results.json")["tests"]) == 2
+
+
+def test_a_shared_check_that_cannot_apply_is_no_check(suite):
+    suite.write("s.yaml", "agent: echo.py:answer\nexpect: {ended: goal_reached}\ntests: [{name: t, input: hi}]")
+
+    assert "this test has no check" in suite.run("validate", "s.yaml").out

@@ -43,6 +43,15 @@ STATE = {
     "lazy module": ("def bump():\n import sibling\n sibling.kept.append(1)\n return len(sibling.kept)", "bump()"),
     "library": ("def bump():\n import company\n company.kept.append(1)\n return len(company.kept)", "bump()"),
     "patched library": ("import json", "setattr(json, 'n', getattr(json, 'n', 0) + 1) or json.n"),
+    "warnings": (
+        "import warnings; n = len(warnings.filters)",
+        "warnings.filterwarnings('ignore', str(len(warnings.filters))) or len(warnings.filters) - n",
+    ),
+    "logging": (
+        "import logging; log = logging.getLogger('app')",
+        "log.addHandler(logging.NullHandler()) or len(log.handlers)",
+    ),
+    "library with a thread": ("def bump():\n import threaded\n return int(threaded.thread.is_alive())", "bump()"),
     "store": (
         "from langgraph.store.memory import InMemoryStore; s = InMemoryStore()",
         "s.put(('a',), str(len(s.search(('a',)))), {}) or len(s.search(('a',)))",
@@ -62,6 +71,8 @@ STATE = {
 def write(project, kinds):
     project.write("sibling.py", "kept = []")
     project.write("site-packages/company.py", "kept = []")
+    threaded = "import threading, time\n(thread := threading.Thread(target=time.sleep, args=[99])).start()"
+    project.write("site-packages/threaded.py", threaded)
     tests = ""
     for number, kind in enumerate(kinds):
         at_import, change = STATE[kind]
@@ -103,3 +114,11 @@ def test_an_agent_that_keeps_nothing_keeps_its_worker(project):
 
     assert run.code == 0
     assert len({case.output for case in run.cases.values()}) == 1
+
+
+def test_a_library_imported_for_one_agent_reads_the_next_ones_settings(project):
+    project.write("agent.py", "import openai\ndef answer(text): return openai.api_version")
+    test = "- {name: v%s, env: {OPENAI_API_VERSION: v%s}, input: hi, expect: {answer: v%s}}\n"
+    project.write("s.yaml", "agent: agent.py:answer\ntests:\n" + "".join(test % (n, n, n) for n in (1, 2)))
+
+    assert project.run("s.yaml", "-j1").statuses == {"v1": "passed", "v2": "passed"}

@@ -8,9 +8,9 @@ import junitparser
 from hypothesis import given
 from hypothesis import strategies as st
 
+from specrunner.report.json_results import as_json_text, read_results
 from specrunner.report.junit import as_junit
 from specrunner.result import Case, Finding, Result, Run
-from specrunner.run.results_file import as_json_text, read_results
 from specrunner.source import Place
 from specrunner.transcript import Message, Transcript
 

@@ -157,3 +157,42 @@ def test_a_moved_seam_stops_the_run(project, move):
     assert run.code == 3
     assert "does not work with the installed LangChain" in run.out
     assert run.statuses == {"0 well": "skipped"}
+
+
+def test_a_secret_from_dotenv_is_masked_when_its_worker_dies(project):
+    project.write(".env", "PGPASSWORD=only-in-the-dotenv-file")
+    project.write(
+        "agent.py", "import dotenv, os\ndotenv.load_dotenv()\nprint(os.environ['PGPASSWORD'], 'said')\nos._exit(1)"
+    )
+    project.write("s.yaml", "tests: [{name: t, agent: 'agent.py:answer', input: hi, expect: {answer: hi}}]")
+
+    assert project.run("s.yaml").cases["t"].output.strip() == "*** said"
+
+
+def test_the_agents_own_classes_and_a_checks_exit_stay_in_the_worker(project):
+    project.write(
+        "agent.py",
+        """
+        import enum, sys
+        from langgraph.graph import MessagesState, StateGraph
+
+        Node = enum.Enum("Node", {"GREET": "greet"}, type=str)
+        builder = StateGraph(MessagesState).add_node(Node.GREET, lambda state: {"messages": [("ai", "Hi")]})
+        graph = builder.set_entry_point(Node.GREET).compile()
+        leave = lambda seen: sys.exit(0)
+        """,
+    )
+    project.write(
+        "s.yaml",
+        """
+        agent: agent.py:graph
+        tests:
+          - {name: route, input: hi, expect: {nodes: [greet]}}
+          - {name: exit, input: hi, expect: {python: "agent.py:leave"}}
+        """,
+    )
+
+    run = project.run("s.yaml", "--coverage", "--json", "r.json")
+
+    assert run.statuses == {"route": "passed", "exit": "failed"}
+    assert project.json("r.json")["coverage"][0]["nodes"] == {"greet": True}

@@ -6,15 +6,16 @@ import tempfile
 from dataclasses import replace
 
 from specrunner.authoring.freeze_draft import Draft
+from specrunner.exit_codes import FAILED, INVALID
 from specrunner.load.loader import Loader
 from specrunner.load.selection import Suite
 from specrunner.load.test import Test
 from specrunner.phrasing import listed
 from specrunner.result import Result
 from specrunner.run.hosts import Stopped
-from specrunner.run.protocol import Job, Report
 from specrunner.run.runner import Runner
 from specrunner.source import shown_path
+from specrunner.worker.protocol import Job, Report
 
 
 class CannotFreeze(Exception):
@@ -22,7 +23,7 @@ class CannotFreeze(Exception):
 
     def __init__(self, cause: str, result: Result | None = None) -> None:
         self.cause, self.result = cause, result
-        self.exit_code = 1 if result and result.outcome != "invalid" else 2
+        self.exit_code = FAILED if result and result.outcome != "invalid" else INVALID
 
 
 def freeze(suite: Suite, runner: Runner, output: str | None) -> list[str]:

@@ -8,14 +8,15 @@ from fractions import Fraction
 from typing import Any
 
 from specrunner.authoring import breaks, drafting
-from specrunner.authoring.trials import Interrupted, Trials
+from specrunner.authoring.trials import Trials
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.probe import CHOICES, Probe
 from specrunner.load.test import Test, shown_reference
 from specrunner.matchers.model import as_written
 from specrunner.result import Gate, Result
-from specrunner.run.protocol import Job, Report
+from specrunner.run.hosts import Stopped
 from specrunner.run.runner import Runner
+from specrunner.worker.protocol import Job, Report
 
 
 @dataclass(eq=False)
@@ -76,7 +77,7 @@ class Mutator:
             elif result.transcript:
                 reached[test.case.id] = breaks.reached(result.transcript, test.setup.is_tool)
         if runner.pool.hosts.is_stopped:
-            raise Interrupted
+            raise Stopped
         if is_red:
             return [failed[test.case.id] for test in self.tests if test.case.id in failed]
         self._gather(reached)
@@ -131,7 +132,7 @@ class Mutator:
                     each.noticed_by = test if misses[each].turn_red(result) else None
                     each.tolerated += result.outcome != "passed"
             if runner.pool.hosts.is_stopped:
-                raise Interrupted
+                raise Stopped
             start, size = start + size, size * 4
             yield from (each for each in waiting if each.noticed_by or len(each.tests) <= start)
             waiting = [each for each in waiting if not each.noticed_by and len(each.tests) > start]

@@ -8,13 +8,10 @@ from specrunner.harness.probe import Probe
 from specrunner.load.loader import Loader
 from specrunner.load.test import Test
 from specrunner.result import Result
-from specrunner.run.protocol import Job, Report
+from specrunner.run.hosts import Stopped
 from specrunner.run.runner import Runner
 from specrunner.transcript import Outline
-
-
-class Interrupted(Exception):
-    """A signal stopped the workers."""
+from specrunner.worker.protocol import Job, Report
 
 
 class Trials:
@@ -47,7 +44,7 @@ class Trials:
 
         reports = dict(runner.pool.run([runner.task(test, index, job) for index, (test, _) in enumerate(pairs)]))
         if len(reports) < len(pairs):
-            raise Interrupted
+            raise Stopped
         for index in range(len(pairs)):
             self._learn(reports[index].outline)
         return [runner.result(test, reports[index]) for index, (test, _) in enumerate(pairs)]

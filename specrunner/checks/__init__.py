@@ -58,3 +58,8 @@ CHECKS: dict[str, Check] = {
     )
 }
 TOOL_TEST_CHECKS = ("result", "error", "http", "seconds", "python")
+
+
+def applies(name: str, is_tool_test: bool, has_user: bool) -> bool:
+    """Whether a check that is set above a test means anything for it."""
+    return name in TOOL_TEST_CHECKS if is_tool_test else name != "result" and (name != "ended" or has_user)

@@ -16,8 +16,10 @@ def python(expected: OneOrMany[Reference], seen: Transcript) -> Findings:
         name = getattr(function, "__name__", "the function")
         try:
             verdict = function(seen)
-        except Exception as raised:
-            how = "failed" if isinstance(raised, AssertionError) else f"raised {type(raised).__name__}"
+        except BaseException as raised:
+            how = (
+                "failed" if type(raised).__name__ in ("AssertionError", "Failed") else f"raised {type(raised).__name__}"
+            )
             yield Finding(f"{name} {how}: {raised}".removesuffix(": "), (index,))
         else:
             if verdict is not None and verdict is not True and not (verdict and type(verdict).__name__ in _TRUTHS):

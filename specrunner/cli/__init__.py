@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 import traceback
 from contextlib import suppress
@@ -11,10 +12,9 @@ from typing import NoReturn
 
 import click
 
-from specrunner import __version__, masking
+from specrunner import __version__, exit_codes, masking
 
 _COMMANDS = ("run", "validate", "list", "schema", "init", "inspect", "mutate", "merge", "freeze")
-_OWN_FAULT = 3
 
 
 class _Commands(click.Group):
@@ -57,12 +57,12 @@ def main() -> NoReturn:
         error.show()
         code = error.exit_code
     except click.Abort:
-        code = 130
+        code = exit_codes.stopped_by(signal.SIGINT)
     except Exception:
         click.echo(
             masking.mask(f"{traceback.format_exc()}\nThis is a fault in specrunner, not in your specs."), err=True
         )
-        code = _OWN_FAULT
+        code = exit_codes.OWN_FAULT
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

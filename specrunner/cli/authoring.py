@@ -1,18 +1,18 @@
-"""What init, inspect and mutate have in common."""
+"""What init, inspect, mutate and freeze have in common."""
 
 from dataclasses import replace
 from typing import Any
 
-from specrunner.authoring.trials import Interrupted
 from specrunner.cli.working import Working
+from specrunner.exit_codes import OWN_FAULT, stopped_by
 from specrunner.masking import mask_within
 from specrunner.report.comparison import Line
 from specrunner.report.explanation import BLANK, explain_finding
 from specrunner.report.terminal import Terminal
 from specrunner.report.visible import one_line
 from specrunner.result import Finding
+from specrunner.run.hosts import Stopped
 from specrunner.run.nursery import Nursery
-from specrunner.run.outcome import OWN_FAULT
 
 
 class Authoring(Working):
@@ -26,9 +26,9 @@ class Authoring(Working):
     def until_stopped(self) -> int:
         try:
             code = self.work()
-        except Interrupted:
+        except Stopped:
             self.say("\nStopped.")
-            return 128 + (self.signal or 0)
+            return stopped_by(self.signal or 0)
         return OWN_FAULT if self.runner.had_own_fault else code
 
     def say(self, text: str) -> None:

@@ -18,4 +18,4 @@ def command(**given: Any) -> int:
         from specrunner.cli.starting import Starting
 
         with Starting(nursery, given) as starting:
-            return int(starting.until_stopped())
+            return starting.until_stopped()

@@ -17,4 +17,4 @@ def command(**given: Any) -> int:
         from specrunner.cli.inspecting import Inspecting
 
         with Inspecting(nursery, given) as inspecting:
-            return int(inspecting.until_stopped())
+            return inspecting.until_stopped()

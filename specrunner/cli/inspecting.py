@@ -5,6 +5,7 @@ from specrunner.authoring.spec_text import spec_text
 from specrunner.authoring.survey import survey
 from specrunner.cli.authoring import Authoring
 from specrunner.cli.options import refusing
+from specrunner.exit_codes import FAILED, PASSED
 from specrunner.report.agent_parts import agent_lines, section
 from specrunner.report.comparison import Line
 from specrunner.report.explanation import BLANK
@@ -16,7 +17,7 @@ class Inspecting(Authoring):
         with refusing(NoAgent):
             agents = agents_meant(self.given["agent"], "inspect")
         undescribed = [agent for agent in agents if not self._describe(agent)]
-        return 1 if undescribed else 0
+        return FAILED if undescribed else PASSED
 
     def _describe(self, agent: str) -> bool:
         found = survey(self.runner, agent, with_tools=False)

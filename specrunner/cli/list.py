@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from specrunner.cli import options
+from specrunner.exit_codes import INVALID, NO_TESTS, PASSED
 
 
 @click.command("list")
@@ -13,7 +14,7 @@ def command(**given: Any) -> int:
     """Name the tests that would run, one a line."""
     from specrunner.report.terminal import Terminal
     from specrunner.report.visible import one_line
-    from specrunner.run.outcome import INVALID, NO_TESTS, PASSED, masked
+    from specrunner.run.outcome import masked
 
     suite, terminal = options.load(given, runnable=False), Terminal()
     if given["shard"]:

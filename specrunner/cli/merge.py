@@ -11,10 +11,10 @@ from specrunner.cli import options
 def command(files: tuple[str, ...], **given: Any) -> int:
     """Join the JSON results of all shards, and apply the gates to the whole."""
     from specrunner.cli.reporting import Reporting
-    from specrunner.run.merging import merge
-    from specrunner.run.results_file import BadResults, read_results
+    from specrunner.report.json_results import BadResults, read_results
+    from specrunner.run.merging import CannotMerge, merge
 
-    with options.refusing(BadResults):
+    with options.refusing(BadResults, CannotMerge):
         # Read first, as the joined results may go to one of these files.
         runs = {path: read_results(path) for path in files}
         return Reporting(given).publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))

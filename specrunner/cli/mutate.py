@@ -21,4 +21,4 @@ def command(**given: Any) -> int:
         from specrunner.cli.mutating import Mutating
 
         with Mutating(nursery, given) as mutating:
-            return int(mutating.until_stopped())
+            return mutating.until_stopped()

@@ -8,13 +8,12 @@ from specrunner.authoring.mutating import Break, Mutator
 from specrunner.authoring.spec_text import spec_text
 from specrunner.cli import options
 from specrunner.cli.authoring import Authoring
+from specrunner.exit_codes import FAILED, INVALID, NO_TESTS, PASSED
 from specrunner.matchers.share import percent
 from specrunner.phrasing import counted
 from specrunner.report.comparison import Line
 from specrunner.report.visible import lines_of, one_line
-from specrunner.run.outcome import INVALID, NO_TESTS, PASSED, masked
-
-_FAILED = 1
+from specrunner.run.outcome import masked
 
 
 class Mutating(Authoring):
@@ -30,7 +29,7 @@ class Mutating(Authoring):
         if failures := mutator.baseline():
             self.terminal.failures(map(masked, failures))
             self.say("\nNothing was broken: the tests must pass first, or a failure would prove nothing.")
-            return _FAILED
+            return FAILED
         if not mutator.breaks:
             self.say("There is nothing to break: no scripted test involves a system prompt, a tool or earlier turns.")
             return NO_TESTS
@@ -65,7 +64,7 @@ class Mutating(Authoring):
         self.say(
             f"\n{standing}{f', and {percent(needed)} is needed' if needed else ''}. {counted(mutator.reruns, 'rerun')}."
         )
-        return _FAILED if needed and score < needed else PASSED
+        return FAILED if needed and score < needed else PASSED
 
 
 def _advice(each: Break) -> list[Line]:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from specrunner.exit_codes import INVALID
+
 if TYPE_CHECKING:
     from specrunner.load.selection import Selection, Suite
 
@@ -20,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 class Refusal(click.ClickException):
     """Bad usage that the usage line would not help with."""
 
-    exit_code = 2
+    exit_code = INVALID
 
 
 class ReportingCommand(click.Command):

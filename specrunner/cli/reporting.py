@@ -1,14 +1,13 @@
 """What `run` and `merge` both do with a finished run."""
 
-import os
 from typing import Any
 
 from specrunner.cli.options import refusing
-from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles
+from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles, is_on_github
+from specrunner.report.json_results import BadResults, read_results
 from specrunner.report.terminal import Terminal
 from specrunner.result import Run
 from specrunner.run.outcome import exit_code
-from specrunner.run.results_file import BadResults, read_results
 
 
 class Reporting:
@@ -16,9 +15,8 @@ class Reporting:
         self.terminal = Terminal(given["verbose"])
         self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
         with refusing(BadResults, CannotWrite):
-            # Read first, as this run's results may go to the same file.
             self.baseline = read_results(given["baseline"]) if given["baseline"] else None
-            self.files.clear()
+            self.files.clear(given["baseline"])
 
     def publish(self, run: Run) -> int:
         try:
@@ -34,7 +32,7 @@ class Reporting:
             from specrunner.report.baseline import changes
 
             self.terminal.show(changes(self.baseline, run), "")
-        if os.environ.get("GITHUB_ACTIONS") == "true":
+        if is_on_github():
             from specrunner.report.github import annotations
 
             self.terminal.write("".join(annotations(run)))

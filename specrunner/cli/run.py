@@ -28,10 +28,10 @@ def command(**given: Any) -> int:
     """Run specs. A PATH is a folder, a file, or FILE::name."""
     from specrunner.run.nursery import Nursery
 
-    if given["watch"] and (given["live"] or given["record"] or given["shard"]):
-        raise options.Refusal(
-            "--watch does not go with --live, --record or --shard: each save would be paid for, or run a part."
-        )
+    # Each save would be paid for, or these would be judged on the few tests that it affects.
+    for name in ("live", "record", "shard", "last_failed", "exit_first", "min_pass_rate", "min_coverage"):
+        if given["watch"] and given[name]:
+            raise options.Refusal(f"--watch does not go with --{name.replace('_', '-')}.")
     # First of all, so that LangChain is imported while the rest of specrunner and the specs are.
     with Nursery() as nursery:
         from specrunner.cli.running import Running

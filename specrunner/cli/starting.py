@@ -8,6 +8,7 @@ from specrunner.authoring.starter import SCHEMA_FILE, Starter, make_starter
 from specrunner.authoring.survey import survey
 from specrunner.cli.authoring import Authoring
 from specrunner.cli.options import Refusal, refusing
+from specrunner.exit_codes import FAILED, PASSED
 from specrunner.phrasing import counted, listed, shell_word
 from specrunner.spec.schema import published
 
@@ -33,7 +34,7 @@ class Starting(Authoring):
         without = [agent for agent in agents if not self._start(agent)]
         if without == agents:
             self.say("Nothing was written. Mend the cause and try again, or write a first spec by hand.")
-            return 1
+            return FAILED
         self._create(f"{_FOLDER}/{SCHEMA_FILE}", published("spec").read_bytes(), "for completion in editors")
         if self.given["ci"]:
             self._create(
@@ -44,7 +45,7 @@ class Starting(Authoring):
         self.say(
             f"\nRun the tests:          specrunner {_FOLDER}/\nSee what they'd miss:   specrunner mutate {_FOLDER}/"
         )
-        return 0
+        return PASSED
 
     def _start(self, agent: str) -> bool:
         """Whether the agent has a spec afterwards."""

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from specrunner.cli import options
+from specrunner.exit_codes import INVALID, NO_TESTS, PASSED
 
 
 @click.command("validate")
@@ -11,7 +12,7 @@ def command(**given: Any) -> int:
     """Check specs against the format, without running any agent."""
     from specrunner.phrasing import counted
     from specrunner.report.terminal import Terminal
-    from specrunner.run.outcome import INVALID, NO_TESTS, PASSED, masked
+    from specrunner.run.outcome import masked
 
     suite, terminal = options.load(given, runnable=False), Terminal()
     terminal.failures(map(masked, suite.invalid))

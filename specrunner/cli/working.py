@@ -6,9 +6,9 @@ from typing import Any, Self
 import click
 
 from specrunner.cli import options
+from specrunner.exit_codes import OWN_FAULT
 from specrunner.run.hosts import Hosts
 from specrunner.run.nursery import Broken, Nursery
-from specrunner.run.outcome import OWN_FAULT
 from specrunner.run.pool import Pool
 from specrunner.run.runner import Runner
 

@@ -1,7 +1,7 @@
 """The environment that an agent sees: placeholder keys unless it runs live, and no tracing unless asked for."""
 
+import importlib
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +13,6 @@ from specrunner.harness.project import Project, is_users_file
 from specrunner.load.test import Setup
 
 PLACEHOLDER = "sk-specrunner-placeholder"
-_IS_A_KEY = re.compile(
-    r"(API_?KEY|ACCESS_KEY|SECRET_KEY|_TOKEN|_SECRET|(OPENAI|ANTHROPIC|API)_KEY\w*)$|_BEARER_TOKEN_", re.IGNORECASE
-)
 _TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
 _OF_LANGSMITH = ("LANGSMITH_", "LANGCHAIN_")
 # What provider classes will not be built without, besides a key.
@@ -58,7 +55,7 @@ def _invented(name: str) -> str | None:
             return None
         frame, insists = frame.f_back, False
     module = frame.f_globals.get("__name__", "")
-    if not _IS_A_KEY.search(name) or name.startswith(_OF_LANGSMITH):
+    if not masking.API_KEY_NAME.search(name) or name.startswith(_OF_LANGSMITH):
         return next(
             (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
         )
@@ -68,7 +65,12 @@ def _invented(name: str) -> str | None:
 
 
 def _hidden(name: str, value: str) -> str:
-    if not _hides_keys or not _IS_A_KEY.search(name) or value.isdigit() or (_traces and name.startswith(_OF_LANGSMITH)):
+    if (
+        not _hides_keys
+        or not masking.API_KEY_NAME.search(name)
+        or value.isdigit()
+        or (_traces and name.startswith(_OF_LANGSMITH))
+    ):
         return value
     if value != PLACEHOLDER:
         _real_keys[name] = value
@@ -83,7 +85,7 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     # Settings libraries read .env for themselves, but a variable that is set comes first.
     beside = _read_dotenv(project.root, ".env")
     masking.learn(beside)
-    keys_beside = {name: value for name, value in beside.items() if _IS_A_KEY.search(name)}
+    keys_beside = {name: value for name, value in beside.items() if masking.API_KEY_NAME.search(name)}
     variables = {**keys_beside, **{name: str(value) for name, value in from_manifest.items()}, **os.environ}
     masking.learn(variables)
     os.environ.update({name: _hidden(name, value) for name, value in variables.items()})
@@ -96,6 +98,9 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     for name in given:
         _real_keys.pop(name, None)
     _pinned.update(given)
+    if "openai" in sys.modules:
+        # Imported ahead for another agent. Its top module reads settings, which must be this agent's.
+        importlib.reload(sys.modules["openai"])
     os.environ.__class__ = _Environ
     if not setup.live:
         offline_tiktoken.install()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from specrunner.checks import TOOL_TEST_CHECKS
+from specrunner.checks import TOOL_TEST_CHECKS, applies
 from specrunner.load.complaints import meant
 from specrunner.phrasing import listed, suggestion
 from specrunner.spec.real_models import BUILT_IN_PERSONAS
@@ -51,6 +51,10 @@ def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
     return value if isinstance(value := holder.get(key), kind) else kind()
 
 
+def _inherits_a_check(test: Map, inherited: Placed) -> bool:
+    return any(applies(name, "tool" in test, "user" in test) for _, expect in inherited for name in expect)
+
+
 def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breach]:
     for key in ("input", "turns", "user", "responses", "stream", "live"):
         if key in test:
@@ -60,7 +64,7 @@ def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breac
             yield Breach(
                 f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}."
             )
-    if not own and not any(name in expect for _, expect in inherited for name in TOOL_TEST_CHECKS):
+    if not own and not _inherits_a_check(test, inherited):
         yield Breach(
             "this test has no check, so it could not fail", hint="Add expect, with result or error.", lacks="expect"
         )
@@ -75,7 +79,7 @@ def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed)
         yield Breach("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
     if "args" in test:
         yield Breach("args belongs with tool", ("args", KEY))
-    if not own and "user" not in test and not any(expect.keys() - {"result"} for _, expect in inherited):
+    if not own and "user" not in test and not _inherits_a_check(test, inherited):
         yield Breach(
             "this test has no check, so it could not fail",
             hint="Add expect, with a check such as answer.",

@@ -68,6 +68,8 @@ class Suite:
         """Deal the tests out like cards, in an order that is the same on every machine."""
         ids = sorted([*(test.case.id for test in self.tests), *(result.case.id for result in self.invalid)])
         mine = set(ids[number - 1 :: count])
+        if not ids:
+            return
         self.shard = Shard(number, count, hashlib.sha256("\n".join(ids).encode(errors="replace")).hexdigest()[:16])
         self.tests = [test for test in self.tests if test.case.id in mine]
         self.invalid = [result for result in self.invalid if result.case.id in mine]

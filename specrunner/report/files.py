@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 DEFAULT_JUNIT = os.path.join("specrunner-results", "junit.xml")
 
 
+def is_on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 class CannotWrite(Exception):
     pass
 
@@ -23,9 +27,14 @@ class ReportFiles:
     json: str | None = None
     html: str | None = None
 
-    def clear(self) -> None:
+    def clear(self, baseline: str | None = None) -> None:
         """Remove earlier reports first: a CI server would take one that is left for this run's."""
-        for path in filter(None, (self.junit, self.json, self.html)):
+        paths = [path for path in (self.junit, self.json, self.html) if path]
+        if len(set(map(os.path.realpath, paths))) < len(paths):
+            raise CannotWrite("One file is named for more than one report.")
+        for path in paths:
+            if baseline and os.path.realpath(path) == os.path.realpath(baseline):
+                continue
             if path.lower().endswith((".yaml", ".yml", ".py")) or (os.path.exists(path) and not os.path.isfile(path)):
                 raise CannotWrite(f"{path} is no place for a report: name a file such as report.xml.")
             try:
@@ -40,14 +49,14 @@ class ReportFiles:
         try:
             write_whole(self.junit, as_junit(run))
             if self.json:
-                from specrunner.run.results_file import as_json_text
+                from specrunner.report.json_results import as_json_text
 
                 write_whole(self.json, as_json_text(run))
             if self.html:
                 from specrunner.report.html import as_html
 
                 write_whole(self.html, as_html(run))
-            if summary := os.environ.get("GITHUB_ACTIONS") == "true" and os.environ.get("GITHUB_STEP_SUMMARY"):
+            if summary := is_on_github() and os.environ.get("GITHUB_STEP_SUMMARY"):
                 from specrunner.report.github import job_summary
 
                 with open(summary, "a", encoding="utf-8") as file:

@@ -11,6 +11,7 @@ from specrunner.masking import mask
 from specrunner.phrasing import counted, listed
 from specrunner.report.comparison import Line
 from specrunner.report.explanation import BLANK, explain, verdict_lines
+from specrunner.report.files import is_on_github
 from specrunner.report.visible import lines_of, one_line
 from specrunner.result import AgentCoverage, Result, Run
 
@@ -36,7 +37,7 @@ class Terminal:
         self._coloured = not os.environ.get("NO_COLOR") and (
             is_screen or os.environ.get("FORCE_COLOR", "0") not in ("", "0")
         )
-        self._on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+        self._on_github = is_on_github()
         self._done = self._total = 0
         self._flushed = 0.0
 

@@ -5,22 +5,22 @@ Workers are forks of the host, so a fresh one costs no import. An agent that can
 """
 
 import os
-import pickle
 import signal
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from specrunner import masking
 from specrunner.load.test import Setup
 from specrunner.result import Finding
-from specrunner.run.capture import left_behind
-from specrunner.run.nursery import Broken, Nursery, Process
-from specrunner.run.protocol import Job, Prepare, Report, timeout_finding
+from specrunner.run.nursery import Broken, CannotFork, Nursery, Process
+from specrunner.worker.capture import left_behind
+from specrunner.worker.protocol import Job, Prepare, Report, timeout_finding
 
 IMPORT_TIMEOUT = 120
 _LAST_WORDS = 1.5
 _MOST_IDLE_HOSTS = 16
-# These do not depend on an agent's settings, so the root can import them once for all agents.
+# The root imports these once for all agents. What they read from the environment is read again in each host.
 _COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "vcr", "specrunner.")
 
 
@@ -36,6 +36,7 @@ class Host:
     can_fork: bool
     process: Process | None = None
     failure: Report | None = None
+    preloads: bool = True
     libraries: dict[str, None] = field(default_factory=dict)
     workers: set[Process] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
@@ -66,9 +67,13 @@ class Hosts:
 
     def _fork_host(self, host: Host, job: Job) -> Process | Report:
         if host.process:
-            with suppress(OSError, EOFError):
-                return self._adopt(host.process.fork(list(host.libraries)), host)
-            self.drop(host)
+            try:
+                return self._adopt(host.process.fork(list(host.libraries) if host.preloads else []), host)
+            except CannotFork:
+                # Its workers would die with it, so it stays until the end.
+                host.process, host.preloads = None, False
+            except (OSError, EOFError):
+                self.drop(host)
         started, host.can_fork = self._import(host, job)
         if isinstance(started, Report) or not host.can_fork:
             return started
@@ -76,7 +81,7 @@ class Hosts:
         host.process = started
         self._drop_oldest()
         try:
-            return self._adopt(started.fork(list(host.libraries)), host)
+            return self._adopt(started.fork([]), host)
         except (OSError, EOFError):
             return self._ended(started, "the agent's import ended its process")
 
@@ -114,8 +119,8 @@ class Hosts:
     def receive(self, process: Process, limit: float, stated_limit: float, is_import: bool = False) -> Report:
         """The next report, or one that says how the process hung or died."""
         try:
-            if process.connection.poll(limit):
-                return pickle.loads(process.connection.recv_bytes())  # type: ignore[no-any-return]
+            if report := _next_report(process, limit):
+                return report
         except (OSError, EOFError):
             return self._ended(
                 process, "the agent's import ended its process" if is_import else "the agent ended its process"
@@ -145,8 +150,7 @@ class Hosts:
         """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""
         with suppress(OSError, EOFError, AttributeError):
             os.kill(process.pid, signal.SIGUSR1)
-            if process.connection.poll(_LAST_WORDS):
-                return pickle.loads(process.connection.recv_bytes())  # type: ignore[no-any-return]
+            return _next_report(process, _LAST_WORDS)
         return None
 
     def _ended(self, process: Process, what: str) -> Report:
@@ -194,3 +198,11 @@ class Hosts:
             for process in list(self._alive):
                 process.kill(with_descendants=thoroughly)
         self._nursery.stop()
+
+
+def _next_report(process: Process, seconds: float) -> Report | None:
+    while process.connection.poll(seconds):
+        if isinstance(message := process.connection.recv(), Report):
+            return message
+        masking.adopt(message)
+    return None

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 
+from specrunner.load.selection import Suite
 from specrunner.result import Result
 from specrunner.source import write_whole
 
@@ -12,7 +13,7 @@ def _path(junit: str) -> str:
     return os.path.join(os.path.dirname(junit), ".specrunner-last-failed")
 
 
-def recall(junit: str) -> set[str]:
+def _recall(junit: str) -> set[str]:
     try:
         with open(_path(junit), "rb") as file:
             return set(json.load(file))
@@ -20,9 +21,18 @@ def recall(junit: str) -> set[str]:
         return set()
 
 
+def keep_failed(suite: Suite, junit: str) -> bool:
+    """Narrow the suite to what failed last time, unless nothing of it did."""
+    failed = _recall(junit)
+    chosen = [test for test in suite.tests if test.case.id in failed or test.case.file in failed]
+    if chosen or suite.invalid:
+        suite.tests = chosen
+    return bool(chosen or suite.invalid)
+
+
 def remember(junit: str, results: Iterable[Result]) -> None:
     """A test that did not run this time keeps its standing. An invalid file is remembered by its path."""
-    before = recall(junit)
+    before = _recall(junit)
     failed = set(before)
     for result in results:
         if result.outcome in ("failed", "error", "invalid"):

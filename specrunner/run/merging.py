@@ -10,7 +10,10 @@ from specrunner.result import WHOLE_RUN, Case, Finding, Result, Run
 from specrunner.run import coverage
 from specrunner.run.gates import under_run_gate
 from specrunner.run.outcome import conclude
-from specrunner.run.results_file import BadResults
+
+
+class CannotMerge(Exception):
+    pass
 
 
 def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fraction | None) -> Run:
@@ -24,7 +27,7 @@ def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fr
         cases = under_run_gate([result.case for result in results], left_out, min_pass_rate)
         results = [replace(result, case=case) for result, case in zip(results, cases, strict=True)]
     if min_coverage and not any(run.coverage for run in runs.values()):
-        raise BadResults("These results have no coverage. Run each shard with --coverage.")
+        raise CannotMerge("These results have no coverage. Run each shard with --coverage.")
     return conclude(
         results + gaps,
         min(datetime.fromisoformat(run.started) for run in runs.values()),
@@ -37,13 +40,13 @@ def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fr
 
 def _gaps(runs: dict[str, Run]) -> list[Result]:
     if unsharded := [path for path, run in runs.items() if not run.shard]:
-        raise BadResults(f"{listed(unsharded)} did not come from a run with --shard.")
+        raise CannotMerge(f"{listed(unsharded)} did not come from a run with --shard.")
     shards = {run.shard: run for run in runs.values() if run.shard}
     if len({(shard.count, shard.suite) for shard in shards}) > 1:
-        raise BadResults("These shards come from different runs: their tests or their number differ.")
+        raise CannotMerge("These shards come from different runs: their tests or their number differ.")
     times, count = Counter(run.shard.number for run in runs.values() if run.shard), next(iter(shards)).count
     if twice := [f"{number}/{count}" for number in times if times[number] > 1]:
-        raise BadResults(f"Shard {listed(twice)} is given more than once.")
+        raise CannotMerge(f"Shard {listed(twice)} is given more than once.")
     causes = {number: "its results are missing" for number in range(1, count + 1) if number not in times}
     causes |= {
         shard.number: "it was stopped before all its tests had run"

@@ -1,6 +1,5 @@
 """Starts worker processes. The first one imports LangChain while the main process is still reading specs."""
 
-import gc
 import multiprocessing
 import os
 import shutil
@@ -12,14 +11,18 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from specrunner.run import lifetime
-from specrunner.run.deferred_imports import defer_unused_packages
+from specrunner.worker import lifetime
+from specrunner.worker.entry import live
 
 START_METHOD = "SPECRUNNER_START_METHOD"
 
 
 class Broken(Exception):
     """specrunner itself cannot go on."""
+
+
+class CannotFork(Exception):
+    """A library that it has just imported started a thread or opened a file, which a copy would lack or share."""
 
 
 class Process:
@@ -50,7 +53,9 @@ class Process:
             ended, self._ended = self._ended, []
             self.connection.send(("fork", (new, ended)))
             send_handle(self.connection, theirs.fileno(), self.pid)
-            return Process(ours, self.connection.recv(), self)
+            if (pid := self.connection.recv()) is None:
+                raise CannotFork
+            return Process(ours, pid, self)
 
     def kill(self, with_descendants: bool = False) -> None:
         if not self.is_dead:
@@ -93,14 +98,14 @@ class Nursery:
         parent = os.getpid()
         if not (pid := os.fork()):
             ours.close()
-            _live(theirs, self.scratch, parent)
+            live(theirs, self.scratch, parent)
         theirs.close()
         return Process(ours, pid)
 
     def _spawn(self) -> Process:
         ours, theirs = multiprocessing.Pipe()
         # Linux ties a child to the thread that started it, so a spawned worker cannot follow its parent in death.
-        process = multiprocessing.get_context("spawn").Process(target=_live, args=(theirs, self.scratch, None))
+        process = multiprocessing.get_context("spawn").Process(target=live, args=(theirs, self.scratch, None))
         process.start()
         theirs.close()
         assert process.pid
@@ -124,33 +129,3 @@ class Nursery:
         self.stop()
         lifetime.bury_all()
         shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-def _live(connection: Connection, scratch: str, parent: int | None) -> None:
-    try:
-        lifetime.stand_alone(parent)
-        # Importing makes no garbage worth looking for, and looking costs a third of the time.
-        gc.disable()
-        from specrunner.run.capture import Capture
-
-        capture = Capture(scratch)
-        try:
-            defer_unused_packages()
-            from specrunner.harness.langchain.setup import install_seams
-            from specrunner.run.worker import Worker
-
-            install_seams()
-        except Exception as error:
-            connection.send(
-                f"specrunner does not work with the installed LangChain, so no test was run: {error}\n"
-                "Upgrade specrunner, or install the versions of langchain and langgraph that it asks for."
-            )
-            return
-        connection.send(None)
-        Worker(connection, scratch, capture).serve()
-    except (EOFError, ConnectionError):
-        pass
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
-    finally:
-        os._exit(1)

@@ -5,11 +5,10 @@ from datetime import datetime
 from fractions import Fraction
 
 from specrunner import __version__, masking
+from specrunner.exit_codes import FAILED, INVALID, NO_TESTS, PASSED
 from specrunner.result import AgentCoverage, Result, Run, Shard
 from specrunner.run.coverage import coverage_gate
 from specrunner.run.gates import apply_gates
-
-PASSED, FAILED, INVALID, OWN_FAULT, NO_TESTS = 0, 1, 2, 3, 5
 
 
 def conclude(
@@ -50,5 +49,7 @@ def exit_code(run: Run) -> int:
     if any(result.is_red for result in run.results):
         return FAILED
     # With more shards than tests, an empty share is no fault.
-    has_run = any(result.outcome in ("passed", "failed") for result in run.tests) or run.shard is not None
+    has_run = any(result.outcome in ("passed", "failed") for result in run.tests) or (
+        run.shard is not None and not run.tests
+    )
     return PASSED if has_run else NO_TESTS

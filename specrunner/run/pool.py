@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from specrunner.load.test import Setup
 from specrunner.run.hosts import Host, Hosts, Stopped
 from specrunner.run.nursery import Process
-from specrunner.run.protocol import Job, Report
+from specrunner.worker.protocol import Job, Report
 
 T = TypeVar("T")
 # Quick tests are sent several at a time, so that a worker need not wait for the main process between them.

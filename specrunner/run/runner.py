@@ -13,14 +13,17 @@ from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
 from specrunner.result import Finding, Result, outcome_of
 from specrunner.run.pool import Pool, Task
-from specrunner.run.protocol import Job, Report
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
+from specrunner.worker.protocol import Job, Report
 
 T = TypeVar("T")
 # A simulated user's time runs out between turns. The turn under way may take this much longer.
 _GRACE_FOR_LAST_TURN = 60
-_ABOUT_A_MODEL = re.compile(r"(?i)api[_ ]?key|credentials|the model \S+ cannot be used|langchain[_-]\w+")
+# An agent that builds its own model says so only through its provider's error.
+_ABOUT_A_MODEL = re.compile(
+    r"(?i)api[_ ]?key|needs a key|the model \S+ cannot be used|(module named '|pip install.*)langchain[_-]"
+)
 
 
 class ModelsUnusable(Exception):

@@ -9,6 +9,7 @@ from langgraph.pregel import _runner
 from specrunner.harness import lanes, session
 from specrunner.harness.forking import forking
 from specrunner.harness.langchain import routes, seams
+from specrunner.harness.plain_data import to_text
 from specrunner.transcript import NodeRun
 
 
@@ -53,7 +54,7 @@ class _Node:
             )
             fork, index = outer.fork_for(step), (isinstance(path[1], str), path[1])
         lane = outer.branch(fork, index)
-        lane.nodes = self._nodes = (*outer.nodes, task.name)
+        lane.nodes = self._nodes = (*outer.nodes, to_text(task.name))
         lane.agent = task.config["metadata"].get("lc_agent_name")
         lane.asked_in_tool = None
         self._key = lane.tick()

@@ -7,18 +7,20 @@ a wrong "changed" costs a fork, and a wrong "unchanged" would let one test decid
 import collections
 import functools
 import gc
+import logging
 import operator
 import os
 import pickle
 import sys
 import threading
+import warnings
 from collections.abc import Iterable
 from itertools import chain
 from types import ModuleType
 from typing import Any
 
 from specrunner.harness.project import is_users_module
-from specrunner.run.holdings import ATOMS, Holdings, is_trusted
+from specrunner.worker.holdings import ATOMS, Holdings, is_trusted
 
 _LARGEST_PICKLE = 100_000
 _GONE = object()
@@ -28,7 +30,7 @@ class Snapshot:
     def __init__(self, roots: Iterable[Any]) -> None:
         self._roots = [*roots, *filter(is_users_module, list(sys.modules.values()))]
         self._process = _process_state()
-        self._modules = set(sys.modules)
+        self._modules, self._settings = set(sys.modules), _library_settings()
         self._look()
 
     def _look(self) -> None:
@@ -52,7 +54,8 @@ class Snapshot:
         if len(sys.modules) == len(self._modules):
             return []
         new = [name for name in list(sys.modules) if name not in self._modules]
-        self._modules = set(sys.modules)
+        # Libraries make such settings when they are imported.
+        self._modules, self._settings = set(sys.modules), _library_settings()
         # Their state is not under watch.
         self._is_blind |= any(map(is_users_module, map(sys.modules.get, new)))
         self._is_blind |= not all(map(is_trusted, self._held.imported_late.intersection(new)))
@@ -61,6 +64,8 @@ class Snapshot:
     def still_holds(self) -> bool:
         held = self._held
         if self._is_blind or _process_state() != self._process or _pickled(held.opaque) != self._pickled:
+            return False
+        if _library_settings() != self._settings:
             return False
         if self._read_sizes() != self._sizes or not _same(gc.get_referents(*held.others), self._referents):
             return False
@@ -119,12 +124,22 @@ def _same(first: list[Any], second: list[Any]) -> bool:
 
 
 def _pickled(objects: list[Any]) -> bytes | None:
-    numpy = sys.modules.get("numpy.random")
     try:
-        data = pickle.dumps((objects, numpy and numpy.get_state())) if objects or numpy else b""
+        data = pickle.dumps(objects) if objects else b""
     except Exception:
         return None
     return data if len(data) <= _LARGEST_PICKLE else None
+
+
+def _library_settings() -> tuple[Any, ...]:
+    numpy = sys.modules.get("numpy.random")
+    loggers = (logging.root, *logging.root.manager.loggerDict.values())
+    handlers = [
+        (each, each.level, *each.handlers)
+        for each in loggers
+        if isinstance(each, logging.Logger) and (each.handlers or each.level)
+    ]
+    return list(warnings.filters), handlers, numpy and pickle.dumps(numpy.get_state())
 
 
 def _process_state() -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from specrunner.checks import CHECKS, TOOL_TEST_CHECKS
+from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
 from specrunner.harness import judging
@@ -18,10 +18,10 @@ from specrunner.harness.simulated_user import Ask
 from specrunner.matchers.operators import TextOperators
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding, Metrics
-from specrunner.run.protocol import Report
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
 from specrunner.tree import KEY, KeyPath
+from specrunner.worker.protocol import Report
 
 Placed = tuple[KeyPath, str, Any, Transcript]
 
@@ -87,8 +87,7 @@ def _checks(conversation: Conversation, whole: Transcript) -> Iterator[Placed]:
         yield ("expect",), name, expected, whole
     for index, expect in enumerate(plan.inherited):
         for name, expected in expect.items():
-            applies = name in TOOL_TEST_CHECKS if plan.tool else name != "result" and (name != "ended" or plan.user)
-            if applies:
+            if applies(name, plan.tool is not None, plan.user is not None):
                 yield (INHERITED, index), name, expected, whole
     if plan.user and not plan.checks("ended") and not conversation.is_cut_short:
         yield ("user",), "ended", GOOD_ENDINGS, whole
@@ -98,7 +97,7 @@ def _evaluate(name: str, expected: Any, seen: Transcript) -> Iterator[Finding]:
     if name == "python":
         try:
             expected = list(map(resolve, expected))
-        except Exception as error:
+        except BaseException as error:
             hint = error.hint if isinstance(error, CannotLoad) else ""
             return iter([Finding(f"the function does not load: {error}", hint=hint, kind="error")])
     return CHECKS[name].evaluate(expected, seen)
@@ -124,15 +123,18 @@ def _weight(expected: Any) -> int:
 
 def _left_paused(conversation: Conversation) -> Iterator[Finding]:
     plan, threads = conversation.session.plan, conversation.threads
-    fixed = plan.fixed_turns() if any(seen.pauses for seen in conversation.turns) else []
-    for index, (turn, seen) in enumerate(zip(fixed, conversation.turns, strict=False)):
+    for index, seen in enumerate(conversation.turns):
+        if not seen.pauses:
+            continue
+        fixed = plan.fixed_turns()
         following = next((later for later in range(index + 1, len(threads)) if threads[later] == threads[index]), None)
         is_resumed = following is not None and (following >= len(fixed) or fixed[following].input is None)
-        expects = [turn.expect, *([plan.expect, *plan.inherited] if index == len(threads) - 1 else [])]
-        if seen.pauses and not is_resumed and not any("interrupt" in (expect or ()) for expect in expects):
+        expects = [turn.expect for turn in fixed[index : index + 1]]
+        expects += [plan.expect, *plan.inherited] if index == len(threads) - 1 else []
+        if not is_resumed and not any("interrupt" in (expect or ()) for expect in expects):
             yield Finding(
                 "the graph was left paused, waiting for a person",
-                ("turns", index) if plan.turns else ("input", KEY),
+                ("user", KEY) if index >= len(fixed) else ("turns", index) if plan.turns else ("input", KEY),
                 "a finished run",
                 listed(shorten(f"paused {pause}", 400) for pause in seen.pauses),
                 "Check the pause with interrupt, or answer it in a turn with resume.",

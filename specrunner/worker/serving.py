@@ -24,11 +24,12 @@ from specrunner.harness.langchain.agent import Agent
 from specrunner.harness.langchain.tool_driver import outline_of
 from specrunner.harness.project import find_project, is_users_file, is_users_module
 from specrunner.result import Finding
-from specrunner.run import playing
-from specrunner.run.capture import Capture
-from specrunner.run.freshness import Snapshot
-from specrunner.run.lifetime import stand_alone
-from specrunner.run.protocol import Job, Prepare, Report
+from specrunner.worker import playing
+from specrunner.worker.capture import Capture
+from specrunner.worker.freshness import Snapshot
+from specrunner.worker.lifetime import stand_alone
+from specrunner.worker.protocol import Job, Prepare, Report
+from specrunner.worker.shipping import pack
 
 
 class Worker:
@@ -38,6 +39,7 @@ class Worker:
         self._session_of_import: session.Session | None = None
         self._files: dict[str, bool] = {}
         self._dying: list[int] = []
+        self._secrets_shared = 0
 
     def serve(self) -> None:
         if hasattr(signal, "SIGUSR1"):
@@ -55,10 +57,15 @@ class Worker:
         libraries, ended = argument
         handle = recv_handle(self._connection)
         self._dying = [pid for pid in (*self._dying, *ended) if not os.waitpid(pid, os.WNOHANG)[0]]
+        handles = _open_handles() if libraries else 0
         for name in libraries:
             with suppress(Exception):
                 importlib.import_module(name)
         if libraries and hasattr(self, "_snapshot"):
+            if not _is_self_contained(handles):
+                os.close(handle)
+                self._connection.send(None)
+                return
             self._take_snapshot()
         gc.freeze()
         parent, pid = os.getpid(), os.fork()
@@ -90,10 +97,7 @@ class Worker:
         self._seed = None if random.getstate() == seed else random.getstate()
         if not report.findings:
             self._take_snapshot()
-            is_self_contained = (
-                threading.active_count() == 1 and _open_handles() == handles and not network.started_a_process
-            )
-            report.is_fresh = is_self_contained and not running.touched_world
+            report.is_fresh = _is_self_contained(handles) and not running.touched_world
         self._conversation = None
         self._send(report, [name for name in sys.modules if name not in modules])
 
@@ -104,6 +108,7 @@ class Worker:
             sys.addaudithook(self._note_file)
         project = find_project(order.setup)
         environment.prepare(order.setup, project, order.traces)
+        self._share_secrets()
         setup.set_tracing(order.traces)
         if order.setup.watches_http:
             from specrunner.harness import http_clients
@@ -168,7 +173,7 @@ class Worker:
             return playing.unusable_models(self._agent, running)
         assert self._conversation
         if job.probe:
-            from specrunner.run.probing import play_probe
+            from specrunner.worker.probing import play_probe
 
             return play_probe(self._agent, self._conversation, job.probe)
         report = playing.play(self._agent, self._conversation)
@@ -194,10 +199,20 @@ class Worker:
             sources = (each.__file__ for each in modules.values() if each and is_users_module(each))
             report.files = [*filter(self._files.get, self._files), *map(str, sources)]
         self._capture.announce("")
-        data = pickle.dumps(report)
-        self._connection.send_bytes(pickle.dumps(masking.mask_within(report)) if masking.is_in(data) else data)
+        self._share_secrets()
+        self._connection.send_bytes(pack(report))
+
+    def _share_secrets(self) -> None:
+        """The main process reads our output itself if we die, and must know what to mask in it."""
+        if len(secrets := masking.known()) != self._secrets_shared:
+            self._secrets_shared = len(secrets)
+            self._connection.send(secrets)
+
+
+def _is_self_contained(handles_before: int) -> bool:
+    """A fork would lack its parent's threads, and share each file's position and each socket with its twins."""
+    return threading.active_count() == 1 and _open_handles() == handles_before and not network.started_a_process
 
 
 def _open_handles() -> int:
-    """A forked copy would share each file's position and each socket with its twins."""
     return len(os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else 0

@@ -14,8 +14,8 @@ from specrunner.harness.langchain.outline import outline
 from specrunner.harness.probe import Probe
 from specrunner.harness.project import is_users_file
 from specrunner.result import Finding
-from specrunner.run.playing import play
-from specrunner.run.protocol import Report
+from specrunner.worker.playing import play
+from specrunner.worker.protocol import Report
 
 
 def play_probe(agent: Agent, conversation: Conversation, probe: Probe) -> Report:

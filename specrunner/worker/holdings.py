@@ -72,7 +72,7 @@ class Holdings:
 
     def _add(self, item: Any) -> Iterable[Any]:
         """List an object, and give what it leads to."""
-        kind: type = type(item)
+        kind: Any = type(item)
         if issubclass(kind, types.ModuleType):
             # Of a trusted module only its own names, to see a setting changed or a function patched.
             is_its_own = not is_trusted(str(vars(item).get("__name__")))
@@ -87,9 +87,9 @@ class Holdings:
             return [] if isinstance(item.__self__, types.ModuleType) else [item.__self__]
         if kind is _LOCK:
             self.locks.append(item)
-        elif _nature(kind) == "opaque":
+        elif (nature := _nature(kind)) == "opaque":
             self.opaque.append(item)
-        elif _nature(kind) == "open":
+        elif nature == "open":
             return self._add_instance(item, kind)
         return ()
 
@@ -137,7 +137,7 @@ def _is_own_class(kind: type) -> bool:
 
 
 @functools.cache
-def _nature(kind: type) -> Literal["stateless", "open", "opaque"]:
+def _nature(kind: Any) -> Literal["stateless", "open", "opaque"]:
     if kind in _SEE_THROUGH:
         return "open"
     is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)

@@ -14,9 +14,9 @@ from specrunner.harness.langchain.tools import mock_function
 from specrunner.harness.project import CannotLoad
 from specrunner.harness.session import Session
 from specrunner.result import Finding
-from specrunner.run.protocol import Report, timeout_finding
-from specrunner.run.verdict import attach_evidence, report_on
 from specrunner.tree import KEY, KeyPath
+from specrunner.worker.protocol import Report, timeout_finding
+from specrunner.worker.verdict import attach_evidence, report_on
 
 
 def play(agent: Agent, conversation: Conversation) -> Report:
