@@ -1,16 +1,18 @@
 """Keeps the values of secret-looking variables out of everything that is shown or stored."""
 
+import base64
 import dataclasses
 import json
 import re
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 MASK = "***"
 SECRET_NAME = re.compile(
-    r"(^|[_.-])(api_?key|key|token|secret|password|passwd|pwd?(?<=[_.-]pwd)|pass|credentials?|authorization|cookie)"
+    r"(^|[_.-])(api_?key|key|token|secret|password|passwd|pwd?(?<=[_.-]pwd)|pass|pat|credentials?|authorization|cookie)"
     r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_|password$",
     re.IGNORECASE,
 )
@@ -20,7 +22,8 @@ API_KEY_NAME = re.compile(
     r"|(API|OPENAI|ANTHROPIC|CLAUDE|GEMINI|GOOGLE|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER|TAVILY|LLM)_KEY",
     re.IGNORECASE,
 )
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+# A password inside a URL or a connection string.
+_EMBEDDED = re.compile(r"://[^/:@\s]*:([^/@\s]+)@|(?:key|password|pwd|secret|token|sig)=([^;&\s]+)", re.IGNORECASE)
 # Anything shorter is too likely to be an ordinary word or number in a report.
 SHORTEST_SECRET = 8
 
@@ -31,18 +34,32 @@ T = TypeVar("T")
 
 def learn(variables: Mapping[str, str | None]) -> None:
     for name, value in variables.items():
-        if value:
-            for secret in (
-                [value.strip()]
-                if SECRET_NAME.search(name) or API_KEY_NAME.search(name)
-                else _URL_PASSWORD.findall(value)
-            ):
-                add(secret)
+        if value and (SECRET_NAME.search(name) or API_KEY_NAME.search(name)):
+            add(value.strip())
+        for found in _EMBEDDED.finditer(value or ""):
+            add(found[1] or found[2])
+
+
+def learn_basic_auth(header: str) -> None:
+    """Base64 hides a known password from the mask, and from nobody else."""
+    scheme, _, token = header.partition(" ")
+    with suppress(ValueError):
+        if scheme.lower() == "basic" and mask(decoded := base64.b64decode(token).decode(errors="replace")) != decoded:
+            add(token)
 
 
 def add(secret: str) -> None:
     if len(secret) >= SHORTEST_SECRET and secret not in _secrets:
-        adopt([secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1]])
+        escaped = (escape(secret, safe, errors="replace") for escape in (quote, quote_plus) for safe in ("", "/"))
+        adopt(
+            [
+                secret,
+                *escaped,
+                json.dumps(secret)[1:-1],
+                json.dumps(secret, ensure_ascii=False)[1:-1],
+                repr(secret)[1:-1],
+            ]
+        )
 
 
 def known() -> list[str]:

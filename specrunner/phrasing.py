@@ -66,11 +66,11 @@ def listed(items: Iterable[str], limit: int = 30) -> str:
     return ", ".join(every[:limit]) + more or "none"
 
 
-def nearest(name: str, names: Iterable[str]) -> str | None:
+def nearest(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
     import difflib
 
     by_folded = {each.casefold(): each for each in names}
-    close = difflib.get_close_matches(unicodedata.normalize("NFKC", name[:100]).casefold(), by_folded, n=1)
+    close = difflib.get_close_matches(unicodedata.normalize("NFKC", name[:100]).casefold(), by_folded, 1, likeness)
     return by_folded[close[0]] if close else None
 
 

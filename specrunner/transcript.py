@@ -165,7 +165,8 @@ class Verdict:
 class Transcript:
     """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end.
 
-    `edges` pairs each node with those that it sent the graph to.
+    `edges` pairs each node with those that it sent the graph to. The messages before `answered_from` are the
+    latest input, and what came before it. `tool_schemas` is left out of results.
     """
 
     messages: tuple[Message, ...] = ()
@@ -184,12 +185,16 @@ class Transcript:
     seconds: float = 0
     ended: Ending | None = None
     verdicts: tuple[Verdict, ...] = ()
+    answered_from: int = 0
     known_tools: tuple[str, ...] = ()
+    tool_schemas: dict[str, dict[str, Any]] = field(default_factory=dict)
     known_nodes: tuple[str, ...] = ()
 
     @property
     def answer(self) -> str | None:
-        return next((each.content for each in reversed(self.messages) if each.role == "assistant"), None)
+        return next(
+            (each.content for each in reversed(self.messages[self.answered_from :]) if each.role == "assistant"), None
+        )
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -221,7 +226,7 @@ class Transcript:
             same = len(before) if call.messages[: len(before)] == before else common_start(before, call.messages)
             calls.append(replace(call, messages=call.messages[same:], repeated=same))
             before = call.messages
-        return replace(self, model_calls=tuple(calls))
+        return replace(self, model_calls=tuple(calls), tool_schemas={})
 
     def whole_model_calls(self) -> Iterator[ModelCall]:
         """The calls of a compacted transcript, each with all its messages again."""

@@ -10,11 +10,13 @@ Keys = tuple[str, ...]
 _WIDTH = 100
 _ONE_ENTRY_A_LINE = frozenset(("tests", "turns", "responses", "expect", "tool_mocks", "sent", "executed"))
 _LONGEST_PHRASE = 70
-# Digits and the calendar's names are what changes by itself in a prompt. Braces would be read as a template.
-_UNSTEADY = re.compile(
-    r"\S*[\d{}<>]\S*|\*\*\*+|\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June"
-    r"|July|August|September|October|November|December)\b"
+_CALENDAR = (
+    r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?"
+    r"|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|[AP]M|o'clock"
 )
+_AMOUNT = r"[$€£₩]?\d{1,3}(?:,\d{3})*%?[.,;]?(?!\S)"
+# Dates and ids change by themselves in a prompt. A plain amount is a rule. Braces would be read as a template.
+_UNSTEADY = re.compile(rf"(?:\d+ )?\b(?:{_CALENDAR})\b(?:\.? +\d+)?|(?<!\S)(?!{_AMOUNT})\S*[\d{{}}<>]\S*|\*\*\*+")
 
 
 def spec_text(data: dict[str, Any], comments: dict[Keys, str] | None = None) -> str:

@@ -6,8 +6,11 @@ from specrunner.transcript import Transcript
 
 @check(example="{contains: [sunny, 23], ignore_case: true}")
 def answer(expected: Text, seen: Transcript) -> Findings:
-    """The last assistant message. Fails if there is none."""
+    """The last assistant message. Fails if there is none since the latest input."""
     if seen.answer is None:
-        yield Finding("there is no assistant message", hint="If the graph keeps its answer elsewhere, check state.")
+        yield Finding(
+            "there is no assistant message in reply to the input",
+            hint="If the graph keeps its answer elsewhere, check state.",
+        )
     else:
         yield from expected.findings(seen.answer, "the answer")

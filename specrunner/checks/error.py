@@ -1,7 +1,10 @@
 from dataclasses import replace
+from typing import Self
+
+from pydantic import model_validator
 
 from specrunner.checks.check import Findings, check
-from specrunner.matchers.model import Words, about
+from specrunner.matchers.model import Words, about, refuse
 from specrunner.matchers.text import Text
 from specrunner.result import Finding
 from specrunner.transcript import Raised, Transcript
@@ -12,6 +15,13 @@ class ErrorPattern(Text):
 
     type: Words | None = about("The exception's class, or one of its base classes.")
     message: Text | None = about("The error's message.")
+
+    @model_validator(mode="after")
+    def _is_not_a_switch(self) -> Self:
+        if self.equals in ("true", "false"):
+            hint = "Any error fails a test unless this check names it. To accept any, write {type: Exception}."
+            refuse("error takes the error's message, not true or false", hint=hint)
+        return self
 
     def differences(self, raised: Raised) -> Findings:
         if self.type and not any(_names(self.type, dotted) for dotted in raised.types):

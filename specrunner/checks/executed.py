@@ -1,4 +1,5 @@
 from specrunner.checks.check import Findings, check, unknown_names
+from specrunner.checks.impossible import impossible_bans
 from specrunner.matchers.path import RunPath
 from specrunner.transcript import Transcript
 
@@ -7,3 +8,4 @@ from specrunner.transcript import Transcript
 def executed(expected: RunPath, seen: Transcript) -> Findings:
     """The tools that really ran, mocked or not, sub-agents' included. Not those that another tool's code calls."""
     yield from unknown_names(expected.names(), seen.known_tools) or expected.findings(seen.tool_runs)
+    yield from impossible_bans(expected, seen.tool_schemas, seen.tool_runs)

@@ -5,8 +5,8 @@ from pydantic import model_validator
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.count import Count
 from specrunner.matchers.data import Data, json_miss
-from specrunner.matchers.model import Miss, Phrase, Some, about
-from specrunner.matchers.request import RequestPattern
+from specrunner.matchers.model import Miss, Some, about
+from specrunner.matchers.request import RequestPattern, text_miss
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed, shorten
 from specrunner.result import Finding
@@ -26,11 +26,11 @@ class RequestsMade(RequestPattern):
         return self
 
     def detail_miss(self, request: HttpRequest) -> Miss | None:
+        if miss := super().detail_miss(request):
+            return miss
         for name, text in self.headers.items():
-            value = request.headers.get(name.lower())
-            miss = Miss("is missing", text, Phrase("nothing")) if value is None else next(text.misses(value), None)
-            if miss:
-                return miss._replace(at=("headers", name, *miss.at), inside=(f"the header {name}",))
+            if miss := text_miss(text, request.headers.get(name.lower()), f"the header {name}", "headers", name):
+                return miss
         if "json_" in self.model_fields_set and (miss := json_miss(self.json_, request.body)):
             return miss._replace(at=("json", *miss.at), inside=("body", *miss.inside))
         return None
@@ -40,7 +40,7 @@ class RequestsMade(RequestPattern):
 def http(expected: Some[RequestsMade], seen: Transcript) -> Findings:
     """HTTP requests that the agent made. Calls to its model are not among them."""
     for index, pattern in enumerate(expected):
-        misses = [(request, pattern.detail_miss(request)) for request in seen.requests if pattern.fits(request)]
+        misses = [(request, pattern.detail_miss(request)) for request in seen.requests if pattern.addresses(request)]
         times = sum(miss is None for _, miss in misses)
         if pattern.times.holds(times) if pattern.times else times:
             continue

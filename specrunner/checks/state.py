@@ -21,6 +21,8 @@ def _follow(value: Any, path: str) -> tuple[Any, str]:
         elif isinstance(value, list) and step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value):
             value = value[int(step)]
         else:
+            if "[" in step:
+                return ABSENT, "An item of a list is written with dots, as in messages.-1.content."
             return ABSENT, suggestion(step, value, "The keys there") if isinstance(value, dict) else ""
         if not dot:
             return value, ""

@@ -1,4 +1,5 @@
 from specrunner.checks.check import Findings, check, unknown_names
+from specrunner.checks.impossible import impossible_bans
 from specrunner.matchers.path import CallPath
 from specrunner.transcript import Transcript
 
@@ -9,3 +10,4 @@ def trajectory(expected: CallPath, seen: Transcript) -> Findings:
     # A scripted model may ask for a tool that does not exist, on purpose.
     known = tuple(dict.fromkeys((*seen.known_tools, *(call.name for call in seen.tool_calls))))
     yield from unknown_names(expected.names(), known) or expected.findings(seen.tool_calls)
+    yield from impossible_bans(expected, seen.tool_schemas, seen.tool_calls)

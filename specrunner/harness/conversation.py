@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from specrunner.harness import raising
+from specrunner.harness import background, raising
 from specrunner.harness.ledger import Halt
 from specrunner.harness.session import Session
 from specrunner.harness.simulated_user import Ask, UserPlayer
@@ -14,7 +14,17 @@ from specrunner.matchers.values import settle
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
 from specrunner.spec.test import Turn
-from specrunner.transcript import Ending, HttpRequest, Message, ModelCall, NodeRun, Pause, ToolRun, Transcript
+from specrunner.transcript import (
+    Ending,
+    HttpRequest,
+    Message,
+    ModelCall,
+    NodeRun,
+    Pause,
+    ToolRun,
+    Transcript,
+    common_start,
+)
 from specrunner.tree import KEY, KeyPath
 
 
@@ -50,6 +60,8 @@ class Conversation:
     _pauses: dict[str, tuple[Pause, ...]] = field(default_factory=dict)
     _ran_nodes: dict[str, None] = field(default_factory=dict)
     _revised: dict[int, Message] = field(default_factory=dict)
+    _given: Any = None
+    _answered_from: int = 0
     _turn_started: float | None = None
 
     @property
@@ -83,12 +95,14 @@ class Conversation:
         session, error = self.session, None
         self._thread = turn.thread or self._thread
         session.script.begin_turn(len(self.turns))
-        self._turn_started = session.ledger.now()
+        self._turn_started, self._given = session.ledger.now(), turn.input
+        background.forget()
         try:
             if turn.input is not None:
                 await driver.say(turn.input, self._thread, (*at, "args" if session.plan.tool else "input"))
             else:
                 await driver.resume(self._answers(turn, at), self._thread)
+            await background.wait(driver.is_async)
         except Halt:
             pass
         except BaseException as raised:
@@ -166,8 +180,11 @@ class Conversation:
             requests=tuple(by_kind[HttpRequest]),
             error=raising.describe(error) if error is not None and not ledger.halted else None,
             seconds=seconds,
+            answered_from=_count_given(self._given, observed.get("messages", ())),
             **observed,
         )
+        if self._given is not None:
+            self._answered_from = sum(len(turn.messages) for turn in self.turns) + seen.answered_from
         ledger.edges.clear()
         self._pauses[self._thread] = seen.pauses
         self.turns.append(seen)
@@ -192,7 +209,17 @@ class Conversation:
             ),
             structured=next((turn.structured for turn in reversed(self.turns) if turn.structured is not None), None),
             error=raised.error,
+            answered_from=self._answered_from,
             turns=len(self.turns),
             seconds=sum(turn.seconds for turn in self.turns),
             ended=self.ended,
         )
+
+
+def _count_given(given: Any, messages: tuple[Message, ...]) -> int:
+    """How many of a turn's first messages are its input, and so not something that the agent said."""
+    history = given.get("messages") if isinstance(given, dict) else given
+    if not isinstance(history, list):
+        return 0
+    typed = [each.get("content", "") if isinstance(each, dict) else getattr(each, "content", each) for each in history]
+    return common_start(typed, [message.content for message in messages])

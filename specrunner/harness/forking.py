@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from specrunner.harness import lanes
+from specrunner.harness import background, lanes
 
 # These start tasks and threads for work that they then wait for, or that is told apart by graph step.
 _OWN_SCHEDULING = ("langgraph.", "asyncio.", "concurrent.", "anyio.")
@@ -44,6 +44,7 @@ def forking(start: Callable[..., Any], unless_from: tuple[str, ...] = ()) -> Cal
             parent.awaits(lane.key, future)
         else:
             setattr(future, _BRANCH, lane.key)
+        background.note(future)
         return future
 
     return started
@@ -96,6 +97,7 @@ def _follow_threads() -> list[tuple[Any, str, Any]]:
         future = submit(pool, _in_thread(lane, function), *args, **kwargs)
         branches.setdefault(parent, []).append(lane.key)
         setattr(future, _BRANCH, lane.key)
+        background.note(future)
         return future
 
     def shutdown_and_wait(pool: Any, wait: bool = True, **options: Any) -> None:
@@ -115,6 +117,7 @@ def _follow_threads() -> list[tuple[Any, str, Any]]:
             lane = lanes.current().fan_out()
             vars(thread).update({"run": _in_thread(lane, thread.run), _BRANCH: lane.key})
         start(thread)
+        background.note(thread)
 
     return [
         (ThreadPoolExecutor, "submit", submit_in_lane),

@@ -1,6 +1,7 @@
 """Answers HTTP requests from a test's mocks, and says which mock to write for a request that has none."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from specrunner import masking
@@ -32,6 +33,16 @@ class HttpMocks:
                 cause = f"the agent made a request whose mock is spent: {_named(request)}"
                 self._ledger.halt(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
         return None
+
+    def near_miss(self, request: HttpRequest) -> Iterator[Finding]:
+        """Why the first mock for this address did not answer."""
+        for entry in self._mocks.entries:
+            if entry.value.addresses(request) and (miss := entry.value.detail_miss(request)):
+                hint = "body is what the request must hold. The answer goes under json or text." * (
+                    miss.at[0] == "body"
+                )
+                yield replace(miss.finding("the request", *entry.at), hint=hint).under(lead="this mock does not fit: ")
+                return
 
     def unused(self) -> Iterator[Finding]:
         return unused_entries(self._mocks, "this HTTP mock")

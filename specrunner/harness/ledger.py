@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from specrunner.harness.lanes import Key
 from specrunner.result import Finding, Kind
+from specrunner.transcript import ToolOutline
 
 
 class Halt(BaseException):
@@ -25,6 +26,7 @@ class Ledger:
         self.events: list[tuple[Key, Any]] = []
         self.edges: set[tuple[str, str]] = set()
         self.known_tools: dict[str, None] = {}
+        self.offered: dict[str, ToolOutline] = {}
         self.start_clock()
 
     def start_clock(self) -> None:

@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any, NoReturn
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from specrunner import masking
 from specrunner.harness import session
 from specrunner.harness.raising import users_frames
 from specrunner.result import Finding
@@ -143,6 +144,7 @@ def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].removesuffix({"http": ":80", "https": ":443"}.get(parts.scheme, "\0"))
     named = {str(name).lower(): str(value) for name, value in dict(headers).items()}
+    masking.learn_basic_auth(named.get("authorization", ""))
     query = parse_qs(parts.query, keep_blank_values=True)
     return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named)
 

@@ -5,6 +5,7 @@ import enum
 import math
 from collections import deque
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel
@@ -19,7 +20,7 @@ def to_data(value: Any, _within: tuple[int, ...] = ()) -> Any:
         return value
     if isinstance(value, enum.Enum):
         return to_data(value.value, _within)
-    if isinstance(value, float):
+    if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else str(value)
     if isinstance(value, int):
         return int(value)

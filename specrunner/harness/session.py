@@ -109,6 +109,8 @@ class Session:
 
     def refuse(self, request: HttpRequest, frames: tuple[Frame, ...] = ()) -> NoReturn:
         finding = self.replayed_http.difference(request) if self.replayed_http else unmocked(request)
+        for near_miss in self.http_mocks.near_miss(request):
+            self.ledger.note(near_miss)
         self.ledger.halt(replace(finding, frames=frames), "stale" if self.replayed_http else "fault")
 
 

@@ -20,6 +20,10 @@ _OTHER_NAMES = {
     "any_order": ["unordered"],
     "exact": ["strict", "equals"],
     "ordered": ["in_order"],
+    **{name: ["$min"] for name in ("$gt", "$gte")},
+    **{name: ["$max"] for name in ("$lt", "$lte")},
+    "$in": ["$one_of"],
+    "$regex": ["$matches"],
     "regex": ["matches"],
     "includes": ["contains"],
     "arguments": ["args"],
@@ -134,7 +138,7 @@ def _where_it_belongs(tree: Any, path: KeyPath, level: str) -> str:
     if "$equals" in keys and not key.startswith("$"):
         return f"Beside an operator, only operators can stand. Write {{$includes: {{{key}: ...}}}}."
     if "$equals" in keys:
-        return f"{suggestion(key, keys)} For data with a key that starts with $, use $equals."
+        return f"{suggestion(meant(key, keys) or key, keys)} For data with a key that starts with $, use $equals."
     if key in CHECKS and "expect" in keys:
         return f"{key} is a check: indent it under expect."
     if len(path) == 1 and level != "test" and key in keys_at("test", ()):

@@ -15,7 +15,7 @@ from specrunner.load.rules import NO_AGENT, breaches
 from specrunner.load.test import Setup, Test, settle_references, shown_agent
 from specrunner.load.validation import hold_to_schema, validated
 from specrunner.load.variables import Scope, has_placeholder, names_used
-from specrunner.load.variants import MAX_TESTS, Variant, by_row, row_place, rows_of, variants
+from specrunner.load.variants import MAX_TESTS, Variant, by_row, refuse_misspelt_columns, row_place, rows_of, variants
 from specrunner.phrasing import suggestion
 from specrunner.result import Case, Gate
 from specrunner.source import Problem, Span, place_of, shown_path
@@ -100,9 +100,10 @@ class SpecFileBuilder:
         if how is None:
             validated(Plan, tree, span, self._problems, filled=False)
             return
-        rows = rows_of(
-            how, whole, span, names_used([tree, unfilled.get("vars")]) if how.cases else set(), self.datasets
-        )
+        wanted = names_used([tree, unfilled.get("vars")]) if how.cases else set()
+        rows = rows_of(how, whole, span, wanted, self.datasets)
+        if isinstance(defaults := unfilled.get("vars"), Map):
+            refuse_misspelt_columns(rows, wanted, wanted & defaults.keys())
         first = len(self.tests)
         packed_tree = pickle.dumps(whole if multiplying else tree) if self._runnable else b""
         made, tried = [], set()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from specrunner.load.datasets import Row, read_rows, split_sheet
 from specrunner.load.variables import column_name, has_placeholder
-from specrunner.phrasing import as_json, listed, shorten
+from specrunner.phrasing import as_json, listed, nearest, shorten
 from specrunner.source import Problem, Span, place_of, shown_path
 from specrunner.spec.test import Multiplication
 from specrunner.tree import Map, locate, plain
@@ -31,6 +31,16 @@ def rows_of(how: Multiplication, tree: Map, span: Span, wanted: set[str], files:
         files.add(split_sheet(path)[0])
         return read_rows(path, wanted, named_at)
     return [Row(values, locate(tree, span, ("cases", index))) for index, values in enumerate(how.cases or ())]
+
+
+def refuse_misspelt_columns(rows: list[Row], wanted: set[str], defaulted: set[str]) -> None:
+    """A variable with a value under `vars` would hide the slip: every row would test that value."""
+    used = {"id", *map(column_name, wanted)}
+    for columns, span in {frozenset(map(column_name, row.values)): row.span for row in reversed(rows)}.items():
+        for column in sorted(columns - used):
+            if meant := nearest(column, (name for name in defaulted if column_name(name) not in columns), 0.75):
+                cause = f"nothing uses {column}, and {meant} would come from vars and not from this row"
+                raise Problem(cause, span, f"If it is meant as {meant}, rename it.")
 
 
 def variants(how: Multiplication, rows: list[Row], room: int, span: Span) -> Iterator[Variant]:

@@ -88,6 +88,15 @@ def _compiles(pattern: str) -> str:
     if "\b" in pattern:
         hint = r"Put the regular expression in single quotes: '\bword\b'."
         refuse(r"inside double quotes, \b is a backspace and not a word boundary", hint=hint)
+    if re.fullmatch(r"/.+/[gims]{1,3}", pattern) and not pattern.endswith(("/ms", "/img", "/msg", "/sms", "/sig")):
+        refuse(
+            "slashes are not written around a regular expression", hint="Leave them out. For /i, add ignore_case: true."
+        )
+    if re.search(r"^\||(?<![\\[])\|$", pattern):
+        refuse(
+            "with nothing on one side of the |, this matches any text",
+            hint=r"Remove the |, or write \| for the character.",
+        )
     if posix := re.search(r"(?<!\\)\[\^?(\[:\w+:\])", pattern):
         refuse(
             f"{posix[1]} has no meaning in these regular expressions", hint=r"Write \d, \w, \s or a range, as in [a-z]."

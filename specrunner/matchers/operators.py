@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import Annotated
 
-from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regexes, Words, about
+from pydantic import AfterValidator
+
+from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regexes, Words, about, refuse
 from specrunner.phrasing import as_json, quoted
 
 
@@ -12,10 +15,19 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _without_final_break(text: str) -> str:
+    if text.endswith("\n") and text.strip() and not text.endswith("\n\n"):
+        hint = "Write |- or >- to leave it out. For several texts, write a list."
+        refuse("this text ends in a line break, so it would hardly ever be found", hint=hint)
+    return text
+
+
 class TextOperators(Model):
     contains: OneOrMany[Words] | None = about("The text contains this, or all of these.")
     contains_any: OneOrMany[Words] | None = about("The text contains at least one of these.")
-    not_contains: OneOrMany[Words] | None = about("The text does not contain this, or any of these.")
+    not_contains: OneOrMany[Annotated[Words, AfterValidator(_without_final_break)]] | None = about(
+        "The text does not contain this, or any of these."
+    )
     starts_with: Words | None = about("The text starts with this.")
     ends_with: Words | None = about("The text ends with this.")
     matches: Regexes | None = about("This regular expression is found in the text. Use single quotes.")

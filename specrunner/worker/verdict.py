@@ -29,7 +29,8 @@ Placed = tuple[KeyPath, str, Any, Transcript]
 def report_on(conversation: Conversation, ask: Ask) -> Report:
     session, ledger = conversation.session, conversation.session.ledger
     known = tuple(ledger.known_tools)
-    whole = replace(conversation.whole(), known_tools=known)
+    schemas = {name: tool.parameters for name, tool in ledger.offered.items()}
+    whole = replace(conversation.whole(), known_tools=known, tool_schemas=schemas)
     findings: list[Finding] = []
     verdicts: list[Verdict] = []
     units = met = 0
@@ -82,7 +83,8 @@ def _checks(conversation: Conversation, whole: Transcript) -> Iterator[Placed]:
     plan = conversation.session.plan
     for index, (turn, seen) in enumerate(zip(plan.turns or (), conversation.turns, strict=False)):
         for name, expected in (turn.expect or {}).items():
-            yield ("turns", index, "expect"), name, expected, replace(seen, known_tools=whole.known_tools)
+            knowing = replace(seen, known_tools=whole.known_tools, tool_schemas=whole.tool_schemas)
+            yield ("turns", index, "expect"), name, expected, knowing
     for name, expected in (plan.expect or {}).items():
         yield ("expect",), name, expected, whole
     for index, expect in enumerate(plan.inherited):

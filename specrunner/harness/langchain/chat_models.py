@@ -118,6 +118,7 @@ def respond(
     if mutation := running.conditions.mutation:
         request = mutation.on_request(request)
     running.ledger.known_tools.update(dict.fromkeys(request.tools))
+    running.ledger.offered.update(request.tools)
     plain_tools.watch(request.tools, running)
     outcome: dict[str, Any] = {"error": "no response"}
     try:

@@ -1,0 +1,40 @@
+"""Work that the agent's own code starts and does not wait for, such as an audit request sent from a thread."""
+
+import asyncio
+import sys
+import threading
+import time
+from typing import Any
+
+from specrunner.harness.project import is_users_file
+
+# Long enough for work whose services are mocked. A loop that never ends costs this once.
+PATIENCE = 2.0
+_started: list[Any] = []
+
+
+def note(work: Any) -> None:
+    """Take a thread, future or task, if it was the user's code that called the caller."""
+    if is_users_file(sys._getframe(2).f_code.co_filename):
+        _started.append(work)
+
+
+def forget() -> None:
+    _started.clear()
+
+
+async def wait(in_loop: bool) -> None:
+    """Let it finish within its turn, so that checks see what it did, on every run."""
+    deadline = time.monotonic() + PATIENCE
+    while any(map(_is_running, list(_started))) and time.monotonic() < deadline:
+        if in_loop:
+            await asyncio.sleep(0.002)
+        else:
+            time.sleep(0.002)
+    forget()
+
+
+def _is_running(work: Any) -> bool:
+    if isinstance(work, threading.Thread):
+        return work.is_alive()
+    return not work.done() and (not asyncio.isfuture(work) or work.get_loop().is_running())
