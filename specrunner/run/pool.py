@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from specrunner.worker.protocol import Job, Report
 T = TypeVar("T")
 # Quick tests are sent several at a time, so that a worker need not wait for the main process between them.
 _BATCH_SECONDS = 0.05
-_LARGEST_BATCH = 16
+_LARGEST_BATCH = 32
+_UNATTENDED = 0.95
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,7 @@ class _Slot(Generic[T]):
         self._host: Host | None = None
         self._worker: Process | None = None
         self._batch = 1
+        self._quickest = 0.0
 
     def work(self) -> None:
         try:
@@ -127,6 +130,8 @@ class _Slot(Generic[T]):
             return
         self._worker = worker
         self._hosts.send(worker, "run", [job for _, job in jobs])
+        # Waking for each report would take a core from a worker each time. They wait in the pipe meanwhile.
+        time.sleep(_UNATTENDED * self._quickest * (len(jobs) - 1))
         for index, (task, job) in enumerate(jobs):
             report = self._hosts.receive(worker, task.limit, job.conditions.timeout)
             self._host.libraries.update(dict.fromkeys(report.libraries))
@@ -136,4 +141,5 @@ class _Slot(Generic[T]):
                 self._backlog.put_back([task for task, _ in jobs[index + 1 :]])
                 self._let_go(report)
                 return
+            self._quickest = min(self._quickest, report.seconds) if index else report.seconds
             self._batch = min(_LARGEST_BATCH, 2 * self._batch) if report.seconds < _BATCH_SECONDS else 1

@@ -7,7 +7,6 @@ from multiprocessing.connection import Connection
 
 from specrunner.worker import lifetime
 from specrunner.worker.capture import Capture
-from specrunner.worker.deferred_imports import defer_unused_packages
 
 
 def live(connection: Connection, scratch: str, parent: int | None) -> None:
@@ -17,6 +16,8 @@ def live(connection: Connection, scratch: str, parent: int | None) -> None:
         gc.disable()
         capture = Capture(scratch)
         try:
+            from specrunner.harness.langchain.deferred_imports import defer_unused_packages
+
             defer_unused_packages()
             from specrunner.harness.langchain.setup import install_seams
             from specrunner.worker.serving import Worker

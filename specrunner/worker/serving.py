@@ -125,7 +125,11 @@ class Worker:
     def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(args[0], str | os.PathLike):
             path = os.path.abspath(args[0])
-            if isinstance(path, str) and is_users_file(path) and not path.startswith(self._scratch):
+            if (
+                isinstance(path, str)
+                and is_users_file(path)
+                and not (path.startswith(self._scratch) or path.endswith(".pyc"))
+            ):
                 self._files[path] = self._files.get(path, True) and not args[2] & (os.O_WRONLY | os.O_RDWR)
 
     def _take_snapshot(self) -> None:

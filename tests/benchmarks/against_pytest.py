@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from specrunner.phrasing import counted
 from tests.benchmarks import workload
 from tests.benchmarks.measuring import PYTHON, SPECRUNNER, medians, peak_megabytes
 
@@ -31,7 +32,7 @@ def _rows(title, times):
 def suites(project, rounds):
     for count in (1, 100, 1000):
         workload.write_all(project, count)
-        yield from _rows(f"{count:,} tests", medians(project, _commands(count), rounds))
+        yield from _rows(counted(count, "test"), medians(project, _commands(count), rounds))
 
 
 def large(project, rounds):
@@ -73,7 +74,7 @@ def watch(project, rounds):
             for _ in range(3 * rounds):
                 time.sleep(0.5)
                 started = time.perf_counter()
-                project.write(path, (project.folder / path).read_bytes() + b"\n")
+                project.write("saving.tmp", (project.folder / path).read_bytes() + b"\n").replace(project.folder / path)
                 until_verdict()
                 times.append(time.perf_counter() - started)
             seconds = statistics.median(times)

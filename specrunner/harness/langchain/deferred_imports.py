@@ -4,6 +4,8 @@ import importlib.util
 import sys
 from typing import Any
 
+from pydantic import BaseModel
+
 # LangChain imports one small module of this package, whose __init__ loads hundreds more: a fifth of the start-up.
 _PACKAGES = ("langsmith.types",)
 
@@ -12,6 +14,14 @@ def defer_unused_packages() -> None:
     for name in _PACKAGES:
         if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.submodule_search_locations:
             _defer(spec)
+    # httpx imports its own command line, with rich and pygments, and does without it if that fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Models take their config from the base class when they are defined. These are for traces, which are mostly off.
+    BaseModel.model_config["defer_build"] = True
+    try:
+        importlib.import_module("langsmith.schemas")
+    finally:
+        del BaseModel.model_config["defer_build"]
 
 
 def _defer(spec: Any) -> None:
