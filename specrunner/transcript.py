@@ -189,6 +189,7 @@ class Transcript:
     known_tools: tuple[str, ...] = ()
     tool_schemas: dict[str, dict[str, Any]] = field(default_factory=dict)
     known_nodes: tuple[str, ...] = ()
+    known_keys: tuple[str, ...] = ()
 
     @property
     def answer(self) -> str | None:

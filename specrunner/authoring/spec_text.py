@@ -16,7 +16,9 @@ _CALENDAR = (
 )
 _AMOUNT = r"[$€£₩]?\d{1,3}(?:,\d{3})*%?[.,;]?(?!\S)"
 # Dates and ids change by themselves in a prompt. A plain amount is a rule. Braces would be read as a template.
-_UNSTEADY = re.compile(rf"(?:\d+ )?\b(?:{_CALENDAR})\b(?:\.? +\d+)?|(?<!\S)(?!{_AMOUNT})\S*[\d{{}}<>]\S*|\*\*\*+")
+_UNSTEADY = re.compile(
+    rf"(?:(?<!\S)\d\S* )?\b(?:{_CALENDAR})\b(?:[.,]? +\d\S*)?|(?<!\S)(?!{_AMOUNT})\S*[\d{{}}<>]\S*|\*\*\*+"
+)
 
 
 def spec_text(data: dict[str, Any], comments: dict[Keys, str] | None = None) -> str:

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from specrunner.checks.check import Findings, check
+from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.data import ABSENT, Data, data_miss
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding
@@ -42,3 +42,5 @@ def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Trans
                 if value is ABSENT
                 else miss.finding(path, path)
             )
+        elif value is ABSENT and seen.known_keys and path not in seen.known_keys:
+            yield from unknown_names([(path.partition(".")[0], (path, KEY))], seen.known_keys, "state key")

@@ -12,10 +12,13 @@ from specrunner.matchers.model import Miss, Number, Phrase, Yes, about, as_writt
 from specrunner.matchers.operators import TextOperators, nfc
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.values import Scalar, Value, cell_value, settle, shape_of
-from specrunner.phrasing import flow_yaml, quoted, shorten, suggestion
-from specrunner.tree import Cell
+from specrunner.phrasing import flow_yaml, nearest, quoted, shorten, suggestion
+from specrunner.tree import KEY, Cell, KeyPath
 
 ABSENT = Phrase("nothing")
+
+
+_OTHER_KEYWORDS = {"minContains", "maxContains", "dependencies", "definitions", "description", "then", "else", "$defs"}
 
 
 def _is_a_schema(schema: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +37,20 @@ def _is_a_schema(schema: dict[str, Any]) -> dict[str, Any]:
     if not schema.keys() & kind.VALIDATORS.keys():
         hint = suggestion(next(iter(schema)), kind.VALIDATORS)
         refuse("this JSON Schema has no rule in it, so it accepts anything", hint=hint)
+    _refuse_misspelt_keywords(schema, kind.VALIDATORS.keys() | _OTHER_KEYWORDS, ())
     return schema
+
+
+def _refuse_misspelt_keywords(schema: Any, keywords: set[str], at: KeyPath) -> None:
+    """JSON Schema passes over a keyword that it does not know."""
+    for key, value in schema.items() if isinstance(schema, dict) else ():
+        if key not in keywords and (meant := nearest(key, keywords, 0.8)):
+            refuse(f"{key} means nothing in a JSON Schema", *at, key, KEY, hint=f"Did you mean {meant}?")
+        if key in ("properties", "$defs", "anyOf", "allOf", "oneOf", "prefixItems") and isinstance(value, dict | list):
+            for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+                _refuse_misspelt_keywords(inner, keywords, (*at, key, step))
+        elif key in ("items", "additionalProperties", "contains", "not"):
+            _refuse_misspelt_keywords(value, keywords, (*at, key))
 
 
 if TYPE_CHECKING:

@@ -3,20 +3,25 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import BeforeValidator
 
 from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regexes, Words, about, refuse
 from specrunner.phrasing import as_json, quoted
+from specrunner.tree import Cell
 
 
 def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _without_final_break(text: str) -> str:
-    if text.endswith("\n") and text.strip() and not text.endswith("\n\n"):
+def _can_be_found(text: Any) -> Any:
+    """A slip in text that must not be there would never show."""
+    if isinstance(text, Cell) and text.strip() and (text != text.strip() or "\n" in text):
+        hint = 'Remove it. For several texts, or to keep it, write a list in the cell: ["a", "b "].'
+        refuse(f"the cell {quoted(text)} has a line break, or a space at one end", hint=hint)
+    if isinstance(text, str) and text.endswith("\n") and text.strip() and not text.endswith("\n\n"):
         hint = "Write |- or >- to leave it out. For several texts, write a list."
         refuse("this text ends in a line break, so it would hardly ever be found", hint=hint)
     return text
@@ -25,7 +30,7 @@ def _without_final_break(text: str) -> str:
 class TextOperators(Model):
     contains: OneOrMany[Words] | None = about("The text contains this, or all of these.")
     contains_any: OneOrMany[Words] | None = about("The text contains at least one of these.")
-    not_contains: OneOrMany[Annotated[Words, AfterValidator(_without_final_break)]] | None = about(
+    not_contains: OneOrMany[Annotated[Words, BeforeValidator(_can_be_found)]] | None = about(
         "The text does not contain this, or any of these."
     )
     starts_with: Words | None = about("The text starts with this.")

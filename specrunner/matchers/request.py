@@ -39,7 +39,9 @@ class RequestPattern(Model):
     method: Annotated[Words, AfterValidator(_is_a_method)] | None = about(
         "GET, POST and so on. Any method when left out."
     )
-    url: Annotated[Words, AfterValidator(_is_an_address)] = about("The address without its query. * is any text.", "*")
+    url: Annotated[Words, AfterValidator(_is_an_address)] = about(
+        "The address without its query. * is any text. A mock must have one.", "*"
+    )
     query: dict[str, OneOrMany[Text]] = about("Query parameters that the request has. It may have others.", {})
     body: Text | None = about("The request's body, as text.")
 

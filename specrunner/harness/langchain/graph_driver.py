@@ -202,6 +202,7 @@ class GraphDriver:
             "store": _items_in(self._graph.store) if self._reads_store else (),
             "pauses": tuple(pauses),
             "known_nodes": shape.nodes,
+            "known_keys": tuple(self._graph.stream_channels_list) if self._reads_state and shape.has_state else (),
         }
 
     def _changes(self, messages: list[BaseMessage], thread: str) -> dict[str, Any]:

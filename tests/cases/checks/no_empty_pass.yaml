@@ -49,3 +49,11 @@ tests:
     description: its order_id has the type string
     use: refunded
     expect: {trajectory: {never: [{name: refund, args: {$includes: {order_id: 123}}}]}}
+
+  - name: "passes: a key of the state that was never set"
+    use: refunded
+    expect: {state: {structured_response: {$absent: true}}}
+  - name: "errors: a key that the state cannot have"
+    description: Did you mean messages?
+    use: refunded
+    expect: {state: {mesages: {$absent: true}}}
