@@ -96,9 +96,9 @@ REFUSED = {
     "two.xlsx": (workbook(TABLE, TABLE), "two.xlsx:1", "S1, S2"),
     "one.xlsx#S9": (workbook(TABLE), "one.xlsx:1", "no sheet named S9"),
     "text.xlsx": (HEADER, "text.xlsx:1", "not a readable XLSX"),
-    "comma.json": ('[\n{"a": 1},\n]', "comma.json:3", "not valid JSON"),
+    "comma.json": ('[\n{"a": 1},\n{"a": 2},]', "comma.json:3", "not valid JSON"),
     "twice.jsonl": ('{"a": 1}\n{"a": 1, "a": 2}', "twice.jsonl:2", "given twice"),
-    "deep.jsonl": ('{"a":' * 5000, "deep.jsonl:1", "nested deeper"),
+    "deep.jsonl": ('{"a":' * 5000 + "1" + "}" * 5000, "deep.jsonl:1", "nested deeper"),
     "texts.yaml": ("- a\n", "texts.yaml:1", "a row is a mapping"),
 }
 

@@ -2,6 +2,7 @@
 
 from deepagents import create_deep_agent
 from langchain.agents import create_agent
+from langchain.chat_models import init_chat_model
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph_supervisor import create_supervisor
@@ -33,7 +34,7 @@ swarm = create_swarm(
     default_active_agent="flights",
 )
 deep = create_deep_agent(
-    "anthropic:claude-sonnet-4-5",
+    init_chat_model("anthropic:claude-sonnet-4-5"),
     [book_flight],
     subagents=[{"name": "hotels", "description": "Books hotels", "system_prompt": "Book it.", "tools": [book_hotel]}],
     interrupt_on={"book_flight": True},
