@@ -1,10 +1,13 @@
 """A tool that hangs, exits or kills its process costs one test, and leaves nothing behind."""
 
 import signal
+import subprocess
 import time
 
 import psutil
 import pytest
+
+from tests.cli import COMMAND
 
 START_METHODS = pytest.mark.parametrize("start", [{}, {"SPECRUNNER_START_METHOD": "spawn"}], ids=["fork", "spawn"])
 
@@ -196,3 +199,14 @@ def test_the_agents_own_classes_and_a_checks_exit_stay_in_the_worker(project):
 
     assert run.statuses == {"route": "passed", "exit": "failed"}
     assert project.json("r.json")["coverage"][0]["nodes"] == {"greet": True}
+
+
+def test_a_child_that_the_shell_started_is_left_alone(project):
+    project.write("s.yaml", spec("well"))
+    script = f"sleep 600 >/dev/null & echo $! >pid; exec {' '.join(COMMAND)} s.yaml"
+
+    subprocess.run(["sh", "-c", script], cwd=project.folder, env=project.env, stdout=subprocess.DEVNULL, check=True)
+
+    sleeper = psutil.Process(int((project.folder / "pid").read_text()))
+    assert is_running(sleeper.pid)
+    sleeper.kill()

@@ -89,9 +89,9 @@ class Nursery:
     def __init__(self) -> None:
         self.forks = os.environ.get(START_METHOD, "fork" if sys.platform == "linux" else "spawn") != "spawn"
         self.scratch = tempfile.mkdtemp(prefix="specrunner-")
+        self._owns_all_children = lifetime.adopt_orphans()
         self._first = self._fork_root() if self.forks else self._spawn()
         self._spare = [] if self.forks else [self._first]
-        lifetime.adopt_orphans()
 
     def _fork_root(self) -> Process:
         ours, theirs = multiprocessing.Pipe()
@@ -127,5 +127,6 @@ class Nursery:
 
     def __exit__(self, *raised: object) -> None:
         self.stop()
-        lifetime.bury_all()
+        if self._owns_all_children:
+            lifetime.bury_all()
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -17,8 +17,16 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
-def adopt_orphans() -> None:
-    _prctl(_ADOPT_ORPHANS, 1)
+def adopt_orphans() -> bool:
+    """Unless a shell has left this process children of its own, such as a `tee`, which are not ours to end."""
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        _prctl(_ADOPT_ORPHANS, 1)
+        return True
+    except AttributeError:
+        pass
+    return False
 
 
 def stand_alone(parent: int | None) -> None:
@@ -27,6 +35,7 @@ def stand_alone(parent: int | None) -> None:
         signal.signal(number, signal.SIG_DFL)
     if hasattr(os, "setsid"):
         os.setsid()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     else:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     if parent:
@@ -56,7 +65,7 @@ def _kill_descendants(pid: int) -> None:
 
 def bury_all() -> None:
     """Wait for the processes that were killed, and kill any that a tool left running."""
-    for _ in range(10 if hasattr(os, "WNOHANG") else 0):
+    for _ in range(10):
         deadline = time.monotonic() + _PATIENCE
         try:
             while time.monotonic() < deadline:

@@ -73,7 +73,7 @@ class _Run:
     def __init__(self, tool: BaseTool, given: Any, call_id: str | None) -> None:
         self._running = running = session.current()
         self._real, self._given, self._call_id = tool, given, call_id
-        self._args = to_data(tool._filter_injected_args(given) if isinstance(given, dict) else given)
+        self._args = to_data(_from_the_model(tool, given) if isinstance(given, dict) else given)
         self._mock_key = running.tool_mocks.key_of_tool.get(tool.name)
         self._counts = lanes.current().counts_as_executed(tool.name)
         mutation = running.conditions.mutation
@@ -163,3 +163,10 @@ def _garbled(output: Any) -> Any:
     if isinstance(output, ToolMessage):
         return output.model_copy(update={"content": GARBLED})
     return output if isinstance(output, Command) else GARBLED
+
+
+def _from_the_model(tool: BaseTool, given: dict[str, Any]) -> dict[str, Any]:
+    """Older LangChain leaves the injected runtime among the arguments of a tool that has only a JSON Schema."""
+    return {
+        key: value for key, value in tool._filter_injected_args(given).items() if type(value).__name__ != "ToolRuntime"
+    }
