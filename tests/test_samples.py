@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, TypeAdapter
 
 from specrunner.authoring.spec_text import phrases_of, spec_text
+from specrunner.harness.model.samples import sample
 from specrunner.harness.probe import CHOICES
-from specrunner.harness.samples import sample
 from specrunner.load.loader import Loader
 
 

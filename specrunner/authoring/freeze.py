@@ -12,7 +12,7 @@ from specrunner.load.selection import Suite
 from specrunner.load.test import Test
 from specrunner.phrasing import listed
 from specrunner.result import Result
-from specrunner.run.hosts import Stopped
+from specrunner.run.processes.hosts import Stopped
 from specrunner.run.runner import Runner
 from specrunner.source import shown_path
 from specrunner.worker.protocol import Job, Report
@@ -67,12 +67,12 @@ def _drafted(test: Test, runner: Runner, folder: str) -> Draft:
         raise CannotFreeze(f"{test.case.id} has no recording. Record it with: {test.case.command('--record')}")
     job = runner.job(test)
     if isinstance(job, Job):
-        job = replace(job, conditions=replace(job.conditions, is_being_frozen=True))
+        job = replace(job, options=replace(job.options, is_being_frozen=True))
     report = _run(test, job, runner)
     if report.findings:
         raise CannotFreeze(f"{test.case.id} does not pass on its recording.", runner.result(test, report))
-    assert isinstance(job, Job) and job.conditions.recording and report.played
-    return Draft(test, job.conditions.recording, report.played, folder)
+    assert isinstance(job, Job) and job.options.recording and report.played
+    return Draft(test, job.options.recording, report.played, folder)
 
 
 def _make_it_pass(draft: Draft, runner: Runner, path: str) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 from specrunner.authoring.freeze_checks import checks_of
 from specrunner.authoring.freeze_script import Steadiness, http_mocks_of, responses_of
 from specrunner.authoring.freeze_typed import Typed, literal
-from specrunner.harness.session import Played
-from specrunner.harness.volatile import Volatile
+from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.harness.session import ReplayDetails
 from specrunner.load.test import Test
 from specrunner.load.yaml_writer import dump_yaml
 from specrunner.matchers.model import as_written
@@ -18,13 +18,13 @@ from specrunner.spec.recording import Recording
 class Draft:
     """`left_out` names the checks that were filled in, and then did not hold."""
 
-    def __init__(self, test: Test, recording: Recording, played: Played, folder: str) -> None:
+    def __init__(self, test: Test, recording: Recording, played: ReplayDetails, folder: str) -> None:
         self.test, plan, typed = test, test.plan, Typed(test, folder)
         self.left_out: list[str] = []
         self._settings, self._expect = typed.settings(), typed.expect()
         self._responses, self._turns = typed.get("responses"), [*typed.turns(), *literal(played.spoken)]
         self._is_one_turn = len(self._turns) == 1 and not plan.turns
-        steadiness = Steadiness(Volatile(plan.replay_ignore), _all_that_is_scripted(test, recording, played))
+        steadiness = Steadiness(Normalizer(plan.replay_ignore), _all_that_is_scripted(test, recording, played))
         if mocks := http_mocks_of(recording, steadiness) if plan.live else []:
             self._settings["http_mocks"] = [*self._settings.get("http_mocks", ()), *literal(mocks)]
         scripts = responses_of(recording, played, steadiness, keeps_usage=plan.checks("tokens"))
@@ -62,6 +62,6 @@ class Draft:
         return False
 
 
-def _all_that_is_scripted(test: Test, recording: Recording, played: Played) -> str:
+def _all_that_is_scripted(test: Test, recording: Recording, played: ReplayDetails) -> str:
     parts: list[Any] = [as_written(test.plan), played.spoken, [mock.text for mock in recording.http_mocks]]
     return as_json([parts, [as_written(each) | {"sent": None} for each in recording.responses]])

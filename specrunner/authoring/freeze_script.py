@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from specrunner.harness.lanes import are_parallel
-from specrunner.harness.recorded_http import pattern_of
-from specrunner.harness.session import Played
-from specrunner.harness.volatile import Volatile, hide_keys
+from specrunner.harness.ordering import are_parallel
+from specrunner.harness.recording.http import pattern_of
+from specrunner.harness.recording.normalizer import Normalizer, hide_keys
+from specrunner.harness.session import ReplayDetails
 from specrunner.masking import MASK
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
@@ -23,28 +23,28 @@ _ANSWER = ("status", "headers", "text", "base64", "error")
 class Steadiness:
     """Tells what will be the same tomorrow. A date or an id will, if it comes from the `scripted` text."""
 
-    volatile: Volatile
+    normalizer: Normalizer
     scripted: str
 
     def holds(self, value: Any) -> bool:
         if isinstance(value, dict | list):
             return all(map(self.holds, value.values() if isinstance(value, dict) else value))
         text = str(value)
-        is_scripted = all(part in self.scripted for part in self.volatile.parts(text))
-        return is_scripted and MASK not in hide_keys(text) and not self.volatile.tells_the_time(text)
+        is_scripted = all(part in self.scripted for part in self.normalizer.parts(text))
+        return is_scripted and MASK not in hide_keys(text) and not self.normalizer.tells_the_time(text)
 
     def pieces(self, text: str) -> list[str]:
         """Words, then whole lines, that can be looked for in it."""
         lines = [
             part.strip()
             for line in reversed(text.splitlines())
-            for part in ([line] if self.holds(line) else self.volatile.steady(line).split("*"))
+            for part in ([line] if self.holds(line) else self.normalizer.steady(line).split("*"))
         ]
         return [*(word for line in lines for word in re.findall(r"\w[\w.:/-]*\w", line)), *filter(None, lines)]
 
 
 def responses_of(
-    recording: Recording, played: Played, steadiness: Steadiness, keeps_usage: bool
+    recording: Recording, played: ReplayDetails, steadiness: Steadiness, keeps_usage: bool
 ) -> Iterator[list[Any]]:
     """The responses of each turn."""
     answered = iter(played.answered)
@@ -96,7 +96,7 @@ def http_mocks_of(recording: Recording, steadiness: Steadiness) -> list[dict[str
         query = {name: value for name, value in pattern.get("query", {}).items() if steadiness.holds(value)}
         request = {
             "method": pattern.get("method"),
-            "url": url if steadiness.holds(url) else steadiness.volatile.steady(url),
+            "url": url if steadiness.holds(url) else steadiness.normalizer.steady(url),
             "query": query,
             "body": body if steadiness.holds(body) else None,
         }

@@ -14,7 +14,7 @@ from specrunner.harness.probe import CHOICES, Probe
 from specrunner.load.test import Test, shown_reference
 from specrunner.matchers.model import as_written
 from specrunner.result import Gate, Result
-from specrunner.run.hosts import Stopped
+from specrunner.run.processes.hosts import Stopped
 from specrunner.run.runner import Runner
 from specrunner.worker.protocol import Job, Report
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from specrunner.harness.model.samples import sample
 from specrunner.harness.probe import NOT_TEXT, Probe
-from specrunner.harness.samples import sample
 from specrunner.result import Finding
 from specrunner.transcript import Outline, Transcript
 

@@ -8,7 +8,7 @@ from specrunner.harness.probe import Probe
 from specrunner.load.loader import Loader
 from specrunner.load.test import Test
 from specrunner.result import Result
-from specrunner.run.hosts import Stopped
+from specrunner.run.processes.hosts import Stopped
 from specrunner.run.runner import Runner
 from specrunner.transcript import Outline
 from specrunner.worker.protocol import Job, Report

@@ -11,13 +11,13 @@ from specrunner.report.explanation import BLANK, explain_finding
 from specrunner.report.terminal import Terminal
 from specrunner.report.visible import one_line
 from specrunner.result import Finding
-from specrunner.run.hosts import Stopped
-from specrunner.run.nursery import Nursery
+from specrunner.run.processes.hosts import Stopped
+from specrunner.run.processes.launcher import Launcher
 
 
 class Authoring(Working):
-    def __init__(self, nursery: Nursery, given: dict[str, Any]) -> None:
-        super().__init__(nursery, given)
+    def __init__(self, launcher: Launcher, given: dict[str, Any]) -> None:
+        super().__init__(launcher, given)
         self.given, self.terminal = given, Terminal()
 
     def work(self) -> int:

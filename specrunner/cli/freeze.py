@@ -12,10 +12,10 @@ def command(**given: Any) -> int:
     The new test has its responses, mocks and checks filled in, and is run before it is written. No real model is
     called, and no file is overwritten.
     """
-    from specrunner.run.nursery import Nursery
+    from specrunner.run.processes.launcher import Launcher
 
-    with Nursery() as nursery:
+    with Launcher() as launcher:
         from specrunner.cli.freezing import Freezing
 
-        with Freezing(nursery, given) as freezing:
+        with Freezing(launcher, given) as freezing:
             return freezing.until_stopped()

@@ -12,10 +12,10 @@ def command(**given: Any) -> int:
     AGENT is file.py:name, package.module:name or langgraph.json:graph; by default, each graph in langgraph.json.
     No real model or tool is called, and nothing is overwritten.
     """
-    from specrunner.run.nursery import Nursery
+    from specrunner.run.processes.launcher import Launcher
 
-    with Nursery() as nursery:
+    with Launcher() as launcher:
         from specrunner.cli.starting import Starting
 
-        with Starting(nursery, given) as starting:
+        with Starting(launcher, given) as starting:
             return starting.until_stopped()

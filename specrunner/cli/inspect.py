@@ -11,10 +11,10 @@ def command(**given: Any) -> int:
     AGENT is file.py:name, package.module:name or langgraph.json:graph; by default, each graph in langgraph.json.
     No real model or tool is called.
     """
-    from specrunner.run.nursery import Nursery
+    from specrunner.run.processes.launcher import Launcher
 
-    with Nursery() as nursery:
+    with Launcher() as launcher:
         from specrunner.cli.inspecting import Inspecting
 
-        with Inspecting(nursery, given) as inspecting:
+        with Inspecting(launcher, given) as inspecting:
             return inspecting.until_stopped()

@@ -15,10 +15,10 @@ def command(**given: Any) -> int:
 
     No file is changed, and no real model is called.
     """
-    from specrunner.run.nursery import Nursery
+    from specrunner.run.processes.launcher import Launcher
 
-    with Nursery() as nursery:
+    with Launcher() as launcher:
         from specrunner.cli.mutating import Mutating
 
-        with Mutating(nursery, given) as mutating:
+        with Mutating(launcher, given) as mutating:
             return mutating.until_stopped()

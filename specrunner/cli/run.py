@@ -26,15 +26,15 @@ from specrunner.cli import options
 @options.reporting
 def command(**given: Any) -> int:
     """Run specs. A PATH is a folder, a file, or FILE::name."""
-    from specrunner.run.nursery import Nursery
+    from specrunner.run.processes.launcher import Launcher
 
     # Each save would be paid for, or these would be judged on the few tests that it affects.
     for name in ("live", "record", "shard", "last_failed", "exit_first", "min_pass_rate", "min_coverage"):
         if given["watch"] and given[name]:
             raise options.Refusal(f"--watch does not go with --{name.replace('_', '-')}.")
     # First of all, so that LangChain is imported while the rest of specrunner and the specs are.
-    with Nursery() as nursery:
+    with Launcher() as launcher:
         from specrunner.cli.running import Running
 
-        with Running(nursery, given) as running:
+        with Running(launcher, given) as running:
             return running.watch() if given["watch"] else running.once()

@@ -15,15 +15,15 @@ from specrunner.report.explanation import BLANK
 from specrunner.report.visible import one_line
 from specrunner.result import Result
 from specrunner.run import coverage, last_failed
-from specrunner.run.nursery import Nursery
 from specrunner.run.outcome import conclude
+from specrunner.run.processes.launcher import Launcher
 from specrunner.run.runner import ModelsUnusable
 from specrunner.run.suite_run import add_run_gate, run_suite
 
 
 class Running(Working):
-    def __init__(self, nursery: Nursery, given: dict[str, Any]) -> None:
-        super().__init__(nursery, given)
+    def __init__(self, launcher: Launcher, given: dict[str, Any]) -> None:
+        super().__init__(launcher, given)
         self._given, self._reporting = given, Reporting(given)
         self._terminal, runner = self._reporting.terminal, self.runner
         runner.mode = "record" if given["record"] else "live" if given["live"] else "replay"

@@ -7,9 +7,9 @@ import click
 
 from specrunner.cli import options
 from specrunner.exit_codes import OWN_FAULT
-from specrunner.run.hosts import Hosts
-from specrunner.run.nursery import Broken, Nursery
-from specrunner.run.pool import Pool
+from specrunner.run.processes.hosts import Hosts
+from specrunner.run.processes.launcher import Broken, Launcher
+from specrunner.run.processes.pool import Pool
 from specrunner.run.runner import Runner
 
 
@@ -20,8 +20,8 @@ class _CannotWork(click.ClickException):
 class Working:
     """A signal stops the workers, and lets the command finish its reports."""
 
-    def __init__(self, nursery: Nursery, given: dict[str, Any]) -> None:
-        self.hosts = Hosts(nursery, given.get("langsmith", False), given.get("watch", False))
+    def __init__(self, launcher: Launcher, given: dict[str, Any]) -> None:
+        self.hosts = Hosts(launcher, given.get("langsmith", False), given.get("watch", False))
         jobs = given.get("jobs")
         self.runner = Runner(
             Pool(self.hosts, jobs or options.cores(), given.get("live_jobs") or jobs or options.LIVE_JOBS)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from specrunner import masking
-from specrunner.harness import lanes
-from specrunner.harness.dispenser import Dispenser, Entry
-from specrunner.harness.ledger import Ledger
-from specrunner.harness.tool_mocks import unused_entries
+from specrunner.failures import NetworkAttempt
+from specrunner.harness import ordering
+from specrunner.harness.entries import Entries, Entry
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.tools.mocks import unused_entries
 from specrunner.phrasing import flow_yaml, shorten
 from specrunner.result import Finding
 from specrunner.spec.world import HttpMock
@@ -16,22 +17,22 @@ from specrunner.transcript import HttpRequest
 
 
 class HttpMocks:
-    def __init__(self, mocks: list[HttpMock], ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._mocks = Dispenser(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
+    def __init__(self, mocks: list[HttpMock], log: EventLog) -> None:
+        self._log = log
+        self._mocks = Entries(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
 
-    def answer(self, request: HttpRequest, key: lanes.Key) -> HttpMock | None:
+    def answer(self, request: HttpRequest, key: ordering.Key) -> HttpMock | None:
         """A mock that is spent does not hand its address back to the real service."""
         taken = self._mocks.take(key, request, lambda mock: mock.fits(request))
         if taken.rival:
             cause = "parallel requests compete for this mock, so a race would decide which gets it"
-            self._ledger.halt(Finding(cause, taken.rival[0].at, hint="Tell the mocks apart by url, query or body."))
+            self._log.stop(Finding(cause, taken.rival[0].at, hint="Tell the mocks apart by url, query or body."))
         if taken.entry:
             return taken.entry.value
         for spent in reversed(self._mocks.entries):
             if spent.value.fits(request):
                 cause = f"the agent made a request whose mock is spent: {_named(request)}"
-                self._ledger.halt(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
+                self._log.stop(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
         return None
 
     def near_miss(self, request: HttpRequest) -> Iterator[Finding]:
@@ -49,7 +50,7 @@ class HttpMocks:
 
 
 def unmocked(request: HttpRequest) -> Finding:
-    return Finding(f"the agent made a request that no mock answers: {_named(request)}", hint=_to_paste(request))
+    return NetworkAttempt(f"the agent made a request that no mock answers: {_named(request)}", hint=_to_paste(request))
 
 
 def _named(request: HttpRequest) -> str:
@@ -57,7 +58,7 @@ def _named(request: HttpRequest) -> str:
 
 
 def _to_paste(request: HttpRequest) -> str:
-    from specrunner.harness.recorded_http import as_pattern
+    from specrunner.harness.recording.http import as_pattern
 
     mock: dict[str, Any] = as_pattern(request)
     # A reader must be able to paste it as it is: no secret's name, and nothing that a spec would fill in.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from specrunner.harness.exchange import Request
+from specrunner.harness.model.exchange import Request
 from specrunner.transcript import ModelCall
 
 GARBLED = "(garbled)"

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from specrunner import masking
 from specrunner.harness.mutation import Mutation
-from specrunner.harness.session import Conditions, Mode
+from specrunner.harness.session import Mode, RunOptions
 from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
 from specrunner.result import Finding, Result, outcome_of
-from specrunner.run.pool import Pool, Task
+from specrunner.run.processes.pool import Pool, Task
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
 from specrunner.worker.protocol import Job, Report
@@ -83,8 +83,8 @@ class Runner:
             except Problem as problem:
                 cause = f"the recording cannot be read: {problem.cause}"
                 return Report((Finding(cause, hint=_record_again(test), kind="error", place=place_of(problem.span)),))
-        conditions = Conditions(test.case.name, test.timeout, self.mode, recording, mutation, self.keeps_transcripts)
-        return Job(test.packed_plan, conditions, self.describes_agents and test.case.agent not in self.outlines)
+        options = RunOptions(test.case.name, test.timeout, self.mode, recording, mutation, self.keeps_transcripts)
+        return Job(test.packed_plan, options, self.describes_agents and test.case.agent not in self.outlines)
 
     def _check_models(self, tests: list[Test]) -> None:
         """Before anything is paid for, try one test for each way of setting up models."""
@@ -94,7 +94,7 @@ class Runner:
             return test.setup, repr(plan.models), plan.user is None, plan.checks("judge")
 
         def job(test: Test) -> Job:
-            return Job(test.packed_plan, Conditions(test.case.name, test.timeout, "live"), only_checks_models=True)
+            return Job(test.packed_plan, RunOptions(test.case.name, test.timeout, "live"), only_checks_models=True)
 
         samples = {needs(test): self.task(test, test, job) for test in tests}
         unusable = [

@@ -12,7 +12,7 @@ from specrunner.load.find import PROJECT_FILES, is_spec_name
 from specrunner.load.loader import LoadedFile, Loader
 from specrunner.load.selection import BadSelection, Selection, Suite
 from specrunner.load.test import Setup, Test
-from specrunner.run.hosts import Hosts
+from specrunner.run.processes.hosts import Hosts
 
 # An editor saves in several steps, all within a few milliseconds.
 _QUIET_MILLISECONDS = 5

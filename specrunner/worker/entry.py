@@ -16,11 +16,11 @@ def live(connection: Connection, scratch: str, parent: int | None) -> None:
         gc.disable()
         capture = Capture(scratch)
         try:
-            from specrunner.harness.langchain.deferred_imports import defer_unused_packages
+            from specrunner.adapters.langchain.deferred_imports import defer_unused_packages
 
             defer_unused_packages()
-            from specrunner.harness.langchain.setup import install_seams
-            from specrunner.worker.serving import Worker
+            from specrunner.adapters.langchain.setup import install_seams
+            from specrunner.worker.server import Worker
 
             install_seams()
         except Exception as error:

@@ -63,7 +63,7 @@ def _kill_descendants(pid: int) -> None:
                 child.kill()
 
 
-def bury_all() -> None:
+def wait_for_children() -> None:
     """Wait for the processes that were killed, and kill any that a tool left running."""
     for _ in range(10):
         deadline = time.monotonic() + _PATIENCE

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from specrunner.harness.probe import Probe
-from specrunner.harness.session import Conditions, Played
+from specrunner.harness.session import ReplayDetails, RunOptions
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict
@@ -15,7 +15,7 @@ class Job:
     """One test to play, or a `probe` of its agent, or only a look at whether its real models can be built."""
 
     plan: bytes
-    conditions: Conditions
+    options: RunOptions
     outlines: bool = False
     only_checks_models: bool = False
     probe: Probe | None = None
@@ -36,7 +36,7 @@ class Report:
     """How a job, or an import, went.
 
     `is_fresh` says that the process can take another job or, after an import, be forked. `libraries` and `files` are
-    what it has imported and read since its last report. `touched_world` is set by an import that used a mock, a
+    what it has imported and read since its last report. `depends_on_test` is set by an import that used a mock, a
     model or the network, and so holds for one test alone.
     """
 
@@ -49,9 +49,9 @@ class Report:
     transcript: Transcript | None = None
     outline: Outline | None = None
     recording: dict[str, Any] | None = None
-    played: Played | None = None
+    played: ReplayDetails | None = None
     is_fresh: bool = False
-    touched_world: bool = False
+    depends_on_test: bool = False
     started_a_process: bool = False
     is_our_fault: bool = False
     libraries: list[str] = field(default_factory=list)

@@ -10,26 +10,26 @@ from pydantic import BaseModel
 from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
-from specrunner.harness import judging
-from specrunner.harness.conversation import Conversation
-from specrunner.harness.ledger import Halt
+from specrunner.harness.event_log import StopTest
 from specrunner.harness.project import CannotLoad, resolve
-from specrunner.harness.simulated_user import Ask
+from specrunner.harness.roles import judge
+from specrunner.harness.roles.user import Ask
 from specrunner.matchers.operators import TextOperators
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding, Metrics
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
 from specrunner.tree import KEY, KeyPath
+from specrunner.worker.conversation import Conversation
 from specrunner.worker.protocol import Report
 
 Placed = tuple[KeyPath, str, Any, Transcript]
 
 
 def report_on(conversation: Conversation, ask: Ask) -> Report:
-    session, ledger = conversation.session, conversation.session.ledger
-    known = tuple(ledger.known_tools)
-    schemas = {name: tool.parameters for name, tool in ledger.offered.items()}
+    session, log = conversation.session, conversation.session.log
+    known = tuple(log.known_tools)
+    schemas = {name: tool.parameters for name, tool in log.offered.items()}
     whole = replace(conversation.whole(), known_tools=known, tool_schemas=schemas)
     findings: list[Finding] = []
     verdicts: list[Verdict] = []
@@ -39,20 +39,20 @@ def report_on(conversation: Conversation, ask: Ask) -> Report:
             seen = replace(seen, verdicts=_judged(expected, seen, conversation, ask))
             verdicts += seen.verdicts
         missed = [each.under(*at, name, lead=f"{name}: ") for each in _evaluate(name, expected, seen)]
-        weight = _weight(expected) if missed or session.conditions.keeps_transcript else 1
+        weight = _weight(expected) if missed or session.options.keeps_transcript else 1
         is_partly_met = all("contains" in finding.at for finding in missed)
         units, met = units + weight, met + max(weight - len(missed), 0) * is_partly_met
         findings += missed
     if not conversation.is_cut_short:
         for finding in (*_left_paused(conversation), *session.tool_mocks.unused(), *session.http_mocks.unused()):
-            ledger.note(finding)
+            log.note(finding)
         session.script.finish()
         for replay in session.replays.values():
             replay.finish()
-    if ledger.halted:
+    if log.is_stopped:
         findings = [replace(each, kind="aftermath") for each in findings]
-    misnamed = [] if ledger.halted and not known else session.tool_mocks.misnamed(session.plan.tool is not None)
-    faults = [*misnamed, *filter(None, [conversation.crash]), *ledger.faults]
+    misnamed = [] if log.is_stopped and not known else session.tool_mocks.misnamed(session.plan.tool is not None)
+    faults = [*misnamed, *filter(None, [conversation.crash]), *log.faults]
     report = Report(
         (*faults, *findings), met / (units + bool(faults)) if units else float(not faults), verdicts=tuple(verdicts)
     )
@@ -62,7 +62,7 @@ def report_on(conversation: Conversation, ask: Ask) -> Report:
 
 def attach_evidence(report: Report, conversation: Conversation, whole: Transcript) -> None:
     session = conversation.session
-    if report.findings or session.conditions.keeps_transcript:
+    if report.findings or session.options.keeps_transcript:
         report.transcript = whole.compacted()
     if report.transcript or session.plan.needs_real_model:
         calls = whole.tool_calls
@@ -75,7 +75,7 @@ def attach_evidence(report: Report, conversation: Conversation, whole: Transcrip
             len(whole.tool_errors),
             sum(1 for _ in find_loops(calls)),
             {"agent": whole.tokens, **session.tokens},
-            "script" if not is_real else "recording" if session.conditions.mode == "replay" else "live",
+            "script" if not is_real else "recording" if session.options.mode == "replay" else "live",
         )
 
 
@@ -107,8 +107,8 @@ def _evaluate(name: str, expected: Any, seen: Transcript) -> Iterator[Finding]:
 
 def _judged(expected: Any, seen: Transcript, conversation: Conversation, ask: Ask) -> tuple[Verdict, ...]:
     try:
-        return () if conversation.is_cut_short else judging.verdicts(expected, seen, ask)
-    except Halt:
+        return () if conversation.is_cut_short else judge.verdicts(expected, seen, ask)
+    except StopTest:
         return ()
 
 

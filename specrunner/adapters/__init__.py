@@ -1,0 +1,1 @@
+"""Connects each kind of agent to the engine."""

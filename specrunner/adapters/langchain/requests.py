@@ -1,0 +1,101 @@
+"""Reads a request to a chat model, whichever provider's form it has."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel
+
+from specrunner.adapters.langchain.messages import to_message
+from specrunner.harness import ordering
+from specrunner.harness.model.exchange import Request
+from specrunner.harness.session import Session
+from specrunner.transcript import ModelCall, ToolOutline
+
+
+def model_name(model: Any) -> str:
+    names = (model.__dict__.get(key) for key in ("model_name", "model", "model_id", "deployment_name"))
+    return next(
+        (name.removeprefix("models/") for name in names if isinstance(name, str) and name), type(model).__name__
+    )
+
+
+def read_request(model: Any, messages: list[BaseMessage], options: dict[str, Any], running: Session) -> Request:
+    lane, own = ordering.current(), model.__dict__
+    options = (
+        {"format": own.get("format"), "response_mime_type": own.get("response_mime_type")}
+        | (own.get("model_kwargs") or {})
+        | options
+    )
+    tools = {tool.name: tool for tool in offered_tools(options)}
+    swapped = running.plan.live and running.plan.models and running.plan.models.agent
+    name = swapped.model.split(":", 1)[-1] if swapped else options.get("model") or model_name(model)
+    call = ModelCall(
+        name, tuple(map(to_message, messages)), tuple(tools), lane.nodes, lane.agent, start=running.log.now()
+    )
+    schema_tools = tuple(name for name in tools if name not in running.real_tools)
+    return Request(call, lane.tick(), tools, _forced(options), _json_schema(options), schema_tools)
+
+
+def offered_tools(options: dict[str, Any]) -> Iterator[ToolOutline]:
+    listed = options.get("tools") or options.get("functions") or (options.get("toolConfig") or {}).get("tools") or ()
+    for tool in listed:
+        if isinstance(tool, BaseModel) and not hasattr(tool, "args_schema"):
+            tool = tool.model_dump(mode="json", exclude_none=True)
+        elif not isinstance(tool, dict):
+            tool = convert_to_openai_tool(tool)
+        for each in tool.get("function_declarations") or [tool.get("function") or tool.get("toolSpec") or tool]:
+            schemas = (each.get(key) for key in ("parameters", "input_schema", "parameters_json_schema"))
+            parameters = next(filter(None, schemas), None) or (each.get("inputSchema") or {}).get("json") or {}
+            if isinstance(parameters.get("type"), str) and parameters["type"].isupper():
+                parameters = _from_gemini(parameters)
+            if name := each.get("name") or each.get("type") or next(iter(each.keys() - {"cachePoint"}), None):
+                yield ToolOutline(name, each.get("description") or "", parameters)
+
+
+def _from_gemini(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_from_gemini(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    made = {key: _from_gemini(schema[key]) for key in ("items", "required", "enum", "description") if key in schema}
+    made |= {"anyOf": _from_gemini(schema["any_of"])} if "any_of" in schema else {}
+    if schema.get("properties"):
+        made["properties"] = {name: _from_gemini(each) for name, each in schema["properties"].items()}
+    if "type" in schema and "enum" not in schema:
+        made["type"] = [schema["type"].lower(), "null"] if schema.get("nullable") else schema["type"].lower()
+    return made
+
+
+def _forced(options: dict[str, Any]) -> str | None:
+    choice = options.get("tool_choice") or options.get("function_call")
+    if isinstance(choice, dict):
+        named = choice.get("function") or choice.get("tool") or choice
+        choice = named.get("name") or choice.get("type") or next(iter(choice), None)
+    if isinstance(choice, list):
+        choice = choice[0] if len(choice) == 1 else "any"
+    if not choice or choice in ("auto", "none"):
+        return None
+    return "any" if choice in (True, "required", "any") else str(choice)
+
+
+def _json_schema(options: dict[str, Any]) -> dict[str, Any] | None:
+    config = options.get("output_config") or {}
+    asked = options.get("response_format") or config.get("format") or config.get("textFormat") or options.get("format")
+    asked = asked or options.get("output_format") or (options.get("text") or {}).get("format")
+    if options.get("response_mime_type") == "application/json":
+        asked = options.get("response_json_schema") or options.get("response_schema") or asked or "json"
+    if not asked or (isinstance(asked, dict) and asked.get("type") == "text"):
+        return None
+    if isinstance(asked, type):
+        return convert_to_openai_tool(asked)["function"]["parameters"]  # type: ignore[no-any-return]
+    for key in ("json_schema", "structure", "jsonSchema", "schema"):
+        if isinstance(asked, dict) and "properties" not in asked:
+            asked = asked.get(key, asked)
+    if isinstance(asked, str):
+        with suppress(ValueError):
+            asked = json.loads(asked)
+    return asked if isinstance(asked, dict) and asked.get("type") != "json_object" else {}

@@ -1,0 +1,75 @@
+"""Tells a wrapper around another model, which is part of the agent, from a class that calls a service itself."""
+
+import functools
+import inspect
+from types import FunctionType
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel, SimpleChatModel
+from langchain_core.runnables import Runnable
+
+from specrunner.adapters.langchain.anatomy import named_by, names_in
+from specrunner.adapters.langchain.replies import family_of
+from specrunner.harness.project import is_users_file
+
+SEAM = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
+
+
+def is_wrapper(model: Any, method: Any) -> bool:
+    """Whether this method of the model hands the call on to another seam."""
+    cls: type = type(model)
+    own = _own_code(cls, method)
+    if family_of(cls):
+        return bool(own)
+    names, named = _used_by(own)
+    if names & SEAM or any(map(_leads_to_a_model, named)):
+        return True
+    held = _held_by(model)
+    if any(map(_leads_to_a_model, held)):
+        return True
+    # A model that is looked up only when it is needed shows itself by how it is called.
+    has_sdk = any(hasattr(each, "invoke") and not isinstance(each, Runnable) for each in held)
+    return bool(names & {"invoke", "ainvoke"}) and not has_sdk
+
+
+@functools.cache
+def _own_code(cls: type, method: Any) -> tuple[FunctionType, ...]:
+    """The user's functions that a method may run."""
+    waiting = [method, *([cls._call] if issubclass(cls, SimpleChatModel) else [])]
+    found: list[FunctionType] = []
+    for each in waiting:
+        function = inspect.unwrap(each) if isinstance(each, FunctionType) else getattr(each, "__wrapped__", None)
+        if (
+            isinstance(function, FunctionType)
+            and function not in found
+            and is_users_file(function.__code__.co_filename)
+        ):
+            found.append(function)
+            members = (inspect.getattr_static(cls, name, None) for name in names_in(function.__code__))
+            waiting += [*named_by(function), *(getattr(member, "fget", member) for member in members)]
+    return tuple(found)
+
+
+def _used_by(functions: tuple[FunctionType, ...]) -> tuple[set[str], list[Any]]:
+    names = {name for function in functions for name in names_in(function.__code__)}
+    return names, [each for function in functions for each in _spread(named_by(function))]
+
+
+def _held_by(model: Any) -> list[Any]:
+    return _spread([*model.__dict__.values(), *(model.__pydantic_private__ or {}).values()])
+
+
+def _spread(values: list[Any]) -> list[Any]:
+    parts = (
+        each.values() if isinstance(each, dict) else each if isinstance(each, list | tuple) else [each]
+        for each in values
+    )
+    return [each for part in parts for each in part]
+
+
+def _leads_to_a_model(value: Any) -> bool:
+    if isinstance(value, type):
+        return issubclass(value, BaseChatModel) and family_of(value) is not None
+    if isinstance(value, FunctionType):
+        return value.__name__ == "init_chat_model"
+    return isinstance(value, Runnable)

@@ -1,0 +1,64 @@
+"""Between exceptions and their descriptions."""
+
+import builtins
+import linecache
+import pkgutil
+import traceback
+from collections.abc import Iterable
+from types import FrameType
+
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.project import is_users_file
+from specrunner.phrasing import suggestion
+from specrunner.result import Finding
+from specrunner.spec.responses import ScriptedError
+from specrunner.transcript import Frame, Raised
+from specrunner.tree import KeyPath
+
+_MOST_FRAMES = 12
+
+
+def describe(error: BaseException) -> Raised:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    types = tuple(f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1])
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    frames = users_frames(traceback.walk_tb(error.__traceback__))
+    if isinstance(error, SyntaxError) and error.filename:
+        frames += (Frame(error.filename, error.lineno or 1, "<module>", (error.text or "").strip()),)
+    if not frames and (cause := error.__cause__ or error.__context__):
+        frames = users_frames(traceback.walk_tb(cause.__traceback__))
+    return Raised(types, message, frames)
+
+
+def users_frames(stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
+    own = [(frame.f_code, line) for frame, line in stack if is_users_file(frame.f_code.co_filename)]
+    return tuple(
+        Frame(code.co_filename, line, code.co_name, linecache.getline(code.co_filename, line or 0).strip())
+        for code, line in own[-_MOST_FRAMES:]
+    )
+
+
+def build(error: ScriptedError, at: KeyPath, log: EventLog) -> Exception:
+    """The exception that a response or a mock describes."""
+    name = error.type or "RuntimeError"
+    try:
+        kind = pkgutil.resolve_name(name) if "." in name else getattr(builtins, name)
+    except (ImportError, AttributeError, ValueError):
+        kind = None
+    if not (isinstance(kind, type) and issubclass(kind, Exception)):
+        known = [each for each in dir(builtins) if each.endswith("Error")]
+        hint = "Name a built-in one, or give the module too, as in httpx.ConnectError. "
+        hint += suggestion(name, known, "Built in")
+        log.stop(Finding(f"there is no exception class {name}", (*at, "error", "type"), hint=hint), "error")
+    try:
+        return kind(error.message)
+    except Exception:
+        # SDK errors want a whole request and response. What agents go by is the class and the message.
+        bare = kind.__new__(kind)
+        bare.args = (error.message,)
+        vars(bare).update(message=error.message, request=None, response=None, body=None)
+        return bare

@@ -1,0 +1,95 @@
+"""Stands in for the script and the tool mocks of a probe."""
+
+import itertools
+import re
+from collections.abc import Callable
+from typing import Any
+
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.samples import sample
+from specrunner.harness.model.script import Script
+from specrunner.harness.probe import Probe
+from specrunner.harness.session import Session
+from specrunner.harness.tools.mocks import ToolMocks
+from specrunner.phrasing import as_json, listed
+from specrunner.result import Finding
+from specrunner.spec.test import Plan
+from specrunner.spec.world import ToolMock
+from specrunner.transcript import ToolCall, ToolOutline
+
+_MOST_CALLS = 25
+_ENDS_THE_WORK = re.compile(r"(?i)done|finish|final|complete|respon|answer|submit")
+
+
+class MadeUpScript(Script):
+    """`offered` gains each tool that a request offers, other than as the wrapping of structured output."""
+
+    def __init__(self, running: Session, probe: Probe, is_mocked: Callable[[str], bool]) -> None:
+        super().__init__(running.plan, running.log)
+        self._is_mocked = is_mocked
+        self.offered: dict[str, ToolOutline] = {}
+        self._running, self._probe, self._wanted = running, probe, probe.tool
+        self._numbers = itertools.count(1)
+
+    def answer(self, request: Request) -> Reply:
+        number, probe, running = next(self._numbers), self._probe, self._running
+        if number > _MOST_CALLS:
+            running.log.stop(Finding(f"the agent was still calling its model after {_MOST_CALLS} made-up replies"))
+        outputs = [name for name in request.tools if self._is_output(name, request)]
+        self.offered |= {name: tool for name, tool in request.tools.items() if name not in outputs}
+        # An agent that keeps asking may be waiting for another option, such as a supervisor's FINISH.
+        choice = probe.choice + number // 4
+        if name := self._tool_to_call(request, outputs):
+            args = sample({"type": "object", **request.tools[name].parameters}, choice=choice)
+            return Reply("", (ToolCall(name, args, f"call_{number}"),), name in outputs)
+        if request.json_schema is not None:
+            return Reply(as_json(sample(request.json_schema or {"type": "object"}, choice=choice)))
+        return Reply(probe.text)
+
+    def _is_output(self, name: str, request: Request) -> bool:
+        is_only_way = request.forced == name or bool(request.forced and len(request.tools) == 1)
+        return name in self._running.output_tools or (is_only_way and name in request.schema_tools)
+
+    def _tool_to_call(self, request: Request, outputs: list[str]) -> str | None:
+        if request.forced in request.tools:
+            return request.forced
+        # A tool that is only a schema is carried out by code of the agent's own, where no mock can stand.
+        if self._wanted in request.tools and self._is_mocked(self._wanted):
+            wanted, self._wanted = self._wanted, None
+            return wanted
+        if outputs or not request.forced:
+            return next(iter(outputs), None)
+        safest_first = [*filter(_ENDS_THE_WORK.search, request.tools), *filter(self._is_mocked, request.tools)]
+        if not safest_first:
+            self._running.log.stop(
+                Finding(f"the model must call one of {listed(request.tools)}, and none can be mocked")
+            )
+        return safest_first[0]
+
+    def end_turn(self) -> None:
+        """The test's own responses are not used, so none is left over."""
+
+    def finish(self) -> None:
+        pass
+
+
+class _EveryName(dict[str, str]):
+    def get(self, key: str, default: Any = None) -> Any:
+        return super().get(key, key)
+
+
+class EveryToolMocked(ToolMocks):
+    """Also covers tools that nobody could have named, such as one that a node builds and calls."""
+
+    def __init__(self, plan: Plan, log: EventLog, probe: Probe) -> None:
+        super().__init__(plan, log)
+        self.key_of_tool = _EveryName(self.key_of_tool)
+        self._named, self._probe = frozenset(plan.tool_mocks), probe
+
+    def answer(self, key: str, name: str, args: Any) -> ToolMock:
+        if key in self._named:
+            return super().answer(key, name, args)
+        if self._probe.keeps_script:
+            self._log.stop(Finding(f"{name} has no mock, and would run for real"))
+        return ToolMock.model_construct(returns=self._probe.result_of(name))

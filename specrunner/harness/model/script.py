@@ -1,0 +1,143 @@
+"""Answers each model call with the first unspent response whose `when` holds."""
+
+import itertools
+import math
+import re
+from typing import NoReturn
+
+from specrunner.harness.entries import Entries, Entry
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.responses import deliver
+from specrunner.harness.ordering import Key, are_parallel
+from specrunner.phrasing import counted, flow_yaml, listed, quoted, shorten
+from specrunner.result import Finding
+from specrunner.spec.responses import Response
+from specrunner.spec.test import Plan
+from specrunner.transcript import ModelCall
+from specrunner.tree import KEY, KeyPath
+
+RUNAWAY_AFTER = 200
+
+
+class Script:
+    def __init__(self, plan: Plan, log: EventLog) -> None:
+        self._log = log
+        self._limit = plan.max_model_calls or RUNAWAY_AFTER
+        self._shared = _entries(plan.responses, ("responses",))
+        self._by_turn = [_entries(turn.responses, ("turns", i, "responses")) for i, turn in enumerate(plan.turns or ())]
+        self._calls = itertools.count(1)
+        self._number_calls([*itertools.chain(*self._by_turn), *self._shared])
+        self.begin_turn(-1)
+
+    def _number_calls(self, entries: list[Entry[Response]]) -> None:
+        """Ids follow the script and not the run, so that parallel branches get the same ones every time."""
+        self._first_id: dict[Entry[Response], int] = {}
+        self._typed_ids = {call.id for entry in entries for call in entry.value.tool_calls or ()}
+        number = 1
+        for entry in entries:
+            if entry.times != math.inf:
+                self._first_id[entry] = number
+                number += _calls_in(entry.value) * int(entry.times)
+        self._later_ids = itertools.count(number)
+
+    def begin_turn(self, index: int) -> None:
+        is_typed = 0 <= index < len(self._by_turn)
+        self._own = self._by_turn[index] if is_typed else []
+        self._at: KeyPath = ("turns", index, "responses", KEY) if is_typed and not self._shared else ("responses", KEY)
+        self._entries = Entries([*self._own, *self._shared])
+        self._endless: list[tuple[Key, Entry[Response]]] = []
+
+    def answer(self, request: Request) -> Reply:
+        number, call = next(self._calls), request.call
+        taken = self._entries.take(request.key, call, lambda response: not response.when or response.when.holds(call))
+        if taken.rival:
+            self._log.stop(_competition(*taken.rival, call))
+        if (entry := taken.entry) is None:
+            self._run_out(number, call)
+        if entry.times == math.inf:
+            self._count_endless(request.key, entry)
+
+        def call_id(index: int) -> str:
+            first = self._first_id.get(entry)
+            made = (
+                f"call_{next(self._later_ids) if first is None else first + taken.use * _calls_in(entry.value) + index}"
+            )
+            return f"{made}_" if made in self._typed_ids else made
+
+        return deliver(entry.value, request, entry.at, call_id, self._log)
+
+    def _count_endless(self, key: Key, entry: Entry[Response]) -> None:
+        """A wide fan-out is no loop, so only calls that follow one another count."""
+        self._endless.append((key, entry))
+        if len(self._endless) % (self._limit + 1):
+            return
+        chain = [each for other, each in self._endless if not are_parallel(other, key)]
+        if len(chain) > self._limit:
+            said = dict.fromkeys(_summary(each.value) for each in chain[-10:])
+            cause = f"the agent does not stop: it called the model {self._limit} times in one turn"
+            hint = "If that many calls are right, give times a number, or raise max_model_calls."
+            self._log.stop(Finding(cause, (*entry.at, "times"), "an end", f"{listed(said)}, again and again", hint))
+
+    def _run_out(self, number: int, call: ModelCall) -> NoReturn:
+        waiting = [entry for entry in self._entries.entries if not entry.is_used_up]
+        where = f" in the node {'/'.join(call.nodes)}" if call.nodes else ""
+        last = f"{call.messages[-1].role}: {quoted(call.messages[-1].text, 300)}" if call.messages else "no message"
+        actual = f"a call to {call.model}{where}{f' by {call.agent}' if call.agent else ''}, ending with {last}"
+        if waiting:
+            cause = f"no response fits model call {number}: the when of each one left does not hold"
+            self._log.stop(Finding(cause, (*waiting[0].at, "when"), "a call that fits", actual))
+        cause = f"the script ran out: model call {number} has no response"
+        hint = "Add a response for it, or find out why the agent asks once more."
+        self._log.stop(Finding(cause, self._at, counted(number - 1, "model call"), actual, hint))
+
+    def end_turn(self) -> None:
+        self._note_unused(self._own, "the turn")
+
+    def finish(self) -> None:
+        self._note_unused(self._shared, "the test")
+
+    def _note_unused(self, entries: list[Entry[Response]], what: str) -> None:
+        for entry in entries:
+            if entry.used < (1 if entry.times == math.inf else entry.times):
+                how = f"used {entry.used} of {int(entry.times)} times" if entry.used else "never used"
+                hint = f"The agent finished {what} without it. Remove it, or find out why the agent did not ask."
+                self._log.note(Finding(f"this response was {how}: {_summary(entry.value)}", entry.at, hint=hint))
+
+
+def _entries(responses: list[Response], at: KeyPath) -> list[Entry[Response]]:
+    return [Entry(response, (*at, index), response.times) for index, response in enumerate(responses)]
+
+
+def _calls_in(response: Response) -> int:
+    return len(response.tool_calls or ()) + response.is_structured
+
+
+def _summary(response: Response) -> str:
+    if response.tool_calls:
+        return listed(shorten(str(call)) for call in response.tool_calls)
+    return "an error" if response.error else quoted(response.structured if response.is_structured else response.text)
+
+
+def _competition(entry: Entry[Response], other: ModelCall, call: ModelCall) -> Finding:
+    first, second = sorted((other, call), key=lambda each: (each.nodes, each.prompt))
+    conditions = [_telling_apart(first, second), _telling_apart(second, first)]
+    hint = "Give each response a when, such as " + " and ".join(
+        f"when: {flow_yaml(each)}" for each in conditions if each
+    )
+    if not any(conditions):
+        hint = "They send the same, so give them one response, with times."
+    return Finding(
+        "parallel branches compete for this response, so a race would decide which gets it", entry.at, hint=hint
+    )
+
+
+def _telling_apart(call: ModelCall, other: ModelCall) -> dict[str, object] | None:
+    if node := next((each for each in call.nodes if each not in other.nodes), None):
+        return {"node": node}
+    if call.agent and call.agent != other.agent:
+        return {"agent": call.agent}
+    theirs = other.prompt
+    if word := next((each for each in re.findall(r"\w+", call.prompt) if each not in theirs), None):
+        return {"prompt": {"contains": shorten(word)}}
+    return {"model": call.model} if call.model != other.model else None

@@ -1,0 +1,1 @@
+"""Recording a live run, and replaying it."""

@@ -1,0 +1,151 @@
+"""Answers model calls from a recording, as long as they are the calls that were recorded."""
+
+import json
+import threading
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.responses import deliver
+from specrunner.harness.ordering import Key, branch_of
+from specrunner.harness.recording.http import ReplayedHttp
+from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.matchers.values import settle
+from specrunner.phrasing import as_json, counted
+from specrunner.result import Finding
+from specrunner.spec.recording import Exchange
+from specrunner.transcript import ToolCall
+
+
+class Sent(NamedTuple):
+    """All of a request that a recording is bound to."""
+
+    model: str
+    tools: list[Any]
+    format: Any
+    messages: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, request: Request) -> "Sent":
+        tools = [
+            {"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools.values()
+        ]
+        messages = [(message.role, message.text) for message in request.call.messages]
+        return cls(request.call.model, sorted(tools, key=lambda tool: str(tool["name"])), request.json_schema, messages)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{role}: {text}" for role, text in self.messages)
+
+    def renamed_ids(self, later: "Sent", normalizer: Normalizer) -> dict[str, str]:
+        pairs = zip(self.messages, later.messages, strict=False)
+        return {old: new for (_, then), (_, now) in pairs for old, new in normalizer.renamed_ids(then, now).items()}
+
+    def steady(self, normalizer: Normalizer) -> tuple[str, ...]:
+        head = [f"tool: {json.dumps(tool, ensure_ascii=False, sort_keys=True, default=str)}" for tool in self.tools]
+        head += [f"format: {as_json(self.format)}"] if self.format is not None else []
+        lines = (*head, *(f"{role}: {text}" for role, text in self.messages))
+        return (f"model: {self.model}", *map(normalizer.steady, lines))
+
+
+class Replay:
+    """One that `minds_dates` lets only readings of the clock differ: to a judge, a booking's date is what matters."""
+
+    def __init__(
+        self,
+        exchanges: list[Exchange],
+        who: str,
+        normalizer: Normalizer,
+        log: EventLog,
+        http: ReplayedHttp | None = None,
+        minds_dates: bool = False,
+    ) -> None:
+        self._who, self._normalizer, self._log, self._http = who, normalizer, log, http
+        self._minds_dates = minds_dates
+        self.answered: list[tuple[Key, int]] = []
+        self._lock = threading.Lock()
+        self._waiting: dict[tuple[str, ...], list[tuple[int, Exchange, Sent]]] = {}
+        whole: list[Sent] = []
+        for number, exchange in enumerate(exchanges, 1):
+            part = exchange.sent
+            before = whole[part.continues - 1] if part.continues else Sent("", [], None, [])
+            sent = Sent(
+                part.model or before.model,
+                before.tools if part.tools is None else settle(part.tools),
+                settle(part.format) if "format" in part.model_fields_set else before.format,
+                before.messages + [pair for message in part.messages for pair in message.items()],
+            )
+            whole.append(sent)
+            self._waiting.setdefault(sent.steady(normalizer), []).append((number, exchange, sent))
+
+    @property
+    def remaining(self) -> int:
+        return sum(map(len, self._waiting.values()))
+
+    def answer(self, request: Request) -> Reply:
+        sent = Sent.of(request)
+        steady = sent.steady(self._normalizer)
+        with self._lock:
+            fitting = self._waiting.get(steady)
+            if not fitting:
+                self._log.stop(self._difference(steady), "stale")
+            branch = branch_of(request.key)
+            chosen = next((each for each in fitting if each[1].sent.branch == branch), fitting[0])
+            fitting.remove(chosen)
+            self.answered.append((request.key, chosen[0] - 1))
+        number, exchange, recorded = chosen
+        if self._minds_dates and not self._normalizer.keeps_its_dates(recorded.text, sent.text):
+            then, now = (self._normalizer.without_ids(each.text) for each in (recorded, sent))
+            self._log.stop(self._changed("is sent other dates now", then, now), "stale")
+        unchecked = exchange.model_copy(update={"unchecked": True})
+        reply = deliver(unchecked, request, (), lambda index: f"call_{number}_{index + 1}", self._log)
+        renamed = recorded.renamed_ids(sent, self._normalizer)
+        return _with_ids(reply, renamed) if renamed else reply
+
+    def finish(self) -> None:
+        if self.remaining:
+            cause = (
+                f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it holds"
+            )
+            self._log.note(Finding(cause), "stale")
+        if self._http:
+            self._http.finish()
+
+    def _difference(self, steady: tuple[str, ...]) -> Finding:
+        left = [key for key, waiting in self._waiting.items() if waiting]
+        if not left:
+            return Finding(
+                f"the recording is out of date: {self._who} makes more calls than it holds", actual=steady[-1]
+            )
+        closest = min(left, key=lambda key: len(set(key).symmetric_difference(steady)))
+        kinds = {line.partition(":")[0] for line in set(closest).symmetric_difference(steady)}
+        how = (
+            "is another one"
+            if "model" in kinds
+            else "is offered other tools"
+            if "tool" in kinds
+            else "is sent something else"
+        )
+        # Only what differs, as a prompt and its tools can run to pages.
+        then, now = ([line for line in a if line not in b] for a, b in ((closest, steady), (steady, closest)))
+        return self._changed(f"{how} now", "\n".join(then if kinds else closest), "\n".join(now if kinds else steady))
+
+    def _changed(self, how: str, then: str, now: str) -> Finding:
+        return Finding(f"the recording is out of date: {self._who} {how}", (), as_json(then), as_json(now))
+
+
+def _with_ids(reply: Reply, renamed: dict[str, str]) -> Reply:
+    """The reply as the model would have given it, had it been shown this run's ids."""
+
+    def rename(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: rename(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [rename(each) for each in value]
+        for old, new in renamed.items() if isinstance(value, str) else ():
+            value = value.replace(old, new)
+        return value
+
+    calls = tuple(ToolCall(call.name, rename(call.args), call.id) for call in reply.tool_calls)
+    return replace(reply, text=rename(reply.text), tool_calls=calls)

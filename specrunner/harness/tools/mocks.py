@@ -1,0 +1,62 @@
+"""Answers calls to mocked tools and functions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from specrunner.checks.check import unknown_names
+from specrunner.harness import errors, ordering
+from specrunner.harness.entries import Entries, Entry
+from specrunner.harness.event_log import EventLog
+from specrunner.matchers.data import data_miss
+from specrunner.phrasing import call_text, flow_yaml, shorten
+from specrunner.result import Finding
+from specrunner.spec.test import Plan
+from specrunner.spec.world import ToolMock
+from specrunner.tree import KEY
+
+
+class ToolMocks:
+    def __init__(self, plan: Plan, log: EventLog) -> None:
+        self._log = log
+        self._by_key = {
+            key: Entries(Entry(mock, ("tool_mocks", key, index), mock.times) for index, mock in enumerate(mocks))
+            for key, mocks in plan.tool_mocks.items()
+        }
+        self.key_of_tool = {key: key for key in plan.tool_mocks if key not in plan.mocked_functions}
+
+    def answer(self, key: str, name: str, args: Any) -> ToolMock:
+        """The entry for this call. One with an error raises it."""
+        entries, call = self._by_key[key], shorten(call_text(name, args), 200)
+        taken = entries.take(
+            ordering.current().tick(), call, lambda mock: not (mock.when and data_miss(mock.when.args, args))
+        )
+        condition = f"when: {{args: {shorten(flow_yaml(args), 200)}}}"
+        if taken.rival:
+            cause = f"parallel calls of {name} compete for this entry, so a race would decide which gets it"
+            self._log.stop(Finding(cause, taken.rival[0].at, hint=f"Give each entry a when, such as {condition}"))
+        if taken.entry is None:
+            hint = f"A mocked tool never runs for real. Add an entry: - {{{condition}, returns: ...}}"
+            self._log.stop(Finding(f"{call} fits no unspent entry of its mock", ("tool_mocks", key, KEY), hint=hint))
+        if taken.entry.value.error:
+            raise errors.build(taken.entry.value.error, taken.entry.at, self._log)
+        return taken.entry.value
+
+    def misnamed(self, is_tool_test: bool) -> list[Finding]:
+        """A misspelt mock lets the real tool run. A tool test knows one tool, so shared mocks may name others."""
+        own = [
+            key for key in self.key_of_tool.values() if ":" not in key and not (is_tool_test and self._is_optional(key))
+        ]
+        return unknown_names([(key, ("tool_mocks", key, KEY)) for key in own], tuple(self._log.known_tools))
+
+    def _is_optional(self, key: str) -> bool:
+        return all(entry.value.optional for entry in self._by_key[key].entries)
+
+    def unused(self) -> Iterator[Finding]:
+        for key, entries in self._by_key.items():
+            yield from unused_entries(entries, f"this mock of {key}")
+
+
+def unused_entries(entries: Entries[Any], what: str) -> Iterator[Finding]:
+    for entry in entries.entries:
+        if not entry.used and not entry.value.optional:
+            yield Finding(f"{what} was never used", entry.at, hint="If it may go unused, add optional: true.")

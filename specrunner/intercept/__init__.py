@@ -1,0 +1,1 @@
+"""Puts the running test between the agent and the network, the environment and threads."""

@@ -1,0 +1,136 @@
+"""The environment that an agent sees: placeholder keys unless it runs live, and no tracing unless asked for."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from specrunner import masking
+from specrunner.harness.project import Project, is_users_file
+from specrunner.intercept import offline_tiktoken
+from specrunner.load.test import Setup
+
+PLACEHOLDER = "sk-specrunner-placeholder"
+_TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
+_OF_LANGSMITH = ("LANGSMITH_", "LANGCHAIN_")
+# What provider classes will not be built without, besides a key.
+_LIBRARY_NEEDS = {
+    ("langchain_aws", "AWS_DEFAULT_REGION"): "us-east-1",
+    ("langchain_openai.chat_models.azure", "AZURE_OPENAI_ENDPOINT"): "https://placeholder.invalid",
+    ("openai.lib.azure", "AZURE_OPENAI_ENDPOINT"): "https://placeholder.invalid",
+    ("openai.lib.azure", "OPENAI_API_VERSION"): "2024-10-21",
+}
+
+_real_keys: dict[str, str | None] = {}
+_pinned: set[str] = set()
+_hides_keys = _invents_keys = _traces = False
+
+
+class _Environ(os._Environ):  # type: ignore[type-arg]
+    """Invents a key only for code that cannot go on without one: a key that is merely there can switch on a branch."""
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return super().__getitem__(name)
+        except KeyError:
+            if _invents_keys and name not in _pinned and (invented := _invented(name)):
+                return invented
+            raise
+
+    def __setitem__(self, name: str, value: str) -> None:
+        masking.learn({name: value})
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("dotenv"):
+            if name in _pinned:
+                return
+            value = _hidden(name, value)
+        super().__setitem__(name, value)
+
+
+def _invented(name: str) -> str | None:
+    frame, insists = sys._getframe(2), True
+    while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc"):
+        if frame.f_code.co_name in ("pop", "setdefault"):
+            return None
+        frame, insists = frame.f_back, False
+    module = frame.f_globals.get("__name__", "")
+    if not masking.API_KEY_NAME.search(name) or name.startswith(_OF_LANGSMITH):
+        return next(
+            (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
+        )
+    if module.startswith("langchain"):
+        return PLACEHOLDER if name.endswith("_API_KEY") else None
+    return PLACEHOLDER if insists and is_users_file(frame.f_code.co_filename) else None
+
+
+def _hidden(name: str, value: str) -> str:
+    if (
+        not _hides_keys
+        or not masking.API_KEY_NAME.search(name)
+        or value.isdigit()
+        or (_traces and name.startswith(_OF_LANGSMITH))
+    ):
+        return value
+    if value != PLACEHOLDER:
+        _real_keys[name] = value
+    return PLACEHOLDER
+
+
+def prepare(setup: Setup, project: Project, traces: bool) -> None:
+    global _hides_keys, _invents_keys, _traces
+    _hides_keys, _invents_keys, _traces = not setup.live, not setup.live or bool(setup.model), traces
+    declared = project.manifest.get("env")
+    from_manifest = declared if isinstance(declared, dict) else _read_dotenv(project.root, declared)
+    # Settings libraries read .env for themselves, but a variable that is set comes first.
+    beside = _read_dotenv(project.root, ".env")
+    masking.learn(beside)
+    keys_beside = {name: value for name, value in beside.items() if masking.API_KEY_NAME.search(name)}
+    variables = {**keys_beside, **{name: str(value) for name, value in from_manifest.items()}, **os.environ}
+    masking.learn(variables)
+    os.environ.update({name: _hidden(name, value) for name, value in variables.items()})
+    if _hides_keys:
+        _real_keys.setdefault("OPENAI_API_KEY", None)
+        os.environ.update(OPENAI_API_KEY=PLACEHOLDER, AWS_EC2_METADATA_DISABLED="true")
+    given = {**dict(setup.env), **dict.fromkeys(_TRACING), "LANGSMITH_TRACING": str(traces).lower()}
+    masking.learn(given)
+    _set(given)
+    for name in given:
+        _real_keys.pop(name, None)
+    _pinned.update(given)
+    if "openai" in sys.modules:
+        # Imported ahead for another agent. Its top module reads settings, which must be this agent's.
+        importlib.reload(sys.modules["openai"])
+    os.environ.__class__ = _Environ
+    if not setup.live:
+        offline_tiktoken.install()
+
+
+def _read_dotenv(folder: str, name: Any) -> dict[str, str]:
+    if not isinstance(name, str) or not os.path.isfile(path := os.path.join(folder, name)):
+        return {}
+    from dotenv import dotenv_values
+
+    return {key: value for key, value in dotenv_values(path, encoding="utf-8-sig").items() if value is not None}
+
+
+def _set(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
+@contextmanager
+def real_keys() -> Iterator[None]:
+    """For building a model that will really be called."""
+    global _invents_keys
+    invented, _invents_keys = _invents_keys, False
+    hidden = {name: os.environ.get(name) for name in _real_keys}
+    _set(_real_keys)
+    try:
+        yield
+    finally:
+        _set(hidden)
+        _invents_keys = invented

@@ -1,0 +1,225 @@
+"""Puts the running test between HTTP clients and the network. vcrpy knows the clients; the test is its cassette."""
+
+import http
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.error import URLError
+from urllib.parse import urlencode, urlsplit
+
+from vcr.cassette import Cassette
+from vcr.filters import decode_response
+from vcr.patch import patch_cassette
+from vcr.stubs import VCRConnection
+
+from specrunner.harness import ordering, session
+from specrunner.intercept import sockets
+from specrunner.matchers.values import settle
+from specrunner.phrasing import as_json
+from specrunner.spec.world import HttpMock
+from specrunner.transcript import HttpRequest
+
+_for_good = ExitStack()
+
+
+@dataclass
+class _Attempt:
+    """One request on its way through vcrpy. `recorded` is set when it goes out, and its answer is to be kept."""
+
+    can_bypass: bool = False
+    body: str | None = None
+    recorded: tuple[ordering.Key, HttpRequest] | None = None
+
+
+_attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
+
+
+class _Bypass(Exception):
+    """The request goes out past vcrpy, which would wait for the end of an answer that is an endless stream."""
+
+
+class _TimedOut(TimeoutError):
+    """What a socket raises. urllib3 and requests turn it, and the next, into errors of their own."""
+
+
+class _Refused(URLError, ConnectionRefusedError):
+    pass
+
+
+def install() -> None:
+    clients = list(filter(None, map(sys.modules.get, ("httpx", "httpx2"))))
+    # These transports never reach a network, so they stay as they are.
+    in_process = [
+        (transport, name, vars(transport)[name])
+        for client in clients
+        for transport in (client.WSGITransport, client.ASGITransport, client.MockTransport)
+        for name in ("handle_request", "handle_async_request")
+        if name in vars(transport)
+    ]
+    _for_good.enter_context(patch_cassette(_RunningTest("", record_mode="all")))
+    for transport, name, method in in_process:
+        setattr(transport, name, method)
+    for client in clients:
+        _wrap_httpx(client)
+    if aiohttp := sys.modules.get("aiohttp"):
+        _wrap_aiohttp(aiohttp)
+    VCRConnection.getresponse = _attempting(VCRConnection.getresponse)
+
+
+@contextmanager
+def _under_way(attempt: _Attempt) -> Iterator[None]:
+    token = _attempt.set(attempt)
+    try:
+        yield
+    except Exception as error:
+        if attempt.recorded and (recorder := session.current().recorder):
+            timed_out = any("Timeout" in each.__name__ for each in type(error).__mro__)
+            recorder.add_http(*attempt.recorded, {"error": "timeout" if timed_out else "connection"})
+        raise
+    finally:
+        _attempt.reset(token)
+
+
+def _attempting(get_response: Any) -> Any:
+    def attempted(*args: Any, **kwargs: Any) -> Any:
+        with _under_way(_Attempt()):
+            return get_response(*args, **kwargs)
+
+    return attempted
+
+
+def _wrap_httpx(httpx: Any) -> None:
+    stub, async_stub = httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request
+
+    @contextmanager
+    def attempt(request: Any) -> Iterator[None]:
+        try:
+            with _under_way(_Attempt(can_bypass=True)):
+                yield
+        except _Bypass:
+            pass
+        except _TimedOut:
+            raise httpx.ReadTimeout("timed out", request=request) from None
+        except _Refused:
+            raise httpx.ConnectError("Connection refused", request=request) from None
+
+    def handle(transport: Any, request: Any) -> Any:
+        with attempt(request):
+            return stub(transport, request)
+        return stub.__wrapped__(transport, request)
+
+    async def handle_async(transport: Any, request: Any) -> Any:
+        with attempt(request):
+            return await async_stub(transport, request)
+        return await async_stub.__wrapped__(transport, request)
+
+    httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request = handle, handle_async
+
+
+def _wrap_aiohttp(aiohttp: Any) -> None:
+    """vcrpy sees a request before aiohttp has joined its base_url and written its body."""
+    stub = aiohttp.ClientSession._request
+
+    async def request(client: Any, method: str, url: Any, **kwargs: Any) -> Any:
+        url, data, body = client._build_url(url), kwargs.get("data"), None
+        if kwargs.get("json") is not None:
+            body = client._json_serialize(kwargs["json"])
+            kwargs["headers"] = client._prepare_headers(kwargs.get("headers"))
+            kwargs["headers"].setdefault("Content-Type", "application/json")
+        elif isinstance(data, aiohttp.FormData):
+            body = urlencode([(each["name"], value) for each, _, value in data._fields if isinstance(value, str)])
+        elif isinstance(data, Mapping | list | tuple):
+            body = urlencode(data, doseq=True)
+        if kwargs.get("auth") is None and client.auth:
+            kwargs["auth"] = client.auth
+        try:
+            with _under_way(_Attempt(body=body)):
+                return await stub(client, method, url, **kwargs)
+        except _TimedOut:
+            raise aiohttp.ServerTimeoutError("timed out") from None
+        except _Refused as error:
+            key = aiohttp.client_reqrep.ConnectionKey._make([None] * len(aiohttp.client_reqrep.ConnectionKey._fields))
+            raise aiohttp.ClientConnectorError(key._replace(host=url.host, port=url.port), error.reason) from None
+
+    aiohttp.ClientSession._request = request
+
+
+def _is_ours(request: Any) -> bool:
+    return sockets.is_exempt.get() or _goes_to(sockets.always_allowed, request)
+
+
+def _goes_to(hosts: list[str], request: Any) -> bool:
+    parts = urlsplit(request.uri)
+    return sockets.matches(hosts, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
+
+
+def _as_request(request: Any, attempt: _Attempt) -> HttpRequest:
+    seen, body = sockets.as_request(request.method, request.uri, request.headers), request.body
+    if attempt.body is not None and body is not None:
+        return replace(seen, body=attempt.body)
+    if hasattr(body, "read"):
+        body = body.read()
+    elif isinstance(body, Iterator | list):
+        body = b"".join(part if isinstance(part, bytes) else str(part).encode() for part in body)
+    is_bytes = isinstance(body, bytes | bytearray | memoryview)
+    return replace(seen, body=bytes(body).decode(errors="replace") if is_bytes else body if type(body) is str else "")
+
+
+class _RunningTest(Cassette):  # type: ignore[misc]
+    def can_play_response_for(self, request: Any) -> bool:
+        """Asked before a socket is opened. It can always wait until the request is whole."""
+        return not _is_ours(request)
+
+    def filter_request(self, request: Any) -> Any:
+        """With None, vcrpy hands the client the real answer unread."""
+        return request if (attempt := _attempt.get()) and attempt.recorded else None
+
+    def find_requests_with_most_matches(self, request: Any) -> list[tuple[Any]]:
+        """How vcrpy follows a redirect for aiohttp."""
+        return [(request,)]
+
+    def _try_play_response(self, request: Any) -> dict[str, Any] | None:
+        attempt = _attempt.get() or _Attempt()
+        if not _is_ours(request):
+            running, seen, key = session.current(), _as_request(request, attempt), ordering.current().tick()
+            running.log.events.append((key, seen))
+            if mock := running.answer_request(seen, key, _goes_to(running.plan.allow_hosts, request)):
+                return _as_response(mock, request.uri)
+            attempt.recorded = (key, seen) if running.recorder and running.is_live else None
+        if attempt.can_bypass and not attempt.recorded:
+            raise _Bypass
+        return None
+
+    def _append_filtered_request(self, request: Any, response: dict[str, Any]) -> None:
+        attempt, recorder = _attempt.get(), session.current().recorder
+        if not (attempt and attempt.recorded and recorder):
+            return
+        response = decode_response({**response, "body": {"string": response["body"].get("string") or b""}})
+        headers = {name.lower(): values for name, values in response["headers"].items()}
+        answer = recorder.answer(response["status"]["code"], headers, response["body"]["string"])
+        recorder.add_http(attempt.recorded[0], _as_request(request, attempt), answer)
+
+
+def _as_response(mock: HttpMock, url: str) -> dict[str, Any]:
+    if mock.error == "timeout":
+        raise _TimedOut("timed out")
+    if mock.error:
+        raise _Refused(ConnectionRefusedError(111, "Connection refused"))
+    kind, body = "text/plain; charset=utf-8", mock.base64 or (mock.text or "").encode(errors="replace")
+    if "json_" in mock.model_fields_set:
+        kind, body = "application/json", as_json(settle(mock.json_)).encode(errors="replace")
+    headers = {
+        "content-type": kind,
+        **{name.lower(): value for name, value in mock.headers.items()},
+        "content-length": str(len(body)),
+    }
+    phrase = next((each.phrase for each in http.HTTPStatus if each == mock.status), "Unknown")
+    return {
+        "status": {"code": mock.status, "message": phrase},
+        "headers": {name: [value] for name, value in headers.items()},
+        "body": {"string": body},
+        "url": url,
+    }

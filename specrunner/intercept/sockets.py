@@ -1,0 +1,175 @@
+"""The guard on sockets. It is no sandbox: native clients and child processes get past it."""
+
+import asyncio
+import fnmatch
+import ipaddress
+import socket
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any, NoReturn
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from specrunner import masking
+from specrunner.failures import NetworkAttempt
+from specrunner.harness import session
+from specrunner.harness.errors import users_frames
+from specrunner.transcript import HttpRequest
+
+_LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
+_WATCHED = frozenset((*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg"))
+_STARTS_A_PROCESS = frozenset(("subprocess.Popen", "os.fork", "os.system", "os.posix_spawn", "os.spawn"))
+
+is_exempt: ContextVar[bool] = ContextVar("is_exempt", default=False)
+always_allowed: list[str] = []
+started_a_process = False
+_names_of: dict[str, set[str]] = {}
+
+
+@contextmanager
+def exempt() -> Iterator[None]:
+    """For specrunner's own calls to a real model, which are neither guarded, mocked nor recorded as HTTP."""
+    token = is_exempt.set(True)
+    try:
+        yield
+    finally:
+        is_exempt.reset(token)
+
+
+def install() -> None:
+    sys.addaudithook(_audit)
+    for name in ("connect", "connect_ex"):
+        setattr(socket.socket, name, _vetting_names(getattr(socket.socket, name)))
+
+
+def _vetting_names(connect: Any) -> Any:
+    """Python looks a name up before it tells the audit hook, so a name that does not resolve would go unnoticed."""
+
+    def vetted(connection: socket.socket, address: Any) -> Any:
+        host = address[0] if isinstance(address, tuple) and address else None
+        if isinstance(host, str) and not _needs_no_dns(host):
+            _audit("socket.connect", (connection, address))
+        return connect(connection, address)
+
+    return vetted
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    if event in _WATCHED:
+        if not is_exempt.get():
+            _vet(event, args)
+    elif event in _STARTS_A_PROCESS:
+        global started_a_process
+        started_a_process = True
+
+
+def matches(patterns: list[str], host: str, port: object) -> bool:
+    forms = (host.lower(), f"{host}:{port}".lower(), f"[{host}]:{port}")
+    for pattern in patterns:
+        if host == pattern or any(fnmatch.fnmatchcase(form, pattern.lower().replace("[", "[[]")) for form in forms):
+            return True
+        if port is None and fnmatch.fnmatchcase(host.lower(), pattern.lower().rpartition(":")[0]):
+            return True
+    return False
+
+
+def _vet(event: str, args: tuple[Any, ...]) -> None:
+    is_lookup = event in _LOOKUPS
+    address = (*args[:2], None)[:2] if is_lookup else args[1]
+    host, port = address[:2] if isinstance(address, tuple) else (address, None)
+    if not isinstance(host, str | bytes) or _is_plumbing(sys._getframe(2)):
+        return
+    host = host.decode(errors="replace") if isinstance(host, bytes) else host
+    if is_lookup and _needs_no_dns(host) and host != "localhost":
+        return
+    running = session.running
+    if running and running.is_live:
+        running.depends_on_test = True
+        return
+    allowed = [*always_allowed, *(running.plan.allow_hosts if running else ())]
+    # A request through a proxy has been held to allow_hosts by its URL before it gets this far.
+    allowed += _proxies() if running and running.plan.allow_hosts else []
+    if any(matches(allowed, name, port or None) for name in (host, *_names_of.get(host, ()))) or (
+        is_lookup and host == "localhost"
+    ):
+        if is_lookup:
+            _remember_addresses(host)
+        elif running and not matches(always_allowed, host, port):
+            running.depends_on_test = True
+        return
+    _refuse(host, port)
+
+
+def _proxies() -> list[str]:
+    from urllib.request import getproxies
+
+    urls = (url if "://" in url else f"//{url}" for name, url in getproxies().items() if name != "no")
+    return [urlsplit(url).netloc.rpartition("@")[2] for url in urls]
+
+
+def _needs_no_dns(host: str) -> bool:
+    try:
+        return bool(host in ("", "localhost", socket.gethostname()) or ipaddress.ip_address(host))
+    except ValueError:
+        return False
+
+
+def _is_plumbing(caller: FrameType) -> bool:
+    """Python connects to itself to wake an event loop, and to talk to its own child processes."""
+    while caller.f_globals is globals() and caller.f_back:
+        caller = caller.f_back
+    return "socketpair" in caller.f_code.co_name or caller.f_globals.get("__name__", "").startswith("multiprocessing.")
+
+
+def _remember_addresses(host: str) -> None:
+    with exempt(), suppress(OSError):
+        for *_, address in socket.getaddrinfo(host, None):
+            _names_of.setdefault(str(address[0]), set()).add(host)
+
+
+def _refuse(host: str, port: object) -> NoReturn:
+    running, frames = session.current(), users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
+    hosts = None if matches(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
+    if request := _request_in_flight(hosts):
+        running.refuse(request, frames)
+    address = f"{host}:{port}" if port else host
+    hint = f'Mock the tool that does it, or let it through: allow_hosts: ["{address}"]'
+    running.log.stop(NetworkAttempt(f"the agent tried to connect to {address}", hint=hint, frames=frames))
+
+
+def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2].removesuffix({"http": ":80", "https": ":443"}.get(parts.scheme, "\0"))
+    named = {str(name).lower(): str(value) for name, value in dict(headers).items()}
+    masking.learn_basic_auth(named.get("authorization", ""))
+    query = parse_qs(parts.query, keep_blank_values=True)
+    return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named)
+
+
+def _request_in_flight(hosts: set[str] | None) -> HttpRequest | None:
+    """The HTTP clients are patched only for tests that have mocks, which is slow. Otherwise their frames tell."""
+    for frame in _live_frames():
+        for request in filter(None, map(frame.f_locals.get, ("request", "req"))):
+            url, method = (
+                getattr(request, "full_url", None) or getattr(request, "url", None),
+                getattr(request, "method", None),
+            )
+            method = request.get_method() if hasattr(request, "get_method") else method
+            if isinstance(method, str) and "://" in str(url) and (not hosts or urlsplit(str(url)).hostname in hosts):
+                return as_request(method, str(url))
+    return None
+
+
+def _live_frames() -> Iterator[FrameType]:
+    for top in sys._current_frames().values():
+        for frame, _ in traceback.walk_stack(top):
+            yield frame
+            loop = frame.f_locals.get("self") if frame.f_code.co_name == "run_forever" else None
+            for task in asyncio.all_tasks(loop) if isinstance(loop, asyncio.AbstractEventLoop) else ():
+                waiting: Any = task.get_coro()
+                while inner := getattr(waiting, "cr_frame", None):
+                    yield inner
+                    waiting = waiting.cr_await

@@ -1,0 +1,1 @@
+"""Starts the worker processes, and gives them their jobs."""

@@ -1,0 +1,132 @@
+"""Starts worker processes. The first one imports LangChain while the main process is still reading specs."""
+
+import multiprocessing
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from specrunner.worker import lifetime
+from specrunner.worker.entry import live
+
+START_METHOD = "SPECRUNNER_START_METHOD"
+
+
+class Broken(Exception):
+    """specrunner itself cannot go on."""
+
+
+class CannotFork(Exception):
+    """A library that it has just imported started a thread or opened a file, which a copy would lack or share."""
+
+
+class Process:
+    def __init__(self, connection: Connection, pid: int, parent: "Process | None" = None, spawned: Any = None) -> None:
+        self.connection, self.pid = connection, pid
+        self._parent, self._spawned = parent, spawned
+        self._lock = threading.Lock()
+        self._ended: list[int] = []
+        self._preloaded: set[str] = set()
+        self._is_ready = parent is not None
+        self.is_dead = False
+
+    def wait_until_ready(self) -> None:
+        if not self._is_ready:
+            if trouble := self.connection.recv():
+                raise Broken(trouble)
+            self._is_ready = True
+
+    def fork(self, libraries: Iterable[str]) -> "Process":
+        """A copy of this process, made after it has imported these libraries too."""
+        from multiprocessing.reduction import send_handle
+
+        ours, theirs = multiprocessing.Pipe()
+        with self._lock, theirs:
+            self.wait_until_ready()
+            new = [name for name in libraries if name not in self._preloaded]
+            self._preloaded.update(new)
+            ended, self._ended = self._ended, []
+            self.connection.send(("fork", (new, ended)))
+            send_handle(self.connection, theirs.fileno(), self.pid)
+            if (pid := self.connection.recv()) is None:
+                raise CannotFork
+            return Process(ours, pid, self)
+
+    def kill(self, with_descendants: bool = False) -> None:
+        if not self.is_dead:
+            self.is_dead = True
+            lifetime.kill(self.pid, with_descendants)
+
+    def release(self) -> None:
+        """Have a killed process cleared away, some time later."""
+        self.connection.close()
+        if self._parent:
+            with self._parent._lock:
+                self._parent._ended.append(self.pid)
+
+    def exit_code(self) -> int | None:
+        """Have a killed process cleared away now. The code is negative for a signal."""
+        self.connection.close()
+        if self._spawned:
+            self._spawned.join()
+            return self._spawned.exitcode  # type: ignore[no-any-return]
+        with suppress(OSError, EOFError):
+            if self._parent:
+                with self._parent._lock:
+                    self._parent.connection.send(("reap", self.pid))
+                    return self._parent.connection.recv()  # type: ignore[no-any-return]
+        return None
+
+
+class Launcher:
+    """Make it before any thread is started. Fork is safe on Linux only; elsewhere each worker is a new interpreter."""
+
+    def __init__(self) -> None:
+        self.forks = os.environ.get(START_METHOD, "fork" if sys.platform == "linux" else "spawn") != "spawn"
+        self.scratch = tempfile.mkdtemp(prefix="specrunner-")
+        self._owns_all_children = lifetime.adopt_orphans()
+        self._first = self._fork_root() if self.forks else self._spawn()
+        self._spare = [] if self.forks else [self._first]
+
+    def _fork_root(self) -> Process:
+        ours, theirs = multiprocessing.Pipe()
+        parent = os.getpid()
+        if not (pid := os.fork()):
+            ours.close()
+            live(theirs, self.scratch, parent)
+        theirs.close()
+        return Process(ours, pid)
+
+    def _spawn(self) -> Process:
+        ours, theirs = multiprocessing.Pipe()
+        # Linux ties a child to the thread that started it, so a spawned worker cannot follow its parent in death.
+        process = multiprocessing.get_context("spawn").Process(target=live, args=(theirs, self.scratch, None))
+        process.start()
+        theirs.close()
+        assert process.pid
+        return Process(ours, process.pid, spawned=process)
+
+    def start(self, libraries: Iterable[str]) -> Process:
+        """A process that has LangChain and no agent. Call wait_until_ready on it."""
+        if self.forks:
+            return self._first.fork(libraries)
+        with suppress(IndexError):
+            return self._spare.pop()
+        return self._spawn()
+
+    def stop(self) -> None:
+        self._first.kill()
+
+    def __enter__(self) -> "Launcher":
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.stop()
+        if self._owns_all_children:
+            lifetime.wait_for_children()
+        shutil.rmtree(self.scratch, ignore_errors=True)

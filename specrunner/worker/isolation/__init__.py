@@ -1,0 +1,1 @@
+"""Tells whether a test has left something behind in its process."""

@@ -1,0 +1,161 @@
+"""Lists the mutable objects that the user's code can reach."""
+
+import collections
+import contextvars
+import dis
+import functools
+import gc
+import random
+import sys
+import threading
+import types
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from specrunner.harness.project import is_users_file, is_users_module
+
+_MOST_OBJECTS = 50_000
+# Libraries whose modules and classes hold caches, but nothing of an agent's. Their instances are still listed.
+_TRUSTED = (
+    "langchain", "langgraph", "langsmith", "deepagents", "pydantic", "typing_", "annotated_types", "specrunner",
+    "openai", "anthropic", "google", "boto", "ollama", "mcp", "tenacity", "dotenv", "yaml", "jinja2", "rich", "vcr",
+    "httpx", "httpcore", "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
+)  # fmt: skip
+# Packages whose instances keep nothing that a test could see.
+_STATELESS = (
+    "typing", "typing_extensions", "re", "logging", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
+    "inspect", "operator", "dataclasses", "__future__", "_frozen_importlib", "_frozen_importlib_external",
+    "importlib", "pydantic", "pydantic_core", "annotated_types", "openai", "anthropic", "google", "botocore",
+    "ollama", "langsmith", "specrunner", "vcr", "rich",
+)  # fmt: skip
+ATOMS = (
+    str, bytes, bool, int, float, complex, range, slice, types.NoneType, types.EllipsisType, types.NotImplementedType,
+    types.CodeType, types.GenericAlias, types.UnionType, types.MemberDescriptorType, types.GetSetDescriptorType,
+    types.WrapperDescriptorType, types.MethodDescriptorType, type(threading.RLock()),
+    type(vars(collections.namedtuple("_", "field"))["field"]),
+)  # fmt: skip
+_FIXED = (
+    tuple, frozenset, types.MethodType, types.MappingProxyType, property, classmethod, staticmethod,
+    contextvars.ContextVar,
+)  # fmt: skip
+# Written in C, but the garbage collector shows all that they hold.
+_SEE_THROUGH = {
+    object, dict, list, set, collections.deque, collections.defaultdict, collections.OrderedDict, *_FIXED,
+    types.CellType, types.SimpleNamespace, functools.partial, type(functools.cache(len)), threading.local,
+}  # fmt: skip
+_LOCK = type(threading.Lock())
+_IS_WRITTEN_IN_C = 1 << 8
+_IMPORT = dis.opmap["IMPORT_NAME"]
+
+
+class ReachableObjects:
+    """`owners` has the type that each namespace belongs to, by the namespace's id."""
+
+    def __init__(self, roots: Iterable[Any]) -> None:
+        self.dicts: list[dict[Any, Any]] = []
+        self.others: list[Any] = []
+        self.opaque: list[Any] = []
+        self.locks: list[threading.Lock] = []
+        self.imported_late: set[str] = set()
+        self.owners: dict[int, type] = {}
+        of_the_process = (sys, sys.stdin, sys.stdout, sys.stderr, sys.modules, sys.path, vars(random)["_inst"])
+        seen: dict[int, Any] = {id(each): each for each in of_the_process}
+        waiting = list(roots)
+        while waiting and len(seen) < _MOST_OBJECTS:
+            item = waiting.pop()
+            if type(item) not in ATOMS and id(item) not in seen:
+                seen[id(item)] = item
+                waiting += self._add(item)
+        self.is_complete = not waiting
+
+    def _add(self, item: Any) -> Iterable[Any]:
+        """List an object, and give what it leads to."""
+        kind: Any = type(item)
+        if issubclass(kind, types.ModuleType):
+            # Of a trusted module only its own names, to see a setting changed or a function patched.
+            is_its_own = not is_trusted(str(vars(item).get("__name__")))
+            names = self._add_namespace(vars(item), type if is_its_own else types.ModuleType)
+            return names if is_its_own else ()
+        if issubclass(kind, type):
+            namespace = gc.get_referents(vars(item))[0]
+            return [*self._add_namespace(namespace, type), *item.__bases__] if _is_own_class(item) else ()
+        if kind is types.FunctionType:
+            return self._add_function(item)
+        if kind in (types.BuiltinFunctionType, types.MethodWrapperType):
+            return [] if isinstance(item.__self__, types.ModuleType) else [item.__self__]
+        if kind is _LOCK:
+            self.locks.append(item)
+        elif (nature := _nature(kind)) == "opaque":
+            self.opaque.append(item)
+        elif nature == "open":
+            return self._add_instance(item, kind)
+        return ()
+
+    def _add_namespace(self, names: dict[str, Any], owner: type) -> list[Any]:
+        if id(names) in self.owners:
+            return []
+        self.dicts.append(names)
+        self.owners[id(names)] = owner
+        return [value for name, value in names.items() if name[:2] != "__" or type(value) is types.FunctionType]
+
+    def _add_function(self, function: types.FunctionType) -> list[Any]:
+        parts = [*(function.__closure__ or ()), function.__defaults__, function.__kwdefaults__]
+        if is_trusted(str(function.__globals__.get("__name__"))) and not is_users_file(function.__code__.co_filename):
+            return parts
+        imported = _imported_within(function.__code__)
+        self.imported_late.update(imported)
+        around = self._add_namespace(function.__globals__, type)
+        return [*parts, function.__dict__, *around, *map(sys.modules.get, imported)]
+
+    def _add_instance(self, item: Any, kind: type) -> list[Any]:
+        fields = None
+        if kind.__dictoffset__ and not issubclass(kind, threading.local):
+            fields = object.__getattribute__(item, "__dict__")
+            self.owners[id(fields)] = kind
+        if issubclass(kind, BaseModel) and (private := getattr(item, "__pydantic_private__", None)):
+            self.owners[id(private)] = kind
+        if issubclass(kind, dict):
+            self.dicts.append(item)
+        if kind is not dict and kind not in _FIXED and (fields is None or _holds_more_than_fields(kind)):
+            self.others.append(item)
+        return [*gc.get_referents(item), fields, kind]
+
+
+def is_trusted(module: str) -> bool:
+    if is_users_module(sys.modules.get(module)):
+        return False
+    is_known = module.partition(".")[0] in sys.stdlib_module_names or module.startswith(_TRUSTED)
+    return is_known or module not in sys.modules
+
+
+def _is_own_class(kind: type) -> bool:
+    if kind.__module__ in sys.modules:
+        return not is_trusted(kind.__module__)
+    return not kind.__flags__ & _IS_WRITTEN_IN_C
+
+
+@functools.cache
+def _nature(kind: Any) -> Literal["stateless", "open", "opaque"]:
+    if kind in _SEE_THROUGH:
+        return "open"
+    is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)
+    if is_listed or kind.__name__ == "ReferenceType" or issubclass(kind, BaseException):
+        return "stateless"
+    native = (base for base in kind.__mro__ if base.__flags__ & _IS_WRITTEN_IN_C and base.__module__ != "typing")
+    return "open" if all(base in _SEE_THROUGH or base in ATOMS for base in native) else "opaque"
+
+
+@functools.cache
+def _holds_more_than_fields(kind: type) -> bool:
+    return any(vars(base).get("__slots__") or (base in _SEE_THROUGH and base is not object) for base in kind.__mro__)
+
+
+@functools.cache
+def _imported_within(code: types.CodeType) -> list[str]:
+    """The modules that a function imports for itself, and that no global leads to."""
+    instructions = dis.get_instructions(code) if _IMPORT in code.co_code[::2] else ()
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    own = [each.argval for each in instructions if each.opcode == _IMPORT]
+    return own + [name for each in inner for name in _imported_within(each)]

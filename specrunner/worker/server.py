@@ -1,0 +1,223 @@
+"""A process that holds an agent: it imports it, runs jobs, and is forked for more of itself."""
+
+import contextvars
+import gc
+import importlib
+import os
+import pickle
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from typing import Any
+
+from specrunner import masking
+from specrunner.adapters.langchain import messages, setup
+from specrunner.adapters.langchain.agent import Agent
+from specrunner.adapters.langchain.tool_driver import outline_of
+from specrunner.harness import session
+from specrunner.harness.project import find_project, is_users_file, is_users_module
+from specrunner.intercept import environment, sockets
+from specrunner.result import Finding
+from specrunner.worker import run_test
+from specrunner.worker.capture import Capture
+from specrunner.worker.conversation import Conversation
+from specrunner.worker.isolation.snapshot import Snapshot
+from specrunner.worker.lifetime import stand_alone
+from specrunner.worker.protocol import Job, Prepare, Report
+from specrunner.worker.serialization import pack
+
+
+class Worker:
+    def __init__(self, connection: Connection, scratch: str, capture: Capture) -> None:
+        self._connection, self._scratch, self._capture = connection, scratch, capture
+        self._conversation: Conversation | None = None
+        self._session_of_import: session.Session | None = None
+        self._files: dict[str, bool] = {}
+        self._dying: list[int] = []
+        self._secrets_shared = 0
+
+    def serve(self) -> None:
+        if hasattr(signal, "SIGUSR1"):
+            signal.signal(signal.SIGUSR1, self._report_timeout)
+            os.register_at_fork(after_in_child=self._hang_up)
+        while True:
+            command, argument = self._connection.recv()
+            getattr(self, f"_on_{command}")(argument)
+
+    def _hang_up(self) -> None:
+        """A forked process must not hold its parent's line open, or speak on it."""
+        self._connection.close()
+
+    def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
+        libraries, ended = argument
+        handle = recv_handle(self._connection)
+        self._dying = [pid for pid in (*self._dying, *ended) if not os.waitpid(pid, os.WNOHANG)[0]]
+        handles = _open_handles() if libraries else 0
+        for name in libraries:
+            with suppress(Exception):
+                importlib.import_module(name)
+        if libraries and hasattr(self, "_snapshot"):
+            if not _is_self_contained(handles):
+                os.close(handle)
+                self._connection.send(None)
+                return
+            self._take_snapshot()
+        gc.freeze()
+        parent, pid = os.getpid(), os.fork()
+        sockets.started_a_process = False
+        if pid:
+            os.close(handle)
+            self._connection.send(pid)
+        else:
+            stand_alone(parent)
+            self._dying = []
+            self._connection, self._capture = Connection(handle), Capture(self._scratch)
+
+    def _on_reap(self, pid: int) -> None:
+        self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+    def _on_prepare(self, order: Prepare) -> None:
+        self._traces = order.traces
+        modules, handles, seed = set(sys.modules), _open_handles(), random.getstate()
+        running = self._begin(order.job)
+        report = Report()
+        try:
+            self._import_agent(order)
+        except BaseException as error:
+            if not running.log.is_stopped:
+                running.log.note(run_test.load_failure(error, running), "error")
+        report.findings, report.depends_on_test = tuple(running.log.faults), running.depends_on_test
+        self._session_of_import = running if running.depends_on_test else None
+        # Python seeds again after a fork, which would undo a seed that the agent set.
+        self._seed = None if random.getstate() == seed else random.getstate()
+        if not report.findings:
+            self._take_snapshot()
+            report.is_fresh = _is_self_contained(handles) and not running.depends_on_test
+        self._conversation = None
+        self._send(report, [name for name in sys.modules if name not in modules])
+
+    def _import_agent(self, order: Prepare) -> None:
+        if order.watches_files:
+            # Bytecode is trusted by size and whole seconds, which a quick edit can leave as they were.
+            sys.dont_write_bytecode = True
+            sys.addaudithook(self._note_file)
+        project = find_project(order.setup)
+        environment.prepare(order.setup, project, order.traces)
+        self._share_secrets()
+        setup.set_tracing(order.traces)
+        if order.setup.watches_http:
+            from specrunner.intercept import http_clients
+
+            http_clients.install()
+        sockets.install()
+        project.enter(order.setup.pythonpath)
+        self._agent = Agent(order.setup, project)
+        # LangChain works out each tool's schema on first use. Done here, no fork has to do it again.
+        for tool in self._agent.built.anatomy.tools.values() if self._agent.built else ():
+            with suppress(Exception):
+                outline_of(tool)
+
+    def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(args[0], str | os.PathLike):
+            path = os.path.abspath(args[0])
+            if (
+                isinstance(path, str)
+                and is_users_file(path)
+                and not (path.startswith(self._scratch) or path.endswith(".pyc"))
+            ):
+                self._files[path] = self._files.get(path, True) and not args[2] & (os.O_WRONLY | os.O_RDWR)
+
+    def _take_snapshot(self) -> None:
+        self._snapshot = Snapshot([self._agent.built.subject] if self._agent.built else [])
+
+    def _begin(self, job: Job) -> session.Session:
+        running, self._session_of_import = self._session_of_import, None
+        if running is None:
+            session.begin(running := session.Session(pickle.loads(job.plan), job.options, self._capture.announce))
+        running.log.start_clock()
+        self._conversation = Conversation(running)
+        return running
+
+    def _on_run(self, jobs: list[Job]) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            # Most of what a test allocates is freed by counting. The default looks for cycles far too often.
+            gc.set_threshold(20_000)
+            gc.enable()
+        for job in jobs:
+            is_single_use, started = self._session_of_import is not None, time.perf_counter()
+            if self._seed:
+                random.setstate(self._seed)
+            else:
+                random.seed()
+            try:
+                report = contextvars.copy_context().run(self._run, job)
+            except Exception:
+                cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
+                report = Report((Finding(cause, kind="error"),), is_our_fault=True)
+            report.seconds = time.perf_counter() - started
+            self._conversation = None
+            session.begin(None)
+            messages.forget()
+            imported = self._snapshot.new_modules()
+            is_used_up = is_single_use or sockets.started_a_process or report.is_our_fault
+            report.is_fresh = not is_used_up and self._snapshot.still_holds()
+            self._send(report, imported)
+            if not report.is_fresh:
+                return
+
+    def _run(self, job: Job) -> Report:
+        running = self._begin(job)
+        if job.only_checks_models:
+            return run_test.unusable_models(self._agent, running)
+        assert self._conversation
+        if job.probe:
+            from specrunner.worker.run_probe import play_probe
+
+            return play_probe(self._agent, self._conversation, job.probe)
+        report = run_test.play(self._agent, self._conversation)
+        if job.outlines and (built := self._agent.built or self._agent.last_built):
+            from specrunner.adapters.langchain.outline import outline
+
+            report.outline = outline(built)
+        if self._traces:
+            setup.flush_traces()
+        return report
+
+    def _report_timeout(self, number: int, frame: Any) -> None:
+        if self._conversation:
+            self._send(run_test.out_of_time(self._conversation, self._capture.doing(), frame), [])
+
+    def _send(self, report: Report, imported: list[str]) -> None:
+        report.output, report.started_a_process = self._capture.take_output(), sockets.started_a_process
+        modules = {name: sys.modules.get(name) for name in imported}
+        report.libraries = [
+            name for name, each in modules.items() if getattr(each, "__spec__", None) and not is_users_module(each)
+        ]
+        if self._files:
+            sources = (each.__file__ for each in modules.values() if each and is_users_module(each))
+            report.files = [*filter(self._files.get, self._files), *map(str, sources)]
+        self._capture.announce("")
+        self._share_secrets()
+        self._connection.send_bytes(pack(report))
+
+    def _share_secrets(self) -> None:
+        """The main process reads our output itself if we die, and must know what to mask in it."""
+        if len(secrets := masking.known()) != self._secrets_shared:
+            self._secrets_shared = len(secrets)
+            self._connection.send(secrets)
+
+
+def _is_self_contained(handles_before: int) -> bool:
+    """A fork would lack its parent's threads, and share each file's position and each socket with its twins."""
+    return threading.active_count() == 1 and _open_handles() == handles_before and not sockets.started_a_process
+
+
+def _open_handles() -> int:
+    return len(os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else 0
