@@ -3,7 +3,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.cli import Project
+from tests.support.project import Project
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -7,7 +7,7 @@ from functools import partial
 from specrunner.checks import CHECKS
 from specrunner.spec import schema
 from specrunner.spec.test import Shared
-from tests.cli import ROOT
+from tests.support.project import ROOT
 
 _INTRODUCTION = """\
 # Reference

@@ -6,7 +6,7 @@ One that does not pass has, as its `description`, words that its explanation mus
 import pytest
 import yaml
 
-from tests.cli import ROOT
+from tests.support.project import ROOT
 
 CASES = ROOT / "tests" / "cases"
 STATUSES = {"passes": "passed", "fails": "failed", "errors": "error", "skips": "skipped"}

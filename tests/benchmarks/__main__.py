@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import against_pytest, untuned
-from tests.cli import Project
+from tests.support.project import Project
 
 PARTS = {
     part.__name__: part

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.cli import COMMAND
+from tests.support.project import COMMAND
 
 SPECRUNNER = COMMAND
 PYTHON = [sys.executable]

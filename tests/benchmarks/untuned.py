@@ -2,7 +2,7 @@
 
 from tests.benchmarks import workload
 from tests.benchmarks.measuring import SPECRUNNER, medians, run
-from tests.model_server import ModelServer
+from tests.support.model_server import ModelServer
 
 COUNT = 200
 OPENAI = workload.AGENT + "\nfrom langchain_openai import ChatOpenAI\n"
@@ -109,7 +109,7 @@ def real_models(project, rounds):
     test = "  - {name: Weather, repeat: 40, input: Weather in Seoul?, expect: {trajectory: [get_weather]}, %s}"
     script = "responses: [{tool_calls: [{name: get_weather, args: {city: Seoul}}]}, Sunny]"
     for name, source in (("live", "live: true"), ("scripted", script)):
-        project.write(f"{name}.yaml", "agent: AGENTS/weather.py:agent\ntests:\n" + test % source)
+        project.write(f"{name}.yaml", "agent: EXAMPLES/weather.py:agent\ntests:\n" + test % source)
     with ModelServer(delay=1) as server:
         env = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-for-the-loopback-server"}
         serial = run(project, [*SPECRUNNER, "live.yaml", "--record", "-j1"], env)

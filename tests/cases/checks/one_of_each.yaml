@@ -1,4 +1,4 @@
-agent: ../../agents/weather.py:agent
+agent: ../../../specs/agents/weather.py:agent
 templates:
   two cities:
     input: Seoul and Jeju?

@@ -1,4 +1,4 @@
-agent: ../../agents/weather.py:agent
+agent: ../../../specs/agents/weather.py:agent
 templates:
   asks:
     cases: _rows/cities.csv

@@ -1,0 +1,193 @@
+"""init and inspect, on agents that are built in many ways."""
+
+import shutil
+import socket
+
+import pytest
+import yaml
+
+from tests.support.project import AGENTS, ROOT, Project
+
+PIPELINES = ROOT / "specrunner" / "authoring" / "pipelines"
+STARTED = "agent structured router text_router random_router approval service answer echo chain loop".split()  # noqa: SIM905
+
+
+def with_agents(project):
+    shutil.copytree(AGENTS / "shapes", project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    return project
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    """A project after a bare init, with what that printed."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        project = with_agents(Project(tmp_path_factory.mktemp("started"), address))
+        yield project, project.run("init")
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def starter(started, name):
+    return yaml.safe_load((started[0].folder / "specs" / f"{name}.yaml").read_bytes())
+
+
+def test_each_graph_gets_a_starter_that_passes_and_no_real_tool_runs(started):
+    project, init = started
+
+    run = project.run("specs")
+
+    assert init.code == 0, init.out
+    written = {path.name for path in (project.folder / "specs").iterdir()}
+    assert written == {"spec.schema.json", *(f"{name}.yaml" for name in STARTED)}
+    assert run.code == 0, run.out
+    assert "skipped" not in run.out
+    assert not (project.folder / "a-real-tool-ran").exists()
+
+
+def test_what_cannot_be_made_to_pass_is_named_with_its_cause(started):
+    out = started[1].out
+
+    assert "No passing test could be made for langgraph.json:broken" in out
+    assert "ValueError: the database is not there" in out
+    assert 'Left out "Uses wipe": the agent calls wipe itself and not as a tool' in out
+    assert "No test uses wipe, shred." in out
+
+
+def test_arguments_follow_the_tools_own_schema(started):
+    (test,) = (each for each in starter(started, "agent")["tests"] if each["name"] == "Uses place_order")
+
+    args = {"lines": [{"sku": "AAA-1111", "quantity": 2}], "speed": "slow", "day": "2030-01-15"}
+    assert test["responses"][0] == {"tool_calls": [{"name": "place_order", "args": args}]}
+
+
+def test_nothing_that_changes_by_itself_is_checked(started):
+    system = starter(started, "agent")["tests"][0]["expect"]["sent"][0]["system"]
+
+    assert system == {"contains": ["You run a shop.", "Never give discounts."]}
+    assert "nodes" not in starter(started, "random_router")["tests"][0]["expect"]
+
+
+def test_a_router_gets_what_it_needs_and_a_test_for_each_way(started):
+    spec = starter(started, "router")
+
+    assert [test["expect"]["nodes"] for test in spec["tests"]] == [["sort", "billing"], ["sort", "support"]]
+    assert spec["tests"][0]["input"] == {"mail": {"body": "sample body"}}
+    assert (spec["env"], spec["config"]) == ({"DESK_REGION": "placeholder"}, {"configurable": {"team": "sample team"}})
+
+
+def test_the_schema_line_leads_to_the_schema(started):
+    specs = started[0].folder / "specs"
+
+    line = (specs / "agent.yaml").read_text().splitlines()[0]
+
+    named = specs / line.removeprefix("# yaml-language-server: $schema=")
+    assert named.read_bytes() == (ROOT / "schemas" / "spec.schema.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new", "said"),
+    [
+        ("agent", "prebuilt.py", " Never give discounts.", "", "Never give discounts."),
+        ("agent", "prebuilt.py", '{"refund": True}', '{"refund": False}', "the graph did not pause"),
+        (
+            "router",
+            "handwritten.py",
+            'support, choose=lambda state: state["desk"]',
+            'support, choose=lambda _: "support"',
+            "support",
+        ),
+        ("answer", "plain.py", '("user", question)', '("user", "")', "What can you do for me?"),
+    ],
+)
+def test_the_starter_catches_a_regression(started, project, name, file, old, new, said):
+    shutil.copytree(started[0].folder, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    source = (project.folder / file).read_text()
+    assert old in source
+    (project.folder / file).write_text(source.replace(old, new))
+
+    run = project.run(f"specs/{name}.yaml")
+
+    assert run.code == 1, run.out
+    assert any(case.status == "failed" and said in case.text for case in run.cases.values()), run.out
+
+
+def test_nothing_is_overwritten(project):
+    with_agents(project)
+    mine = [project.write(name, "mine") for name in ("specs/echo.yaml", "specs/spec.schema.json", "Jenkinsfile")]
+
+    first = project.run("init", "plain.py:echo", "--ci", "jenkins")
+    edited = project.write("specs/echo-2.yaml", (project.folder / "specs/echo-2.yaml").read_text() + "# edited\n")
+    second = project.run("init", "plain.py:echo", "--ci", "github")
+    third = project.run("init", "plain.py:echo", "--ci", "gitlab")
+
+    assert (first.code, second.code, third.code) == (0, 0, 0)
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+    assert "Kept Jenkinsfile" in first.out
+    assert "Kept specs/echo-2.yaml" in second.out
+    assert edited.read_text().endswith("# edited\n")
+    assert (project.folder / ".github/workflows/specrunner.yml").read_text() == (PIPELINES / "github.yml").read_text()
+    assert (project.folder / ".gitlab-ci.yml").read_text() == (PIPELINES / "gitlab.yml").read_text()
+
+
+def test_an_agent_that_does_not_load_leaves_nothing_behind(project):
+    project.write("agent.py", "import not_installed")
+
+    run = project.run("init", "agent.py:agent", "--ci", "gitlab")
+
+    assert run.code == 1
+    assert "No module named 'not_installed'" in run.out
+    assert {path.name for path in project.folder.iterdir()} <= {"agent.py", "__pycache__"}
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        ((), "specrunner init app/bot.py:assistant"),
+        (("bot.py:assistant",), "There is no file bot.py."),
+        (("bad.json",), "bad.json cannot be read as JSON"),
+    ],
+)
+def test_an_unclear_agent_is_refused(project, args, said):
+    project.write("app/bot.py", "assistant = builder.compile()\npattern = re.compile('a')")
+    project.write("bad.json", "{")
+
+    run = project.run("init", *args)
+
+    assert run.code == 2
+    assert said in run.out
+    assert "pattern" not in run.out
+
+
+def test_inspect_shows_tools_prompt_model_and_nodes(project):
+    run = with_agents(project).run("inspect", "prebuilt.py:agent")
+
+    assert run.code == 0
+    for line in (
+        "place_order  Order goods.",
+        "quantity: whole number, required  How many",
+        'speed: one of "slow" | "fast", required',
+        'note: text, default ""',
+        "Greet {{customer}}. Never give discounts.",
+        "claude-sonnet-4-5 (ChatAnthropic)",
+        "tools -> model",
+        "messages: list of messages",
+    ):
+        assert line in run.out
+    assert not {"specs", "a-real-tool-ran"} & {path.name for path in project.folder.iterdir()}
+
+
+def test_inspect_shows_the_prompt_of_each_branch(project):
+    run = with_agents(project).run("inspect", "handwritten.py:router")
+
+    assert "System prompt in the node sort\n  Sort mail for sample team." in run.out
+    assert "System prompt in the node support\n  none; it sends: Help the customer" in run.out
+    assert "gpt-4o-mini" in run.out
+
+
+def test_inspect_shows_context_keys(project):
+    run = project.run("inspect", ROOT / "specs" / "agents" / "notes.py")
+
+    assert "Context keys\n  user_id: text, required" in run.out
+    assert "runtime" not in run.out
