@@ -11,7 +11,8 @@ from specrunner.authoring import breaks, drafting
 from specrunner.authoring.trials import Trials
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.probe import CHOICES, Probe
-from specrunner.load.test import Test, shown_reference
+from specrunner.load.references import shown_reference
+from specrunner.load.test import Test
 from specrunner.matchers.model import as_written
 from specrunner.result import Gate, Result
 from specrunner.run.processes.hosts import Stopped

@@ -9,7 +9,7 @@ from specrunner.authoring.spec_text import Keys, spec_text
 from specrunner.authoring.survey import Survey, Take
 from specrunner.authoring.trials import Trials
 from specrunner.harness.probe import Probe
-from specrunner.load.test import absolute_reference
+from specrunner.load.references import absolute_reference
 from specrunner.result import Finding, Result
 from specrunner.run.runner import Runner
 from specrunner.source import shown_path

@@ -9,7 +9,7 @@ from specrunner.authoring.scene import Scene, repairs, with_context
 from specrunner.authoring.spec_text import spec_text
 from specrunner.authoring.trials import Trials
 from specrunner.harness.probe import CHOICES, NOT_TEXT, Probe
-from specrunner.load.test import absolute_reference
+from specrunner.load.references import absolute_reference
 from specrunner.result import Finding, Result
 from specrunner.run.runner import Runner
 from specrunner.transcript import Outline, Transcript

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Any
 
-from specrunner.harness.project import is_users_file
+from specrunner.harness.user_code import is_users_file
 
 # Long enough for work whose services are mocked. A loop that never ends costs this once.
 PATIENCE = 2.0

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from types import FrameType
 
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.project import is_users_file
+from specrunner.harness.user_code import is_users_file
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding
 from specrunner.spec.responses import ScriptedError

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from specrunner import masking
-from specrunner.harness.project import Project, is_users_file
+from specrunner.harness.project import Project
+from specrunner.harness.user_code import is_users_file
 from specrunner.intercept import offline_tiktoken
 from specrunner.load.test import Setup
 

@@ -5,6 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
+from specrunner.matchers.json_schema import follow_ref
 from specrunner.spec.schema import published
 from specrunner.spec.test import INHERITED
 from specrunner.tree import KeyPath
@@ -32,7 +33,7 @@ def _forms_at(level: str, path: KeyPath) -> list[Any]:
         if not isinstance(part, dict) or part.get("$ref") == "#/$defs/Placeholder":
             return []
         if "$ref" in part:
-            return forms(root["$defs"][part["$ref"].rpartition("/")[2]])
+            return forms(follow_ref(part, root))
         return [form for option in part["anyOf"] for form in forms(option)] if "anyOf" in part else [part]
 
     found = [root["$defs"]["TestSpec"] if level == "test" else root]

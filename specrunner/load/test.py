@@ -8,10 +8,11 @@ import re
 from dataclasses import dataclass
 
 from specrunner import masking
+from specrunner.load.references import absolute_reference, shown_reference
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.result import Case
-from specrunner.source import Place, Span, place_of, shown_path
+from specrunner.source import Place, Span, place_of
 from specrunner.spec.settings import BuiltAgent
 from specrunner.spec.test import INHERITED, Plan
 from specrunner.tree import KEY, KeyPath, Map, locate
@@ -66,24 +67,12 @@ class Test:
         return [place_of(locate(tree, self.span, path if path and path[0] in tree else ("name",))) for path in paths]
 
 
-def shown_reference(reference: str) -> str:
-    file, _, name = reference.rpartition(":")
-    return f"{shown_path(file)}:{name}" if os.path.isabs(file) else reference
-
-
 def shown_agent(setup: Setup) -> str:
     """What reports call the agent. Coverage is kept by this name, so two agents must not share one."""
     if setup.built:
         parts = json.loads(setup.built)
         return f"built from {', '.join(map(shown_reference, parts['tools'] + parts['middleware'])) or 'a prompt'}"
     return "" if setup.is_tool else shown_reference(setup.target)
-
-
-def absolute_reference(reference: str, folder: str) -> str:
-    file, _, name = reference.rpartition(":")
-    if not file.lower().endswith((".py", ".json")):
-        return reference
-    return f"{os.path.normpath(os.path.join(folder, file.replace(chr(92), '/')))}:{name}"
 
 
 def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:

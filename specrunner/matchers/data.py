@@ -8,49 +8,15 @@ from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Tag, mode
 from typing_extensions import TypeAliasType
 
 from specrunner.matchers.count import Count
+from specrunner.matchers.json_schema import checked_schema, schema_error
 from specrunner.matchers.model import Miss, Number, Phrase, Yes, about, as_written, refuse
 from specrunner.matchers.operators import TextOperators, nfc
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.values import Scalar, Value, cell_value, settle, shape_of
-from specrunner.phrasing import flow_yaml, nearest, quoted, shorten, suggestion
-from specrunner.tree import KEY, Cell, KeyPath
+from specrunner.phrasing import flow_yaml, quoted
+from specrunner.tree import Cell
 
 ABSENT = Phrase("nothing")
-
-
-_OTHER_KEYWORDS = {"minContains", "maxContains", "dependencies", "definitions", "description", "then", "else", "$defs"}
-
-
-def _is_a_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    from jsonschema import SchemaError
-    from jsonschema.validators import validator_for
-
-    if not isinstance(schema.get("$schema", ""), str):
-        refuse("$schema takes text", "$schema")
-    try:
-        kind = validator_for(schema)
-        kind.check_schema(schema)
-    except ValueError:
-        refuse("$schema is not an address", "$schema")
-    except SchemaError as error:
-        refuse(f"this is not a JSON Schema: {shorten(error.message, 200)}", *error.absolute_path)
-    if not schema.keys() & kind.VALIDATORS.keys():
-        hint = suggestion(next(iter(schema)), kind.VALIDATORS)
-        refuse("this JSON Schema has no rule in it, so it accepts anything", hint=hint)
-    _refuse_misspelt_keywords(schema, kind.VALIDATORS.keys() | _OTHER_KEYWORDS, ())
-    return schema
-
-
-def _refuse_misspelt_keywords(schema: Any, keywords: set[str], at: KeyPath) -> None:
-    """JSON Schema passes over a keyword that it does not know."""
-    for key, value in schema.items() if isinstance(schema, dict) else ():
-        if key not in keywords and (meant := nearest(key, keywords, 0.8)):
-            refuse(f"{key} means nothing in a JSON Schema", *at, key, KEY, hint=f"Did you mean {meant}?")
-        if key in ("properties", "$defs", "anyOf", "allOf", "oneOf", "prefixItems") and isinstance(value, dict | list):
-            for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
-                _refuse_misspelt_keywords(inner, keywords, (*at, key, step))
-        elif key in ("items", "additionalProperties", "contains", "not"):
-            _refuse_misspelt_keywords(value, keywords, (*at, key))
 
 
 if TYPE_CHECKING:
@@ -70,7 +36,7 @@ class Operators(TextOperators):
     one_of: "list[Data] | None" = about("Any one of these.", min_length=1)
     any: Yes | None = about("Any value, as long as there is one.")
     absent: Yes | None = about("The key is not there.")
-    json_schema: Annotated[dict[str, Value], Field(min_length=1), AfterValidator(_is_a_schema)] | None = about(
+    json_schema: Annotated[dict[str, Value], Field(min_length=1), AfterValidator(checked_schema)] | None = about(
         "A value that this JSON Schema accepts."
     )
 
@@ -109,8 +75,8 @@ class Operators(TextOperators):
             yield Miss(f"has {length}, not {self.length}", self, actual, ("$length",))
         yield from self._range_misses(actual)
         yield from self._text_misses(actual)
-        if self.json_schema and (complaint := _schema_complaint(settle(self.json_schema), actual)):
-            yield Miss(f"does not fit the schema: {complaint}", self, actual, ("$json_schema",))
+        if self.json_schema and (error := schema_error(settle(self.json_schema), actual)):
+            yield Miss(f"does not fit the schema: {error}", self, actual, ("$json_schema",))
 
     def _range_misses(self, actual: Any) -> Iterator[Miss]:
         if self.min is None and self.max is None:
@@ -244,18 +210,3 @@ _KINDS = {
 
 def _kind(value: Any) -> str:
     return _KINDS.get(type(value), "text")
-
-
-def _schema_complaint(schema: dict[str, Any], actual: Any) -> str | None:
-    from jsonschema.exceptions import best_match
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    kind = validator_for(schema)
-    try:
-        # An empty registry, so that a $ref never fetches anything.
-        error = best_match(kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER).iter_errors(actual))
-    except Unresolvable as unresolved:
-        return f"its $ref {unresolved.ref} is not inside it"
-    return None if error is None else shorten(error.message, 200)

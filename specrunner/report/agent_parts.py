@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from specrunner.matchers.json_schema import follow_ref
 from specrunner.phrasing import as_json, listed, shorten
 from specrunner.report.comparison import Line
 from specrunner.report.explanation import BLANK
@@ -76,9 +77,7 @@ def _fields(schema: Any, whole: dict[str, Any], depth: int = 0) -> Iterator[str]
 
 
 def _resolved(schema: Any, whole: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(schema, dict):
-        return {}
-    return {**(whole.get("$defs") or {}).get(schema.get("$ref", "").rpartition("/")[2], {}), **schema}
+    return {**follow_ref(schema, whole), **schema} if isinstance(schema, dict) else {}
 
 
 def _options(schema: dict[str, Any], whole: dict[str, Any]) -> list[dict[str, Any]]:

@@ -10,8 +10,9 @@ import watchfiles
 
 from specrunner.load.find import PROJECT_FILES, is_spec_name
 from specrunner.load.loader import LoadedFile, Loader
+from specrunner.load.references import split_reference
 from specrunner.load.selection import BadSelection, Selection, Suite
-from specrunner.load.test import Setup, Test
+from specrunner.load.test import Test
 from specrunner.run.processes.hosts import Hosts
 
 # An editor saves in several steps, all within a few milliseconds.
@@ -54,7 +55,7 @@ class Watcher:
 
     def _folders(self) -> set[str]:
         named = (os.path.abspath(target.partition("::")[0]) for target in self._selection.targets)
-        broken = (_file_of(host.setup) for host in self._hosts.by_setup.values() if host.failure)
+        broken = (split_reference(host.setup.target).where for host in self._hosts.by_setup.values() if host.failure)
         return set(filter(os.path.isdir, {*named, *map(os.path.dirname, {*self._known(), *broken})})) or {os.getcwd()}
 
     def _changed(self, events: set[str]) -> set[str]:
@@ -122,10 +123,6 @@ class Watcher:
 
 def _depends(test: Test, stale: set[str], changed: set[str]) -> bool:
     return test.setup.target in stale or (test.real_models and test.recording_path in changed)
-
-
-def _file_of(setup: Setup) -> str:
-    return setup.target.rpartition(":")[0]
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -10,8 +10,8 @@ from specrunner.adapters.langchain.agent import Agent
 from specrunner.adapters.langchain.outline import outline
 from specrunner.harness.model.made_up import EveryToolMocked, MadeUpScript
 from specrunner.harness.probe import Probe
-from specrunner.harness.project import is_users_file
 from specrunner.harness.tools import code_swap
+from specrunner.harness.user_code import is_users_file
 from specrunner.result import Finding
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.protocol import Report

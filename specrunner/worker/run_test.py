@@ -11,8 +11,8 @@ from specrunner.adapters.langchain.agent import Agent
 from specrunner.adapters.langchain.tools import mock_function
 from specrunner.failures import LoadFailure
 from specrunner.harness import errors
-from specrunner.harness.project import CannotLoad
 from specrunner.harness.session import Session
+from specrunner.harness.user_imports import CannotLoad
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
 from specrunner.worker.conversation import Conversation

@@ -21,7 +21,8 @@ from specrunner.adapters.langchain import messages, setup
 from specrunner.adapters.langchain.agent import Agent
 from specrunner.adapters.langchain.tool_driver import outline_of
 from specrunner.harness import session
-from specrunner.harness.project import find_project, is_users_file, is_users_module
+from specrunner.harness.project import find_project
+from specrunner.harness.user_code import is_users_file, is_users_module
 from specrunner.intercept import environment, sockets
 from specrunner.result import Finding
 from specrunner.worker import run_test

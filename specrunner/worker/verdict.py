@@ -11,9 +11,9 @@ from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
 from specrunner.harness.event_log import StopTest
-from specrunner.harness.project import CannotLoad, resolve
 from specrunner.harness.roles import judge
 from specrunner.harness.roles.user import Ask
+from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.matchers.operators import TextOperators
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding, Metrics

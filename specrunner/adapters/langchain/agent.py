@@ -20,8 +20,9 @@ from specrunner.adapters.langchain.chat_models import ScriptedModel
 from specrunner.adapters.langchain.graph_driver import GraphDriver, GraphShape
 from specrunner.adapters.langchain.runnable_driver import RunnableDriver, run_config
 from specrunner.adapters.langchain.tool_driver import ToolDriver, as_tool
-from specrunner.harness.project import CannotLoad, Project, resolve
+from specrunner.harness.project import Project
 from specrunner.harness.session import Session
+from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.load.test import Setup
 from specrunner.phrasing import listed
 from specrunner.worker.conversation import Driver

@@ -14,7 +14,7 @@ from langchain_core.runnables import RunnableBinding, RunnableLambda
 from langchain_core.tools import BaseTool
 
 from specrunner.adapters.langchain.requests import offered_tools
-from specrunner.harness.project import is_users_file, is_users_module
+from specrunner.harness.user_code import is_users_file, is_users_module
 
 _CONTAINERS = (dict, list, tuple, set, frozenset, CellType, MethodType, functools.partial)
 _FOLLOWED = ("langchain", "langgraph", "deepagents")

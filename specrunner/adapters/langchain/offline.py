@@ -20,7 +20,7 @@ from langchain_core.outputs import Generation, GenerationChunk, LLMResult
 from specrunner.adapters.langchain import seams
 from specrunner.harness import session
 from specrunner.harness.model.exchange import CHARACTERS_PER_TOKEN, estimate_tokens
-from specrunner.harness.project import is_users_file
+from specrunner.harness.user_code import is_users_file
 from specrunner.intercept import sockets
 from specrunner.result import Finding
 

@@ -20,8 +20,8 @@ from specrunner.adapters.langchain.provider_errors import status_of
 from specrunner.adapters.langchain.replies import family_of
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.responses import schema_violation
-from specrunner.harness.project import CannotLoad
 from specrunner.harness.session import Session
+from specrunner.harness.user_imports import CannotLoad
 from specrunner.intercept import environment, sockets
 from specrunner.matchers.model import as_written
 from specrunner.matchers.values import settle

@@ -13,9 +13,9 @@ from specrunner.adapters.langchain.anatomy import named_by
 from specrunner.adapters.langchain.graph_driver import GraphDriver, GraphShape
 from specrunner.adapters.langchain.runnable_driver import run_config
 from specrunner.adapters.langchain.tools import result_text
-from specrunner.harness.project import CannotLoad
 from specrunner.harness.session import Session
 from specrunner.harness.tools import code_swap
+from specrunner.harness.user_imports import CannotLoad
 from specrunner.matchers.values import settle
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding

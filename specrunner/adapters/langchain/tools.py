@@ -16,8 +16,8 @@ from specrunner.harness import ordering, session
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.mutation import FAULT, GARBLED
 from specrunner.harness.plain_data import to_data, to_text
-from specrunner.harness.project import resolve
 from specrunner.harness.tools import code_swap
+from specrunner.harness.user_imports import resolve
 from specrunner.matchers.values import settle
 from specrunner.phrasing import call_text, shorten
 from specrunner.transcript import ToolRun

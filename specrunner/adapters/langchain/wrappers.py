@@ -10,7 +10,7 @@ from langchain_core.runnables import Runnable
 
 from specrunner.adapters.langchain.anatomy import named_by, names_in
 from specrunner.adapters.langchain.replies import family_of
-from specrunner.harness.project import is_users_file
+from specrunner.harness.user_code import is_users_file
 
 SEAM = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
 

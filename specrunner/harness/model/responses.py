@@ -9,6 +9,7 @@ import jsonschema_rs
 
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.matchers.json_schema import follow_ref
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, listed, nearest, shorten, suggestion
 from specrunner.result import Finding
@@ -96,7 +97,7 @@ def _unknown_keys(
         return
     options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
     if len(options) == 1 or "$ref" in schema:
-        inner = options[0] if options else root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2])
+        inner = options[0] if options else follow_ref(schema, root)
         yield from _unknown_keys(data, inner, root, at)
     elif isinstance(data, list):
         for index, item in enumerate(data):

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from specrunner.matchers.json_schema import follow_ref
+
 _FORMATS = {
     "date": "2030-01-15",
     "date-time": "2030-01-15T09:00:00Z",
@@ -28,15 +30,14 @@ def sample(schema: Any, name: str = "text", choice: int = 0, whole: dict[str, An
 
 class _Sampler:
     def __init__(self, whole: Any, choice: int) -> None:
-        self._definitions = (whole.get("$defs") or whole.get("definitions") or {}) if isinstance(whole, dict) else {}
-        self._choice = choice
+        self._whole, self._choice = whole, choice
 
     def of(self, schema: Any, name: str, depth: int) -> Any:
         schema = schema if isinstance(schema, dict) else {}
         if depth > _DEEPEST:
             return None
         if "$ref" in schema:
-            return self.of(self._definitions.get(schema["$ref"].rpartition("/")[2]), name, depth + 1)
+            return self.of(follow_ref(schema, self._whole), name, depth + 1)
         if "const" in schema:
             return schema["const"]
         if values := schema.get("enum"):

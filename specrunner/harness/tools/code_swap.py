@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from types import CodeType, FunctionType
 from typing import Any
 
-from specrunner.harness.project import CannotLoad, dotted_name, import_file, is_users_file
+from specrunner.harness.user_code import is_users_file
+from specrunner.harness.user_imports import CannotLoad, dotted_name, import_file
 
 stand_ins: dict[int, Callable[..., Any]] = {}
 _real_code: dict[int, CodeType] = {}

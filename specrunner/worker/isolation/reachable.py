@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from specrunner.harness.project import is_users_file, is_users_module
+from specrunner.harness.user_code import is_users_file, is_users_module
 
 _MOST_OBJECTS = 50_000
 # Libraries whose modules and classes hold caches, but nothing of an agent's. Their instances are still listed.

@@ -19,7 +19,7 @@ from itertools import chain
 from types import ModuleType
 from typing import Any
 
-from specrunner.harness.project import is_users_module
+from specrunner.harness.user_code import is_users_module
 from specrunner.worker.isolation.reachable import ATOMS, ReachableObjects, is_trusted
 
 _LARGEST_PICKLE = 100_000

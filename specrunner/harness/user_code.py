@@ -1,0 +1,37 @@
+"""Tells the user's own code from that of libraries."""
+
+import importlib
+import importlib.util
+import os
+import re
+import sysconfig
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+_core = importlib.util.find_spec("langchain_core")
+_LIBRARY_FOLDERS = (
+    # Libraries may be installed anywhere, as with pip install --target.
+    *([os.path.dirname(os.path.dirname(_core.origin)) + os.sep] if _core and _core.origin else []),
+    *{sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")},
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+)
+_installed_agents: list[str] = []
+
+
+@cache
+def is_users_file(path: str) -> bool:
+    if path.startswith(tuple(_installed_agents)):
+        return True
+    return not (path.startswith(("<", *_LIBRARY_FOLDERS)) or re.search(r"[/\\](site|dist)-packages[/\\]", path))
+
+
+def is_users_module(module: Any) -> bool:
+    file = isinstance(module, ModuleType) and vars(module).get("__file__")
+    return isinstance(file, str) and is_users_file(file)
+
+
+def count_as_users(*paths: str) -> None:
+    """For the files and folders of an agent that is installed among the libraries."""
+    _installed_agents.extend(paths)
+    is_users_file.cache_clear()
