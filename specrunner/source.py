@@ -59,10 +59,15 @@ def read_bytes(path: str, max_megabytes: int) -> bytes:
 def read_text(path: str, max_megabytes: int) -> str:
     data = read_bytes(path, max_megabytes)
     try:
-        text = _texts[path] = data.decode(json.detect_encoding(data))
+        return remember_text(path, data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         span = line_span(path, data.count(b"\n", 0, error.start))
         raise Problem("the file is not saved as UTF-8", span, "Save it again with the encoding UTF-8.") from None
+
+
+def remember_text(path: str, text: str) -> str:
+    """For text that stands in for a file, so that excerpts can be shown from it."""
+    _texts[path] = text
     return text
 
 

@@ -7,7 +7,7 @@ import enum
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from specrunner.source import Span
@@ -118,6 +118,15 @@ def as_typed(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return Seq.of(map(as_typed, value))
     return Bare(json.dumps(value))
+
+
+def nested_values(value: Any) -> Iterator[Any]:
+    """The value, and every value inside it at any depth."""
+    waiting = [value]
+    while waiting:
+        yield (each := waiting.pop())
+        if isinstance(each, dict | list | tuple):
+            waiting += each.values() if isinstance(each, dict) else each
 
 
 def locate(node: Any, span: Span, path: KeyPath) -> Span:

@@ -1,8 +1,9 @@
-"""Runs spec text that specrunner wrote itself, with every tool mocked."""
+"""Runs tests for the commands that need every one of them to finish."""
 
-import tempfile
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import TypeVar
 
 from specrunner.harness.probe import Probe
 from specrunner.load.loader import Loader
@@ -13,43 +14,44 @@ from specrunner.run.runner import Runner
 from specrunner.transcript import Outline
 from specrunner.worker.protocol import Job, Report
 
+T = TypeVar("T")
 
-class Trials:
-    """The text is read as a file in `folder`. `outline` gathers what the probes have shown of the agent."""
 
-    def __init__(self, runner: Runner, folder: str | None = None) -> None:
-        self._runner, self._folder = runner, folder
+def run_all(
+    runner: Runner, trials: list[tuple[Test, T]], make_job: Callable[[Test, T], Job | Report]
+) -> Iterator[tuple[int, Report]]:
+    """Each report as it comes, with the index of its trial. Raises Stopped if a signal cuts any off."""
+    tasks = [runner.task(test, index, lambda index: make_job(*trials[index])) for index, (test, _) in enumerate(trials)]
+    yield from runner.pool.run(tasks)
+    if runner.pool.hosts.is_stopped:
+        raise Stopped
+
+
+class Prober:
+    """Plays probes, in which every tool is mocked."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
         self.outline: Outline | None = None
+        """What the probes have shown of the agent so far."""
         runner.keeps_transcripts = True
 
-    def run(self, text: str, probes: list[Probe]) -> list[list[Result]]:
-        """For each probe, the result of each test. Invalid text gives one result, which says so."""
-        with tempfile.NamedTemporaryFile(dir=self._folder, prefix=".", suffix=".yaml", delete=False) as file:
-            file.write(text.encode(errors="replace"))
-        try:
-            loaded = Loader().load(file.name)
-        finally:
-            Path(file.name).unlink()
+    def play_text(self, text: str, folder: str, probes: list[Probe]) -> list[list[Result]]:
+        """For each probe, the result of each test of a spec in `folder`. An invalid spec gives one result."""
+        loaded = Loader().load(os.path.join(folder, ".trial.yaml"), text)
         if loaded.invalid:
             return [[loaded.invalid] for _ in probes]
         results = iter(self.play([(test, probe) for probe in probes for test in loaded.tests]))
         return [[next(results) for _ in loaded.tests] for _ in probes]
 
-    def play(self, pairs: list[tuple[Test, Probe]]) -> list[Result]:
-        runner = self._runner
+    def play(self, trials: list[tuple[Test, Probe]]) -> list[Result]:
+        reports = dict(run_all(self._runner, trials, self._job))
+        for _, report in sorted(reports.items()):
+            if report.outline:
+                tools = (self.outline.tools if self.outline else ()) + report.outline.tools
+                self.outline = replace(report.outline, tools=tuple({tool.name: tool for tool in tools}.values()))
+        return [self._runner.result(test, reports[index]) for index, (test, _) in enumerate(trials)]
 
-        def job(index: int) -> Job | Report:
-            made = runner.job(pairs[index][0])
-            return replace(made, probe=pairs[index][1]) if isinstance(made, Job) else made
-
-        reports = dict(runner.pool.run([runner.task(test, index, job) for index, (test, _) in enumerate(pairs)]))
-        if len(reports) < len(pairs):
-            raise Stopped
-        for index in range(len(pairs)):
-            self._learn(reports[index].outline)
-        return [runner.result(test, reports[index]) for index, (test, _) in enumerate(pairs)]
-
-    def _learn(self, outline: Outline | None) -> None:
-        if outline:
-            known = self.outline.tools if self.outline else ()
-            self.outline = replace(outline, tools=tuple({tool.name: tool for tool in known + outline.tools}.values()))
+    def _job(self, test: Test, probe: Probe) -> Job | Report:
+        job = self._runner.job(test)
+        return replace(job, probe=probe) if isinstance(job, Job) else job

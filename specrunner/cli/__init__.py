@@ -22,7 +22,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return importlib.import_module(f"{__name__}.commands.{cmd_name}").command if cmd_name in _COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_run = args and args[0] not in (*_COMMANDS, "-h", "--help", "--version")
@@ -31,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="specrunner", message="%(prog)s %(version)s")
-def commands() -> None:
+def group() -> None:
     """Test LangChain and LangGraph agents by writing YAML.
 
     `specrunner specs/` is short for `specrunner run specs/`.
@@ -52,7 +52,7 @@ def main() -> NoReturn:
     gc.set_threshold(100_000)
     masking.learn(os.environ)
     try:
-        code = commands.main(prog_name="specrunner", standalone_mode=False) or 0
+        code = group.main(prog_name="specrunner", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         code = error.exit_code
@@ -60,7 +60,7 @@ def main() -> NoReturn:
         code = exit_codes.stopped_by(signal.SIGINT)
     except Exception:
         click.echo(
-            masking.mask(f"{traceback.format_exc()}\nThis is a fault in specrunner, not in your specs."), err=True
+            f"{masking.mask(traceback.format_exc())}\nThis is a fault in specrunner, not in your specs.", err=True
         )
         code = exit_codes.OWN_FAULT
     for stream in (sys.stdout, sys.stderr):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from specrunner.exit_codes import INVALID
+from specrunner.masking import mask
 
 if TYPE_CHECKING:
     from specrunner.load.selection import Selection, Suite
@@ -25,7 +26,7 @@ class Refusal(click.ClickException):
     exit_code = INVALID
 
 
-class ReportingCommand(click.Command):
+class CommandWithReports(click.Command):
     """Removes an earlier JUnit report before anything can go wrong, as a CI server would take it for this run's."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -90,10 +91,6 @@ reporting = _all_of(
 )
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def selection(given: dict[str, Any]) -> "Selection":
     from specrunner.load.selection import Selection
 
@@ -116,7 +113,6 @@ def refusing(*kinds: type[Exception]) -> Iterator[None]:
     try:
         yield
     except kinds as error:
-        from specrunner.masking import mask
-        from specrunner.report.visible import lines_of
+        from specrunner.report.lines import lines_of
 
         raise Refusal(mask("\n".join(lines_of(str(error))))) from None

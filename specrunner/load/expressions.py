@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -15,7 +15,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 from jinja2.utils import missing
 
 from specrunner.phrasing import listed, nearest, quoted
-from specrunner.tree import NULL, Bare, Cell, Map, Seq, as_typed, scalar_value
+from specrunner.tree import NULL, Bare, Cell, Map, Seq, as_typed, nested_values, scalar_value
 
 MAX_LENGTH = 10_000_000
 MAX_VALUES = 100_000
@@ -175,14 +175,6 @@ _jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 _jinja.globals = {}
 
 
-def _values_in(value: Any) -> Iterator[bool]:
-    waiting = [value]
-    while waiting:
-        each = waiting.pop()
-        waiting += each.values() if isinstance(each, dict) else each if isinstance(each, list | tuple) else ()
-        yield True
-
-
 @dataclass(frozen=True)
 class Compiled:
     names: set[str]
@@ -191,7 +183,7 @@ class Compiled:
     def evaluate(self, variables: dict[str, Any]) -> Any:
         try:
             value = self.run({"range": safe_range, **_to_python(variables)})
-            if next(islice(_values_in(value), MAX_VALUES, None), False):
+            if list(islice(nested_values(value), MAX_VALUES, MAX_VALUES + 1)):
                 raise ExpressionError(f"this grows past the limit of {MAX_VALUES:,} values")
             return _to_node(value)
         except ExpressionError:

@@ -10,9 +10,9 @@ from specrunner.load.spec_file import SpecFileBuilder, split_settings
 from specrunner.load.test import Test
 from specrunner.load.validation import hold_to_schema, validated
 from specrunner.load.yaml_mistakes import not_a_mapping
-from specrunner.load.yaml_reader import read_yaml
+from specrunner.load.yaml_reader import parse_yaml, read_yaml
 from specrunner.result import Case, Finding, Result
-from specrunner.source import Misread, Problem, place_of, shown_path
+from specrunner.source import Misread, Problem, place_of, remember_text, shown_path
 from specrunner.spec.test import ProjectHeader
 from specrunner.tree import Map
 
@@ -43,11 +43,15 @@ class Loader:
         self._project = cache(self._read_project)
         self.junit_file_attribute = True
 
-    def load(self, path: str) -> LoadedFile:
+    def load(self, path: str, text: str | None = None) -> LoadedFile:
+        """With `text`, that is loaded as if it were in the file, which need not exist."""
         project_path = self._project_file(os.path.dirname(path))
         project = self._project(project_path)
         problems = list(project.problems)
-        documents, text = read_yaml(path, problems)
+        if text is None:
+            documents, text = read_yaml(path, problems)
+        else:
+            documents = parse_yaml(path, remember_text(path, text), problems)
         if not documents and not problems:
             problems.append(not_a_mapping(path, None, "a spec"))
         templated = any(mark in each for mark in ("{{", "{%") for each in (text, project.text))

@@ -31,6 +31,10 @@ def read_yaml(path: str, problems: list[Problem], max_megabytes: int = MAX_MEGAB
     except Problem as problem:
         problems.append(problem)
         return [], ""
+    return parse_yaml(path, text, problems), text
+
+
+def parse_yaml(path: str, text: str, problems: list[Problem]) -> list[Document]:
     reader = _Reader(path, text)
     documents: list[Document] = []
     broken = None
@@ -41,12 +45,13 @@ def read_yaml(path: str, problems: list[Problem], max_megabytes: int = MAX_MEGAB
     except yaml.YAMLError as error:
         broken = yaml_mistakes.explain(error, path, text)
         # On one line, libyaml looks far ahead, and meets its own limit before this reader has seen anything.
-        broken = Problem(_TOO_DEEP, broken.span) if "nesting depth" in broken.cause else broken
+        if "nesting depth" in str(error):
+            broken = Problem(_TOO_DEEP, broken.span)
     if indents := yaml_mistakes.odd_indents(path, text, reader.quoted_lines, broken):
         problems += indents
-        return [], text
+        return []
     problems += [*reader.problems, *([broken] if broken else [])]
-    return documents, text
+    return documents
 
 
 def read_inline(text: str) -> Any:

@@ -1,6 +1,7 @@
 """Writes YAML that people can read, and that our reader gives back unchanged."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -8,10 +9,13 @@ import yaml
 from specrunner.tree import Bare, read_unquoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SHORT = 70
+_ONE_ENTRY_A_LINE = frozenset(("tests", "turns", "responses", "expect", "tool_mocks", "sent", "executed"))
+Keys = tuple[str, ...]
 
 
 class _Dumper(yaml.SafeDumper):
+    longest_one_line = 70
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -34,10 +38,26 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_short(self, data: Any) -> yaml.Node:
         """Small collections go on one line."""
-        flat = len(shown := repr(data)) <= _SHORT and "\\n" not in shown
+        flat = len(shown := repr(data)) <= self.longest_one_line and "\\n" not in shown
         if isinstance(data, dict):
             return self.represent_mapping("tag:yaml.org,2002:map", data, flat)
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flat)
+
+
+class _SpecDumper(_Dumper):
+    """Gives each test, turn, response and check a line of its own, however short it is."""
+
+    longest_one_line = 90
+
+    def serialize(self, node: Any) -> None:
+        node.flow_style = False
+        for keys, _, value in _entries(node):
+            if keys[-1] in _ONE_ENTRY_A_LINE:
+                value.flow_style = False
+            if keys[-1] in ("tests", "turns", "responses") and isinstance(value, yaml.SequenceNode):
+                for item in value.value:
+                    item.flow_style = False
+        super().serialize(node)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
@@ -46,5 +66,30 @@ _Dumper.add_representer(dict, _Dumper.represent_short)
 _Dumper.add_representer(list, _Dumper.represent_short)
 
 
-def dump_yaml(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=1_000_000)
+def dump_yaml(data: Any, dumper: type[_Dumper] = _Dumper) -> str:
+    return yaml.dump(data, Dumper=dumper, allow_unicode=True, sort_keys=False, width=1_000_000)
+
+
+def spec_text(data: Any, comments: dict[Keys, str] | None = None) -> str:
+    """A spec, or a piece of one, laid out for editing. A comment goes above the first entry with its path of keys."""
+    text = dump_yaml(data, _SpecDumper)
+    lines, waiting = text.split("\n"), dict(comments or {})
+    for keys, key, value in _entries(yaml.compose(text, yaml.CSafeLoader)):
+        if comment := waiting.pop(keys, None):
+            lead = "\n" if len(keys) == 1 else " " * key.start_mark.column
+            lines[key.start_mark.line] = f"{lead}# {comment}\n{lines[key.start_mark.line]}"
+        if keys == ("tests",):
+            for test in value.value[1:]:
+                lines[test.start_mark.line] = f"\n{lines[test.start_mark.line]}"
+    return "\n".join(lines)
+
+
+def _entries(node: Any, above: Keys = ()) -> Iterator[tuple[Keys, Any, Any]]:
+    """Each key with a line of its own: its path, its node and its value's node."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _entries(item, above)
+    elif isinstance(node, yaml.MappingNode) and not node.flow_style:
+        for key, value in node.value:
+            yield (*above, key.value), key, value
+            yield from _entries(value, (*above, key.value))

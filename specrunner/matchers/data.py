@@ -14,7 +14,7 @@ from specrunner.matchers.operators import TextOperators, nfc
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.values import Scalar, Value, cell_value, settle, shape_of
 from specrunner.phrasing import flow_yaml, quoted
-from specrunner.tree import Cell
+from specrunner.tree import Cell, nested_values
 
 ABSENT = Phrase("nothing")
 
@@ -103,8 +103,19 @@ _NEED_TEXT = {*TextOperators.model_fields, "json_"} - {"ignore_case"}
 _OPERATOR_NAMES = {name.rstrip("_") for name in Operators.model_fields}
 
 
+def _could_be_operators(mapping: dict[str, Any]) -> bool:
+    return bool(mapping) and mapping.keys() <= _OPERATOR_NAMES
+
+
+def exactly(data: Any) -> Any:
+    """The DATA matcher for just this data."""
+    mappings = (each for each in nested_values(data) if isinstance(each, dict))
+    is_ambiguous = any(_could_be_operators(each) or _shape_of_data(each) == "<operators>" for each in mappings)
+    return {"$equals": data} if is_ambiguous else data
+
+
 def _not_bare_operators(mapping: dict[str, Any]) -> dict[str, Any]:
-    if mapping and mapping.keys() <= _OPERATOR_NAMES:
+    if _could_be_operators(mapping):
         written = as_written(mapping)
         operators = (
             flow_yaml({f"${key}": value for key, value in written.items()}).replace('"$', "$").replace('":', ":")

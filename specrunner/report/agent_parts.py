@@ -5,9 +5,7 @@ from typing import Any
 
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.phrasing import as_json, listed, shorten
-from specrunner.report.comparison import Line
-from specrunner.report.explanation import BLANK
-from specrunner.report.visible import lines_of, one_line
+from specrunner.report.lines import BLANK, Line, lines_of, one_line
 from specrunner.transcript import ModelCall, Outline, ToolOutline
 
 _TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "object": "mapping", "array": "list"}

@@ -4,9 +4,7 @@ import difflib
 from collections.abc import Iterator
 
 from specrunner.phrasing import counted
-from specrunner.report.comparison import Line, cut
-from specrunner.report.explanation import BLANK
-from specrunner.report.visible import one_line
+from specrunner.report.lines import BLANK, Line, cut, one_line
 from specrunner.result import Result, Run
 
 _MISSES = ("failed", "error", "invalid")

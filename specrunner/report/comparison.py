@@ -3,27 +3,14 @@
 import difflib
 import json
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from specrunner.report.visible import lines_of, look_alikes, one_line
+from specrunner.report.lines import Line, cut, lines_of, look_alikes, one_line
 from specrunner.transcript import common_start
 
-Style = Literal["cause", "place", "code", "caret", "expected", "actual", "hint", "dim", "plain"]
 _FITS_ON_A_LINE = 100
-_LONGEST = 600
 _MOST_DIFF_LINES = 30
 _CONTEXT = 2
-
-
-class Line(NamedTuple):
-    style: Style
-    text: str
-
-
-def cut(text: str, limit: int = _LONGEST) -> str:
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit * 2 // 3]} ...({len(text) - limit:,} more characters)... {text[-(limit // 3) :]}"
 
 
 def compare(expected: str | None, actual: str | None) -> Iterator[Line]:

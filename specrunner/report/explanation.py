@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from specrunner.phrasing import counted
-from specrunner.report.comparison import Line, compare, cut
-from specrunner.report.visible import lines_of, one_line, width
+from specrunner.report.comparison import compare
+from specrunner.report.lines import BLANK, Line, cut, lines_of, one_line, width
 from specrunner.result import Finding, Result
 from specrunner.source import Place
 from specrunner.transcript import Message, Transcript
 
-BLANK = Line("plain", "")
 _MOST_FINDINGS = 200
 _MESSAGES_AT_EACH_END = 12
 _WIDEST_EXCERPT = 160

@@ -4,10 +4,9 @@ import html
 import os
 from collections.abc import Iterator
 
-from specrunner.report.comparison import cut
 from specrunner.report.explanation import explain, explain_finding
+from specrunner.report.lines import cut, one_line
 from specrunner.report.terminal import tally
-from specrunner.report.visible import one_line
 from specrunner.result import Run
 from specrunner.source import shown_path
 

@@ -10,11 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from specrunner.phrasing import counted
 from specrunner.report import trace
-from specrunner.report.comparison import cut
-from specrunner.report.explanation import BLANK, explain, headline
+from specrunner.report.explanation import explain, headline
 from specrunner.report.html_graph import pictures
+from specrunner.report.lines import BLANK, cut, lines_of, one_line, width
 from specrunner.report.terminal import tally
-from specrunner.report.visible import lines_of, one_line, width
 from specrunner.result import Result, Run
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from specrunner.phrasing import shorten
-from specrunner.report.visible import one_line, width
+from specrunner.report.lines import one_line, width
 from specrunner.result import AgentCoverage
 
 Edge = tuple[str, str]

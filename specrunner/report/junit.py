@@ -7,9 +7,8 @@ from collections import Counter
 
 from junit_xml import TestCase, TestSuite
 
-from specrunner.report.comparison import cut
 from specrunner.report.explanation import explain, headline, verdict_lines
-from specrunner.report.visible import lines_of, one_line
+from specrunner.report.lines import cut, lines_of, one_line
 from specrunner.result import Result, Run
 
 # GitLab drops a report of more than 30 MB.

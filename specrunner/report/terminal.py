@@ -6,14 +6,15 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
-from specrunner.masking import mask
+from specrunner.failures import LoadFailure
+from specrunner.masking import mask, mask_within
 from specrunner.phrasing import counted, listed
-from specrunner.report.comparison import Line
-from specrunner.report.explanation import BLANK, explain, verdict_lines
+from specrunner.report.explanation import explain, explain_finding, verdict_lines
 from specrunner.report.files import is_on_github
-from specrunner.report.visible import lines_of, one_line
-from specrunner.result import AgentCoverage, Result, Run
+from specrunner.report.lines import BLANK, Line, lines_of, one_line
+from specrunner.result import AgentCoverage, Finding, Result, Run
 
 _COLOURS = {"cause": "1", "place": "36", "caret": "1;31", "expected": "32", "actual": "31", "hint": "33", "dim": "2"}
 _LABELS = {
@@ -55,6 +56,14 @@ class Terminal:
 
     def show(self, lines: Iterable[Line], indent: str = "  ") -> None:
         self.write("".join(f"{indent * bool(text)}{self.paint(text, _COLOURS.get(style))}\n" for style, text in lines))
+
+    def say(self, text: str) -> None:
+        self.write("".join(f"{one_line(line)}\n" for line in text.split("\n")))
+
+    def trial_fault(self, fault: Finding) -> None:
+        """Without its place and most hints, which are about a spec that the user has never seen."""
+        hint = fault.hint if isinstance(fault, LoadFailure) or fault.kind == "fault" else ""
+        self.show([*explain_finding(mask_within(replace(fault, place=None, hint=hint))), BLANK])
 
     def begin(self, total: int) -> None:
         self._done, self._total = 0, total

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from specrunner.phrasing import counted, listed
-from specrunner.report.comparison import Line, cut
-from specrunner.report.visible import lines_of, one_line
+from specrunner.report.lines import Line, cut, lines_of, one_line
 from specrunner.transcript import ModelCall, NodeRun, ToolRun, Transcript
 
 Detail = tuple[str, str]

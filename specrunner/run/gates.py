@@ -1,7 +1,7 @@
 """Pass-rate gates. The arithmetic is exact, and a gate is never judged on part of its cases."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from fractions import Fraction
 
@@ -16,10 +16,11 @@ _Z_95 = 1.96
 def under_run_gate(cases: list[Case], is_skipped: list[bool], threshold: Fraction) -> list[Case]:
     """The cases, with one gate over all that are not skipped, in place of any earlier one."""
     gate = Gate(WHOLE_RUN, "All tests (pass rate)", str(threshold), is_skipped.count(False))
-    return [
-        replace(case, gates=(*(each for each in case.gates if each.file != WHOLE_RUN), *[gate] * (not skipped)))
-        for case, skipped in zip(cases, is_skipped, strict=True)
-    ]
+    gated = []
+    for case, skipped in zip(cases, is_skipped, strict=True):
+        own = tuple(each for each in case.gates if each.file != WHOLE_RUN)
+        gated.append(replace(case, gates=own if skipped else (*own, gate)))
+    return gated
 
 
 def apply_gates(results: list[Result]) -> tuple[list[Result], list[Result]]:
@@ -30,14 +31,31 @@ def apply_gates(results: list[Result]) -> tuple[list[Result], list[Result]]:
             members[gate].append(result)
     verdicts = {gate: _judge(gate, cases) for gate, cases in members.items()}
 
-    def settled(result: Result) -> Result:
-        gates = result.case.gates
-        # An out-of-date recording says nothing about the agent, so it is no miss to put up with.
-        is_a_miss = result.outcome == "failed" and all(finding.kind != "stale" for finding in result.findings)
-        tolerated = bool(is_a_miss and gates) and all(verdicts[gate].outcome == "passed" for gate in gates)
+    def marked(result: Result) -> Result:
+        tolerated = can_be_tolerated(result) and all(verdicts[gate].outcome == "passed" for gate in result.case.gates)
         return result if tolerated == result.tolerated else replace(result, tolerated=tolerated)
 
-    return list(map(settled, results)), list(verdicts.values())
+    return list(map(marked, results)), list(verdicts.values())
+
+
+def can_be_tolerated(result: Result) -> bool:
+    """Whether it is a failure that leaves the run green, as long as its gates are met."""
+    # An out-of-date recording says nothing about the agent, so it is no miss to put up with.
+    is_stale = any(finding.kind == "stale" for finding in result.findings)
+    return result.outcome == "failed" and bool(result.case.gates) and not is_stale
+
+
+def turns_run_red(result: Result, misses: Counter[Gate]) -> bool:
+    """Whether the run is red even if all other tests pass. `misses` counts the failures so far, and gains this one."""
+    if result.outcome == "passed":
+        return False
+    misses.update(result.case.gates)
+    is_met = all(_is_met(gate, gate.size - misses[gate], gate.size) for gate in result.case.gates)
+    return not (can_be_tolerated(result) and is_met)
+
+
+def _is_met(gate: Gate, passed: int, total: int) -> bool:
+    return Fraction(passed, total) >= Fraction(gate.threshold)
 
 
 def _judge(gate: Gate, cases: list[Result]) -> Result:
@@ -45,18 +63,18 @@ def _judge(gate: Gate, cases: list[Result]) -> Result:
     ran = [result for result in cases if result.outcome in _RAN]
     if len(ran) < gate.size:
         return Result(case, "skipped", note=f"Not judged, as only {len(ran):,} of its {gate.size:,} tests ran here.")
-    threshold, passed = Fraction(gate.threshold), sum(result.outcome == "passed" for result in ran)
+    threshold, passed = Fraction(gate.threshold), [result.outcome for result in ran].count("passed")
     rate = Fraction(passed, len(ran))
     standing = f"{passed:,} of {len(ran):,} passed ({percent(rate, threshold)}), and {percent(threshold)} is needed"
     missed = listed((result.case.name for result in ran if result.outcome != "passed"), 50)
-    details = [*_repeat_figures(ran), *([f"Missed: {missed}."] if passed < len(ran) else [])]
-    if rate >= threshold:
+    details = [*_repeat_figures(ran, passed), *([f"Missed: {missed}."] if passed < len(ran) else [])]
+    if _is_met(gate, passed, len(ran)):
         return Result(case, "passed", note=" ".join([f"{standing}.", *details]), score=float(rate))
     finding = Finding(f"pass_rate: {standing}", hint="\n".join(details), place=gate.place)
     return Result(case, "failed", (finding,), score=float(rate))
 
 
-def _repeat_figures(ran: list[Result]) -> list[str]:
+def _repeat_figures(ran: list[Result], passed: int) -> list[str]:
     trials: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for result in ran:
         if result.case.trial:
@@ -65,10 +83,11 @@ def _repeat_figures(ran: list[Result]) -> list[str]:
         return []
     k = min(map(len, trials.values()))
     # The chance that k runs of a case, drawn from those made, all pass.
-    all_pass = sum(Fraction(math.comb(sum(runs), k), math.comb(len(runs), k)) for runs in trials.values()) / len(trials)
-    low, high = wilson_interval(sum(result.outcome == "passed" for result in ran), len(ran))
+    chances = [Fraction(math.comb(runs.count(True), k), math.comb(len(runs), k)) for runs in trials.values()]
+    all_pass = Fraction(sum(chances), len(chances))
+    low, high = wilson_interval(passed, len(ran))
     return [
-        f"pass^{k}, the share of cases that pass {k} runs out of {k}, is {percent(Fraction(all_pass), Fraction(1))}.",
+        f"pass^{k}, the share of cases that pass {k} runs out of {k}, is {percent(all_pass, Fraction(1))}.",
         f"The 95% confidence interval of the rate is {math.floor(low * 100)}% to {math.ceil(high * 100)}%.",
     ]
 

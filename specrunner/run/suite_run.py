@@ -6,27 +6,26 @@ from fractions import Fraction
 
 from specrunner.load.selection import Suite
 from specrunner.result import Result
-from specrunner.run.gates import under_run_gate
+from specrunner.run.gates import can_be_tolerated, under_run_gate
 from specrunner.run.runner import ModelsUnusable, Runner
 
 
 @dataclass
 class SuiteRun:
-    """`trouble` is what kept tests from running, if anything did."""
+    """How far a suite got."""
 
     suite: Suite
     done: dict[str, Result]
     trouble: Exception | None = None
+    """What kept tests from running, if anything did."""
 
     def results(self, stopped_by: str | None) -> list[Result]:
-        if stopped_by or self.trouble is None:
-            why = f"the run was stopped {f'by {stopped_by}' if stopped_by else 'at the first failure'}"
+        if stopped_by:
+            why = f"the run was stopped by {stopped_by}"
+        elif isinstance(self.trouble, ModelsUnusable):
+            why = "a real model cannot be used"
         else:
-            why = (
-                "a real model cannot be used"
-                if isinstance(self.trouble, ModelsUnusable)
-                else "specrunner could not go on"
-            )
+            why = "specrunner could not go on" if self.trouble else "the run was stopped at the first failure"
         left = (
             self.done.get(test.case.id) or Result(test.case, "not_run", note=f"Not run: {why}.")
             for test in self.suite.tests
@@ -48,12 +47,10 @@ def run_suite(suite: Suite, runner: Runner, on_result: Callable[[Result], None],
         for test, result in runner.run(suite.tests):
             run.done[test.case.id] = result
             on_result(result)
-            # A failure under a gate may yet be tolerated.
-            if exits_first and (result.outcome == "error" or (result.outcome == "failed" and not result.case.gates)):
+            if exits_first and result.is_red and not can_be_tolerated(result):
                 runner.pool.hosts.stop()
     except Exception as trouble:
         run.trouble = trouble
-        run.done |= {
-            result.case.id: result for result in (trouble.results if isinstance(trouble, ModelsUnusable) else ())
-        }
+        if isinstance(trouble, ModelsUnusable):
+            run.done |= {result.case.id: result for result in trouble.results}
     return run

@@ -1,4 +1,4 @@
-"""Answers each model call with the first unspent response whose `when` holds."""
+"""Answers each model call with the first unused response whose `when` holds."""
 
 import itertools
 import math
@@ -9,7 +9,9 @@ from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.responses import deliver
+from specrunner.harness.model.when import when_for
 from specrunner.harness.ordering import Key, are_parallel
+from specrunner.masking import mask
 from specrunner.phrasing import counted, flow_yaml, listed, quoted, shorten
 from specrunner.result import Finding
 from specrunner.spec.responses import Response
@@ -21,6 +23,8 @@ RUNAWAY_AFTER = 200
 
 
 class Script:
+    """The responses of one test, and how often each has been used."""
+
     def __init__(self, plan: Plan, log: EventLog) -> None:
         self._log = log
         self._limit = plan.max_model_calls or RUNAWAY_AFTER
@@ -60,9 +64,8 @@ class Script:
 
         def call_id(index: int) -> str:
             first = self._first_id.get(entry)
-            made = (
-                f"call_{next(self._later_ids) if first is None else first + taken.use * _calls_in(entry.value) + index}"
-            )
+            serial = next(self._later_ids) if first is None else first + taken.use * _calls_in(entry.value) + index
+            made = f"call_{serial}"
             return f"{made}_" if made in self._typed_ids else made
 
         return deliver(entry.value, request, entry.at, call_id, self._log)
@@ -110,7 +113,7 @@ def _entries(responses: list[Response], at: KeyPath) -> list[Entry[Response]]:
 
 
 def _calls_in(response: Response) -> int:
-    return len(response.tool_calls or ()) + response.is_structured
+    return 1 if response.is_structured else len(response.tool_calls or ())
 
 
 def _summary(response: Response) -> str:
@@ -121,23 +124,13 @@ def _summary(response: Response) -> str:
 
 def _competition(entry: Entry[Response], other: ModelCall, call: ModelCall) -> Finding:
     first, second = sorted((other, call), key=lambda each: (each.nodes, each.prompt))
-    conditions = [_telling_apart(first, second), _telling_apart(second, first)]
-    hint = "Give each response a when, such as " + " and ".join(
-        f"when: {flow_yaml(each)}" for each in conditions if each
-    )
-    if not any(conditions):
-        hint = "They send the same, so give them one response, with times."
-    return Finding(
-        "parallel branches compete for this response, so a race would decide which gets it", entry.at, hint=hint
-    )
+    conditions = (when_for(first, [second], _words), when_for(second, [first], _words))
+    hint = "They send the same, so give them one response, with times."
+    if examples := [f"when: {flow_yaml(each)}" for each in conditions if each]:
+        hint = f"Give each response a when, such as {' and '.join(examples)}"
+    cause = "parallel branches compete for this response, so a race would decide which gets it"
+    return Finding(cause, entry.at, hint=hint)
 
 
-def _telling_apart(call: ModelCall, other: ModelCall) -> dict[str, object] | None:
-    if node := next((each for each in call.nodes if each not in other.nodes), None):
-        return {"node": node}
-    if call.agent and call.agent != other.agent:
-        return {"agent": call.agent}
-    theirs = other.prompt
-    if word := next((each for each in re.findall(r"\w+", call.prompt) if each not in theirs), None):
-        return {"prompt": {"contains": shorten(word)}}
-    return {"model": call.model} if call.model != other.model else None
+def _words(prompt: str) -> list[str]:
+    return re.findall(r"\w{1,80}", mask(prompt))

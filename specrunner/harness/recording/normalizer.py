@@ -9,20 +9,20 @@ from datetime import UTC, datetime, timedelta
 from specrunner.intercept.environment import PLACEHOLDER
 from specrunner.masking import MASK, mask
 
-_MONTH = (
+MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?)\.?"
+    r"|Nov(?:ember)?|Dec(?:ember)?)"
 )
-_WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
+WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = "|".join(
     (
         r"\d{4}[-/.]\d\d?[-/.]\d\d?",
         r"\d\d?[-/.]\d\d?[-/.]\d{4}",
-        rf"{_MONTH} +{_DAY}(?:,? (?:{_TIME} )?\d{{4}})?",
-        rf"{_DAY} {_MONTH}(?:,? \d{{4}})?",
-        rf"{_MONTH} \d{{4}}",
+        rf"{MONTH}\.? +{_DAY}(?:,? (?:{_TIME} )?\d{{4}})?",
+        rf"{_DAY} {MONTH}\.?(?:,? \d{{4}})?",
+        rf"{MONTH}\.? \d{{4}}",
         r"\d{4}[년年] ?\d\d?[월月] ?\d\d?[일日](?: ?\(?[월화수목금토일]요일\)?)?",
     )
 )
@@ -40,14 +40,16 @@ _BOOKKEEPING = r"\b(?:additional_kwargs|response_metadata|usage_metadata)=" + fu
     lambda inner, _: rf"\{{(?:[^{{}}]|{inner})*\}}", range(5), r"\{[^{}]*\}"
 )
 _CLOCK = (
-    rf"(?<![0-9A-Za-z])(?:{_WEEKDAY},? )?(?:{_DATE})(?:[T ]{_TIME})?(?!\d)(?:,? \(?{_WEEKDAY}\b\)?)?",
+    rf"(?<![0-9A-Za-z])(?:{WEEKDAY},? )?(?:{_DATE})(?:[T ]{_TIME})?(?!\d)(?:,? \(?{WEEKDAY}\b\)?)?",
     rf"(?<![\d:]){_TIME}(?![\d:])",
-    rf"(?<=[Tt]oday is ){_WEEKDAY}\b",
+    rf"(?<=[Tt]oday is ){WEEKDAY}\b",
     r"(?<![\d.])1[6-9]\d{8}(?:\d{3}|\.\d+)?(?!\d)",
 )
 
 
 class Normalizer:
+    """Finds ids, dates and times in a text, and whatever the `named` regular expressions match."""
+
     def __init__(self, named: Iterable[str]) -> None:
         self._ids = [*map(re.compile, named), re.compile("|".join(_IDS))]
         self._clock = re.compile("|".join(_CLOCK))

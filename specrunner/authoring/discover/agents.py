@@ -1,0 +1,51 @@
+"""Which agents a command means."""
+
+import os
+import re
+from pathlib import Path
+
+from specrunner.harness.project import MANIFEST, graphs_of, read_manifest
+from specrunner.harness.user_imports import CannotLoad
+from specrunner.load.references import split_reference
+from specrunner.phrasing import shell_word
+
+_ASSIGNED = re.compile(
+    rb"(?m)^(?=(?:\w*agent|\w*graph|chain)\b|.* = (?:(?!re\.)\S+\.compile|create_\w*agent)\()(\w+)(?::[^=\n]+)? = "
+)
+_FACTORY = re.compile(rb"(?m)^(?:async )?def ((?:build|make|create|get)_(?:\w*agent|\w*graph))\(")
+_FORMS = "Name it as path/to/file.py:name, package.module:name or langgraph.json:graph."
+
+
+def agents_meant(given: str | None, command: str) -> list[str]:
+    """A langgraph.json, or its folder, stands for all its graphs."""
+    path = given or "."
+    if os.path.isdir(path):
+        if not os.path.isfile(manifest := os.path.normpath(os.path.join(path, MANIFEST))):
+            raise CannotLoad(f"There is no {manifest} to find the agent in. {_FORMS}{_guesses(Path(path), command)}")
+        path = manifest
+    if path.lower().endswith(".json"):
+        if not (graphs := graphs_of(read_manifest(path), os.path.dirname(path))):
+            raise CannotLoad(f"{path} lists no graphs. {_FORMS}")
+        return [f"{path}:{name}" for name in graphs]
+    if os.path.isfile(path) and len(found := _built_in(Path(path))) == 1:
+        return found
+    if not re.fullmatch(r".+:[^:/\\]+", path):
+        problem = (
+            f"It is not clear what in {path} is the agent." if os.path.exists(path) else f"There is no file {path}."
+        )
+        raise CannotLoad(f"{problem} {_FORMS}{_guesses(Path(path), command)}")
+    if (parts := split_reference(path)).names_a_file and not os.path.isfile(parts.where):
+        raise CannotLoad(f"There is no file {parts.where}.{_guesses(Path(), command)}")
+    return [path]
+
+
+def _built_in(file: Path) -> list[str]:
+    source = file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
+    names = dict.fromkeys(_ASSIGNED.findall(source) or _FACTORY.findall(source))
+    return [f"{file.as_posix()}:{name.decode()}" for name in names]
+
+
+def _guesses(path: Path, command: str) -> str:
+    files = [path, *(file for depth in range(3) for file in sorted(path.glob("[!._]*/" * depth + "*.py")))]
+    commands = [f"specrunner {command} {shell_word(each)}" for file in files for each in _built_in(file)]
+    return "\n  ".join(["\nPerhaps:", *commands[:10]]) if commands else ""

@@ -1,0 +1,72 @@
+"""A scripted test, put together from a spec, its recording and a replay of it."""
+
+from typing import Any
+
+from specrunner.authoring.checks import exact_checks, without_empty
+from specrunner.authoring.freeze.original import Original, masked_literal
+from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of
+from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.harness.session import ReplayDetails
+from specrunner.load.test import Test
+from specrunner.load.yaml_writer import spec_text
+from specrunner.matchers.model import as_written
+from specrunner.phrasing import as_json
+from specrunner.result import Finding
+from specrunner.spec.recording import Recording
+
+
+class Draft:
+    """A frozen test, which trial runs may still change."""
+
+    def __init__(self, test: Test, recording: Recording, played: ReplayDetails, folder: str) -> None:
+        self.test, plan, original = test, test.plan, Original(test, folder)
+        self.left_out: list[str] = []
+        """The checks that were filled in, and then did not hold."""
+        self._settings = original.settings()
+        self._own_checks, self._shared_checks = original.expect()
+        self._responses, self._turns = original.get("responses"), [*original.turns(), *masked_literal(played.spoken)]
+        self._is_one_turn = len(self._turns) == 1 and not plan.turns
+        stability = Stability(Normalizer(plan.replay_ignore), _all_that_is_scripted(test, recording, played))
+        if mocks := http_mocks_of(recording, stability) if plan.live else []:
+            self._settings["http_mocks"] = [*self._settings.get("http_mocks", ()), *masked_literal(mocks)]
+        scripts = responses_of(recording, played, stability, keeps_usage=plan.checks("tokens"))
+        if self._is_one_turn:
+            self._turns[0]["expect"] = self._turns[0].get("expect", {}) | self._own_checks
+            self._own_checks = {}
+        self._filled_in: list[set[str]] = []
+        for turn, seen, script in zip(self._turns, played.turns, scripts, strict=True):
+            own = turn.pop("expect", {})
+            filled = {name: check for name, check in exact_checks(seen, stability.is_stable).items() if name not in own}
+            self._filled_in.append(set(filled))
+            turn |= without_empty(responses=masked_literal(script))
+            turn["expect"] = own | masked_literal(filled)
+
+    def as_yaml(self) -> str:
+        script = without_empty(responses=self._responses)
+        turns = [{key: part for key, part in turn.items() if key != "expect" or part} for turn in self._turns]
+        body = {"input": None, **script, **turns[0]} if self._is_one_turn else {**script, "turns": turns}
+        own, shared = without_empty(expect=self._own_checks), without_empty(expect=self._shared_checks)
+        test = {"name": masked_literal(self.test.case.name), **self._settings, **body, **own}
+        return spec_text({**shared, "tests": [test]})
+
+    def fix(self, finding: Finding) -> bool:
+        """Put right what a trial run found, if it lies in what was filled in."""
+        at = ("turns", 0, *finding.at) if self._is_one_turn else finding.at
+        if len(at) < 4 or at[0] != "turns":
+            return False
+        index, key, step = int(at[1]), at[2], at[3]
+        turn = self._turns[index]
+        if key == "expect" and finding.kind == "check" and step in self._filled_in[index] and step in turn[key]:
+            del turn[key][step]
+            self.left_out.append(str(step))
+            return True
+        # The real model named a tool that it was not offered, or gave arguments that do not fit.
+        if key == "responses" and at[4:5] in (("tool_calls",), ("structured",)) and "unchecked" not in turn[key][step]:
+            turn[key][step]["unchecked"] = True
+            return True
+        return False
+
+
+def _all_that_is_scripted(test: Test, recording: Recording, played: ReplayDetails) -> str:
+    parts: list[Any] = [as_written(test.plan), played.spoken, [mock.text for mock in recording.http_mocks]]
+    return as_json([parts, [as_written(each) | {"sent": None} for each in recording.responses]])

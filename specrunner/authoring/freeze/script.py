@@ -1,0 +1,84 @@
+"""A recording's responses and HTTP traffic, as a script that gives each to the right caller on every run."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from specrunner.authoring.responses import shortest_form
+from specrunner.harness.model.when import when_for
+from specrunner.harness.ordering import are_parallel
+from specrunner.harness.recording.http import pattern_of
+from specrunner.harness.recording.normalizer import Normalizer, hide_keys
+from specrunner.harness.session import ReplayDetails
+from specrunner.masking import MASK
+from specrunner.matchers.model import as_written
+from specrunner.phrasing import as_json
+from specrunner.spec.recording import Recording
+
+_ANSWER = ("status", "headers", "text", "base64", "error")
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Tells what will be the same tomorrow."""
+
+    normalizer: Normalizer
+    scripted: str
+    """All the text of the script. A date or an id that comes from there does not change."""
+
+    def is_stable(self, value: Any) -> bool:
+        if isinstance(value, dict | list):
+            return all(map(self.is_stable, value.values() if isinstance(value, dict) else value))
+        text = str(value)
+        is_scripted = all(part in self.scripted for part in self.normalizer.parts(text))
+        return is_scripted and MASK not in hide_keys(text) and not self.normalizer.tells_the_time(text)
+
+    def pieces(self, text: str) -> list[str]:
+        """Words, then whole lines, that can be looked for in it."""
+        lines = [
+            part.strip()
+            for line in reversed(text.splitlines())
+            for part in ([line] if self.is_stable(line) else self.normalizer.steady(line).split("*"))
+        ]
+        return [*(word for line in lines for word in re.findall(r"\w[\w.:/-]*\w", line)), *filter(None, lines)]
+
+
+def responses_of(
+    recording: Recording, played: ReplayDetails, stability: Stability, keeps_usage: bool
+) -> Iterator[list[Any]]:
+    """The responses of each turn."""
+    answered = iter(played.answered)
+    for turn in played.turns:
+        calls = list(zip(turn.model_calls, answered, strict=False))
+        responses: list[Any] = []
+        for call, (order, index) in calls:
+            said = as_written(recording.responses[index])
+            said = {key: part for key, part in said.items() if key != "sent" and (keeps_usage or key != "usage")}
+            rivals = [other for other, (other_order, _) in calls if are_parallel(order, other_order)]
+            responses.append(shortest_form(said, when_for(call, rivals, stability.pieces)))
+        yield responses
+
+
+def http_mocks_of(recording: Recording, stability: Stability) -> list[dict[str, Any]]:
+    mocks = []
+    for recorded in recording.http_mocks:
+        pattern, written = pattern_of(recorded), as_written(recorded)
+        url, body = pattern["url"], pattern.get("body")
+        query = {name: value for name, value in pattern.get("query", {}).items() if stability.is_stable(value)}
+        request = {
+            "method": pattern.get("method"),
+            "url": url if stability.is_stable(url) else stability.normalizer.steady(url),
+            "query": query,
+            "body": body if stability.is_stable(body) else None,
+        }
+        answer = {key: written[key] for key in _ANSWER if key in written}
+        mocks.append(({key: part for key, part in request.items() if part}, answer))
+    # A mock also fits a request that has more than it names, so the one that names most comes first.
+    mocks.sort(key=lambda mock: (-_details_named(mock[0]), as_json(mock[0])))
+    return [request | answer | {"times": len(list(same))} for (request, answer), same in itertools.groupby(mocks)]
+
+
+def _details_named(request: dict[str, Any]) -> int:
+    return len(request.get("query", ())) + (1 if "body" in request else 0)

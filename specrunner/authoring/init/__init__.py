@@ -1,0 +1,1 @@
+"""Writes a first spec for an agent."""

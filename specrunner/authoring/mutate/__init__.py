@@ -1,0 +1,1 @@
+"""Breaks an agent on purpose, to see whether its tests notice."""

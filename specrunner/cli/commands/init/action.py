@@ -1,0 +1,81 @@
+"""What `init` does."""
+
+import os
+from contextlib import suppress
+
+from specrunner.authoring.discover.agents import agents_meant
+from specrunner.authoring.discover.survey import survey
+from specrunner.authoring.init import files
+from specrunner.authoring.init.starter import SCHEMA_FILE, Starter, make_starter
+from specrunner.cli.options import Refusal, refusing
+from specrunner.exit_codes import FAILED, PASSED
+from specrunner.harness.user_imports import CannotLoad
+from specrunner.phrasing import counted, listed, shell_word
+from specrunner.report.terminal import Terminal
+from specrunner.run.runner import Runner
+from specrunner.spec.schema import published
+
+_FOLDER = "specs"
+
+
+def init(runner: Runner, named: str | None, ci: str | None) -> int:
+    with refusing(CannotLoad):
+        agents = agents_meant(named, "init")
+    is_new = not os.path.lexists(_FOLDER)
+    try:
+        os.makedirs(_FOLDER, exist_ok=True)
+        return _write_all(runner, Terminal(), agents, ci)
+    except OSError as error:
+        raise Refusal(f"{error.filename} cannot be written: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            if is_new:
+                os.rmdir(_FOLDER)
+
+
+def _write_all(runner: Runner, terminal: Terminal, agents: list[str], ci: str | None) -> int:
+    without = [agent for agent in agents if not _write_spec(runner, terminal, agent)]
+    if without == agents:
+        terminal.say("Nothing was written. Mend the cause and try again, or write a first spec by hand.")
+        return FAILED
+    _create(terminal, f"{_FOLDER}/{SCHEMA_FILE}", published("spec").read_bytes(), "for completion in editors")
+    if ci:
+        _create(terminal, *files.pipeline(ci), "it needs specrunner in requirements.txt, by path or git URL")
+    if without:
+        terminal.say(f"\nNo spec was written for {listed(without)}. The causes are above.")
+    terminal.say(
+        f"\nRun the tests:          specrunner {_FOLDER}/\nSee what they'd miss:   specrunner mutate {_FOLDER}/"
+    )
+    return PASSED
+
+
+def _write_spec(runner: Runner, terminal: Terminal, agent: str) -> bool:
+    """Whether the agent has a spec afterwards."""
+    path = files.spec_path(agent, _FOLDER)
+    if os.path.lexists(path):
+        terminal.say(f"Kept {path}, which is already there.")
+        return True
+    found = survey(runner, agent, with_tools=True)
+    starter = make_starter(runner, agent, found, os.path.abspath(_FOLDER))
+    if not starter.tests:
+        terminal.say(f"No passing test could be made for {agent}:\n")
+        terminal.trial_fault(next(iter(starter.left_out.values())))
+        if found.outline:
+            terminal.say(f"To see its tools and input, run: specrunner inspect {shell_word(agent)}\n")
+        return False
+    _create(terminal, path, starter.text.encode(), f"{counted(len(starter.tests), 'passing test')} of {agent}")
+    _name_gaps(terminal, starter, [tool.name for tool in found.outline.tools] if found.outline else [])
+    return True
+
+
+def _name_gaps(terminal: Terminal, starter: Starter, tools: list[str]) -> None:
+    for name, fault in starter.left_out.items():
+        first_line = fault.cause.partition("\n")[0]
+        terminal.say(f'  Left out "{name}": {first_line[:300]}')
+    if untested := [name for name in tools if name not in starter.tools_used]:
+        terminal.say(f"  No test uses {listed(untested)}.")
+
+
+def _create(terminal: Terminal, path: str, content: bytes, about: str) -> None:
+    is_written = files.create(path, content)
+    terminal.say(f"Wrote {path}: {about}." if is_written else f"Kept {path}, which is already there.")

@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+from specrunner.cli import options
+from specrunner.exit_codes import INVALID, NO_TESTS, PASSED
+
+
+@click.command("validate")
+@options.targets
+def command(**given: Any) -> int:
+    """Check specs against the format, without running any agent."""
+    from specrunner.phrasing import counted
+    from specrunner.report.terminal import Terminal
+    from specrunner.run.outcome import masked
+
+    suite, terminal = options.load(given, runnable=False), Terminal()
+    terminal.failures(map(masked, suite.invalid))
+    if suite.invalid:
+        terminal.write(f"\nInvalid: {len(suite.invalid):,} of {counted(suite.files, 'file')}.\n")
+        return INVALID
+    if not suite.files:
+        terminal.say("No specs found.")
+        return NO_TESTS
+    terminal.say(f"Valid: {counted(suite.files, 'file')}, {counted(len(suite.tests), 'test')}.")
+    return PASSED

@@ -1,0 +1,41 @@
+"""What `run` and `merge` both do with a finished run."""
+
+from typing import Any
+
+from specrunner.cli.options import refusing
+from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles, is_on_github
+from specrunner.report.json_results import BadResults, read_results
+from specrunner.report.terminal import Terminal
+from specrunner.result import Run
+from specrunner.run.outcome import exit_code
+
+
+class Reports:
+    """The terminal and the files that the options ask for."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.terminal = Terminal(given["verbose"])
+        self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
+        with refusing(BadResults, CannotWrite):
+            self.baseline = read_results(given["baseline"]) if given["baseline"] else None
+            self.files.clear(given["baseline"])
+
+    def publish(self, run: Run) -> int:
+        try:
+            with refusing(CannotWrite):
+                self.files.write(run)
+        finally:
+            self._show(run)
+        return exit_code(run)
+
+    def _show(self, run: Run) -> None:
+        self.terminal.finish(run)
+        if self.baseline:
+            from specrunner.report.baseline import changes
+
+            self.terminal.show(changes(self.baseline, run), "")
+        if is_on_github():
+            from specrunner.report.github import annotations
+
+            self.terminal.write("".join(annotations(run)))
+        self.terminal.summary(run)

@@ -1,0 +1,56 @@
+"""The lines that reports are made of. Nothing in a user's text can move a cursor, change a colour or hide."""
+
+import re
+import unicodedata
+from typing import Literal, NamedTuple
+
+from specrunner.load.yaml_mistakes import character_name
+
+# Controls, lone surrogates, and what is invisible or turns the text around. Joiners inside emoji stay.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
+)
+_LOOK_ALIKE = re.compile("[\xa0\xad\u2000-\u2015\u2018-\u201f\u2026\u2028-\u202f\u205f-\u2069\u2212\u3000\ufe0f\ufeff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_ESCAPES = {"\n": r"\n", "\r": r"\r"}
+
+
+class Line(NamedTuple):
+    style: Literal["cause", "place", "code", "caret", "expected", "actual", "hint", "dim", "plain"]
+    text: str
+
+
+BLANK = Line("plain", "")
+
+
+def cut(text: str, limit: int = 600) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit * 2 // 3]} ...({len(text) - limit:,} more characters)... {text[-(limit // 3) :]}"
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else _UNSAFE.sub(_escape, _COLOUR.sub("", text))
+
+
+def lines_of(text: str) -> list[str]:
+    return [one_line(line) for line in text.replace("\r\n", "\n").split("\n")]
+
+
+def _escape(found: re.Match[str]) -> str:
+    return _ESCAPES.get(found[0]) or f"<U+{ord(found[0]):04X}>"
+
+
+def width(text: str) -> int:
+    """How many columns a terminal gives the text."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return int(max(wcswidth(text), 0))
+
+
+def look_alikes(text: str, other: str) -> list[str]:
+    """The names of the characters, easy to miss, that only `text` has."""
+    only = set(_LOOK_ALIKE.findall(text)).difference(_LOOK_ALIKE.findall(other))
+    return [character_name(each) for each in sorted(only) if unicodedata.name(each, "")]
