@@ -16,18 +16,17 @@ WHOLE_RUN = "specrunner"
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing that is wrong. `at` is the path of keys to it in the test.
-
-    Kinds: a `check` does not hold, or does not in the `aftermath` of a run that was cut short; the script, a mock or
-    the network guard found a `fault`; the recording is `stale`; the test could not be carried out, an `error`.
-    """
+    """One thing that is wrong."""
 
     cause: str
     at: KeyPath = ()
+    """The path of keys to it in the test."""
     expected: str | None = None
     actual: str | None = None
     hint: str = ""
     kind: Kind = "check"
+    """A `check` does not hold, or does not in the `aftermath` of a run that was cut short; the script, a mock or the
+    network guard found a `fault`; the recording is `stale`; the test could not be carried out, an `error`."""
     frames: tuple[Frame, ...] = ()
     place: Place | None = None
 
@@ -37,27 +36,30 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Gate:
-    """A pass rate that `size` tests must reach together. `threshold` is an exact fraction, such as `9/10`."""
+    """A pass rate that `size` tests must reach together."""
 
     file: str
     name: str
     threshold: str
+    """An exact fraction, such as `9/10`."""
     size: int
     place: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """Which test this is. `parent` is its name in the file; the repeats of one row share a `trial`."""
+    """Which test this is."""
 
     file: str
     name: str
     parent: str = ""
+    """Its name in the file."""
     line: int = 1
     tags: tuple[str, ...] = ()
     agent: str = ""
     row: str | None = None
     trial: str | None = None
+    """The repeats of one row share it."""
     gates: tuple[Gate, ...] = ()
 
     @property
@@ -72,7 +74,7 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class Metrics:
-    """`tokens` is by who spent them: agent, user or judge. `model_source` says where those replies came from."""
+    """What a test did and spent."""
 
     turns: int = 0
     model_calls: int = 0
@@ -81,19 +83,23 @@ class Metrics:
     tool_errors: int = 0
     loops: int = 0
     tokens: dict[str, int] = field(default_factory=dict)
+    """By who spent them: agent, user or judge."""
     model_source: Literal["script", "recording", "live"] = "script"
+    """Where the replies came from."""
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """`score` is the share of checks met. A failure is `tolerated` when every gate over it is met."""
+    """How one test or gate came out."""
 
     case: Case
     outcome: Outcome
     findings: tuple[Finding, ...] = ()
     note: str = ""
     tolerated: bool = False
+    """It failed, and every gate over it is met."""
     score: float | None = None
+    """The share of checks met."""
     seconds: float = 0
     output: str = ""
     verdicts: tuple[Verdict, ...] = ()
@@ -125,19 +131,24 @@ class AgentCoverage:
     nodes: dict[str, bool]
     edges: dict[str, bool]
 
+    @property
+    def parts(self) -> dict[str, dict[str, bool]]:
+        return {"tool": self.tools, "node": self.nodes, "edge": self.edges}
+
 
 @dataclass(frozen=True, slots=True)
 class Shard:
-    """Part `number` of `count`. `suite` is a digest of all the tests that were shared out."""
+    """Part `number` of `count` of a suite."""
 
     number: int
     count: int
     suite: str
+    """A digest of all the tests that were shared out."""
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """A whole run. `gates` holds a result for each pass-rate or coverage gate."""
+    """A whole run."""
 
     version: Literal[1]
     specrunner: str
@@ -145,6 +156,7 @@ class Run:
     seconds: float
     tests: tuple[Result, ...]
     gates: tuple[Result, ...] = ()
+    """A result for each pass-rate or coverage gate."""
     coverage: tuple[AgentCoverage, ...] = ()
     shard: Shard | None = None
     junit_file_attribute: bool = True
@@ -152,6 +164,10 @@ class Run:
     @property
     def results(self) -> tuple[Result, ...]:
         return self.tests + self.gates
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.is_red]
 
 
 def outcome_of(findings: tuple[Finding, ...]) -> Outcome:

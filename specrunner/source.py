@@ -36,7 +36,7 @@ class Problem(Exception):
 
 
 class Misread(Problem):
-    """YAML did not read a line as it was meant, so any other complaint about that line would mislead."""
+    """YAML did not read a line as it was meant, so any other message about that line would mislead."""
 
 
 def line_span(path: str, line: int = 0, column: int = 0) -> Span:

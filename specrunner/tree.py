@@ -129,6 +129,17 @@ def nested_values(value: Any) -> Iterator[Any]:
             waiting += each.values() if isinstance(each, dict) else each
 
 
+def typed_part(node: Any, path: KeyPath) -> tuple[KeyPath, Any]:
+    """The steps that the user really typed, without those that a short form stands for, and where they lead."""
+    typed = []
+    for step in path:
+        has_item = isinstance(node, list) and isinstance(step, int) and step < len(node)
+        if has_item or (isinstance(node, dict) and step in node):
+            typed.append(step)
+            node = node[step]
+    return tuple(typed), node
+
+
 def locate(node: Any, span: Span, path: KeyPath) -> Span:
     """Where `path` leads from `node`. Steps that a short form left out are passed over."""
     key_span = span

@@ -13,6 +13,8 @@ from typing import NoReturn
 import click
 
 from specrunner import __version__, exit_codes, masking
+from specrunner.report.lines import lines_of
+from specrunner.usage import BadUsage
 
 _COMMANDS = ("run", "validate", "list", "schema", "init", "inspect", "mutate", "merge", "freeze")
 
@@ -56,6 +58,9 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         code = error.exit_code
+    except BadUsage as error:
+        click.echo("Error: " + "\n".join(lines_of(masking.mask(str(error)))), err=True)
+        code = exit_codes.INVALID
     except click.Abort:
         code = exit_codes.stopped_by(signal.SIGINT)
     except Exception:

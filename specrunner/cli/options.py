@@ -3,15 +3,13 @@
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from specrunner.exit_codes import INVALID
-from specrunner.masking import mask
+from specrunner.usage import BadUsage
 
 if TYPE_CHECKING:
     from specrunner.load.selection import Selection, Suite
@@ -20,23 +18,16 @@ LIVE_JOBS = 20
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Refusal(click.ClickException):
-    """Bad usage that the usage line would not help with."""
-
-    exit_code = INVALID
-
-
 class CommandWithReports(click.Command):
     """Removes an earlier JUnit report before anything can go wrong, as a CI server would take it for this run's."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles
+        from specrunner.report.files import DEFAULT_JUNIT, ReportFiles
 
         words = [part for word in args for part in (word.split("=", 1) if word.startswith("--junit=") else [word])]
         named = [path for option, path in itertools.pairwise(words) if option == "--junit"]
         if not ctx.resilient_parsing and {"-h", "--help"}.isdisjoint(args):
-            with refusing(CannotWrite):
-                ReportFiles(named[-1] if named else DEFAULT_JUNIT).clear()
+            ReportFiles(named[-1] if named else DEFAULT_JUNIT).clear()
         return super().parse_args(ctx, args)
 
 
@@ -95,24 +86,12 @@ def selection(given: dict[str, Any]) -> "Selection":
     from specrunner.load.selection import Selection
 
     if not given["targets"] and not os.path.isdir("specs"):
-        raise Refusal("Name a spec or a folder of specs. To write a first one, run: specrunner init")
+        raise BadUsage("Name a spec or a folder of specs. To write a first one, run: specrunner init")
     filters = (given.get(name, ()) for name in ("keywords", "tags", "excluded_tags"))
     return Selection(given["targets"] or ("specs",), *filters)
 
 
 def load(given: dict[str, Any], runnable: bool = True) -> "Suite":
-    from specrunner.load.selection import BadSelection, load_suite
+    from specrunner.load.selection import load_suite
 
-    with refusing(BadSelection):
-        return load_suite(selection(given), runnable)
-
-
-@contextmanager
-def refusing(*kinds: type[Exception]) -> Iterator[None]:
-    """Show these exceptions as bad usage."""
-    try:
-        yield
-    except kinds as error:
-        from specrunner.report.lines import lines_of
-
-        raise Refusal(mask("\n".join(lines_of(str(error))))) from None
+    return load_suite(selection(given), runnable)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from specrunner.cli.options import refusing
-from specrunner.report.files import DEFAULT_JUNIT, CannotWrite, ReportFiles, is_on_github
-from specrunner.report.json_results import BadResults, read_results
+from specrunner.report.files import DEFAULT_JUNIT, ReportFiles, is_on_github
+from specrunner.report.json_results import read_results
 from specrunner.report.terminal import Terminal
 from specrunner.result import Run
 from specrunner.run.outcome import exit_code
@@ -16,14 +15,12 @@ class Reports:
     def __init__(self, given: dict[str, Any]) -> None:
         self.terminal = Terminal(given["verbose"])
         self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
-        with refusing(BadResults, CannotWrite):
-            self.baseline = read_results(given["baseline"]) if given["baseline"] else None
-            self.files.clear(given["baseline"])
+        self.baseline = read_results(given["baseline"]) if given["baseline"] else None
+        self.files.clear(given["baseline"])
 
     def publish(self, run: Run) -> int:
         try:
-            with refusing(CannotWrite):
-                self.files.write(run)
+            self.files.write(run)
         finally:
             self._show(run)
         return exit_code(run)

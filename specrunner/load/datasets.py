@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from specrunner.load.yaml_reader import MAX_DEPTH, read_yaml
+from specrunner.load.yaml_reader import MAX_DEPTH, TOO_DEEP, read_yaml
 from specrunner.source import Problem, Span, line_span, read_text
 from specrunner.tree import Bare, Map, Seq, as_typed
 
@@ -48,13 +48,10 @@ def read_rows(path: str, wanted: set[str], named_at: Span) -> list[Row]:
         )
     if not rows:
         raise Problem(f"{os.path.basename(path)} has no rows, so nothing would be tested", named_at)
-    return [_as_row(*row) for row in rows]
-
-
-def _as_row(values: Any, span: Span) -> Row:
-    if not isinstance(values, dict):
-        raise Problem("a row is a mapping of variables to values", span)
-    return Row(values, span)
+    for values, span in rows:
+        if not isinstance(values, dict):
+            raise Problem("a row is a mapping of variables to values", span)
+    return [Row(*row) for row in rows]
 
 
 def _yaml_rows(path: str) -> list[tuple[Any, Span]]:
@@ -64,13 +61,9 @@ def _yaml_rows(path: str) -> list[tuple[Any, Span]]:
         raise problems[0]
     rows: list[tuple[Any, Span]] = []
     for node, span in documents:
-        if (
-            len(documents) == 1
-            and isinstance(node, Map)
-            and len(node) == 1
-            and isinstance(only := next(iter(node.values())), Seq)
-        ):
-            node = only
+        values = list(node.values()) if len(documents) == 1 and isinstance(node, Map) else []
+        if len(values) == 1 and isinstance(values[0], Seq):
+            node = values[0]
         rows += zip(node, node.spans, strict=True) if isinstance(node, Seq) else [(node, span)]
     return rows
 
@@ -101,7 +94,7 @@ def _json_rows(path: str) -> list[tuple[Any, Span]]:
     except ValueError as error:
         raise Problem(str(error), line_span(path, line)) from None
     except RecursionError:
-        raise Problem(f"this is nested deeper than the limit of {MAX_DEPTH} levels", line_span(path, line)) from None
+        raise Problem(TOO_DEEP, line_span(path, line)) from None
     return rows
 
 

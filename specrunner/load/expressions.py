@@ -23,14 +23,14 @@ _RAW = "For braces that are only text, write {% raw %}{{ like this }}{% endraw %
 
 
 class ExpressionError(Exception):
-    """`name` is set when a variable of that name is missing."""
+    """An expression that cannot be worked out, with the `name` of a missing variable if that is why."""
 
     def __init__(self, cause: str, hint: str = "", name: str = "") -> None:
         super().__init__(cause)
         self.cause, self.hint, self.name = cause, hint, name
 
 
-class _Spelt:
+class _AsTyped:
     """A number or flag that prints as it was typed, such as 1.10 or True."""
 
     typed: Bare
@@ -39,11 +39,11 @@ class _Spelt:
         return str(self.typed)
 
 
-class _SpeltInt(_Spelt, int):
+class _IntAsTyped(_AsTyped, int):
     pass
 
 
-class _SpeltFloat(_Spelt, float):
+class _FloatAsTyped(_AsTyped, float):
     pass
 
 
@@ -58,7 +58,7 @@ def _comparing(compare: Callable[[Any, Any], bool]) -> Callable[[str, Any], bool
     return compared
 
 
-class _Tested(Cell):
+class _ComparableCell(Cell):
     """A cell that acts in a condition as the number or flag that it spells, as it would from a YAML row."""
 
     __slots__ = ()
@@ -73,7 +73,7 @@ class _Tested(Cell):
 
 def _to_python(node: Any) -> Any:
     if type(node) is Cell:
-        return _Tested(node)
+        return _ComparableCell(node)
     if isinstance(node, dict):
         return {key: _to_python(value) for key, value in node.items()}
     if isinstance(node, list):
@@ -82,15 +82,15 @@ def _to_python(node: Any) -> Any:
         return None if node is NULL else node
     if json.dumps(value) == node:
         return value
-    spelt: _Spelt = _SpeltFloat(value) if isinstance(value, float) else _SpeltInt(value)
-    spelt.typed = node
-    return spelt
+    number: _AsTyped = _FloatAsTyped(value) if isinstance(value, float) else _IntAsTyped(value)
+    number.typed = node
+    return number
 
 
 def _to_node(value: Any) -> Any:
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
-    if isinstance(value, _Spelt):
+    if isinstance(value, _AsTyped):
         return value.typed
     if isinstance(value, str):
         return Cell(value) if isinstance(value, Cell) else value if type(value) is Bare else str(value)
@@ -104,7 +104,7 @@ def _to_node(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    if isinstance(value, str | _Spelt):
+    if isinstance(value, str | _AsTyped):
         return value
     if _to_node(value) is NULL:
         raise ExpressionError("a variable in this text has no value", "Give it one, or write {{ name or '' }}.")
@@ -120,7 +120,7 @@ class _Missing(StrictUndefined):
             raise ExpressionError(f"this expression cannot be worked out: {self._undefined_hint}")
         if isinstance(holder, dict):
             # Only a short list: env would fill the screen.
-            close, known = nearest(name, holder), f"Defined there: {listed(holder)}." * (len(holder) <= 12)
+            close, known = nearest(name, holder), f"Defined there: {listed(holder)}." if len(holder) <= 12 else ""
             raise ExpressionError(f"{name} is not defined there", f"Did you mean {close}?" if close else known)
         if holder is not missing:
             hint = "A cell is text, and has no fields." if isinstance(holder, Cell) else ""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from specrunner.load.find import project_file
-from specrunner.load.layers import as_shared, overlay
+from specrunner.load.inheritance import as_shared, overlay
 from specrunner.load.spec_file import SpecFileBuilder, split_settings
 from specrunner.load.test import Test
-from specrunner.load.validation import hold_to_schema, validated
+from specrunner.load.validation import check_against_schema, validated
 from specrunner.load.yaml_mistakes import not_a_mapping
 from specrunner.load.yaml_reader import parse_yaml, read_yaml
 from specrunner.result import Case, Finding, Result
@@ -19,12 +19,13 @@ from specrunner.tree import Map
 
 @dataclass
 class LoadedFile:
-    """A file's tests, or why it has none. `sources` are all the files that went into it."""
+    """A file's tests, or why it has none."""
 
     path: str
     tests: list[Test]
     invalid: Result | None
     sources: set[str]
+    """All the files that went into it."""
 
 
 @dataclass
@@ -35,7 +36,7 @@ class _Project:
 
 
 class Loader:
-    """Unless `runnable`, tests are only checked and named, which is quicker."""
+    """Loads specs. Unless `runnable`, it only checks and names tests: that is quicker."""
 
     def __init__(self, runnable: bool = True) -> None:
         self._runnable = runnable
@@ -57,7 +58,9 @@ class Loader:
         templated = any(mark in each for mark in ("{{", "{%") for each in (text, project.text))
         builder = SpecFileBuilder(path, problems, templated, self._runnable)
         # Without the project's settings, every test would seem to lack its agent and its variables.
-        for document, span in documents if project.settings or not project.problems else ():
+        if project.problems and not project.settings:
+            documents = []
+        for document, span in documents:
             if isinstance(document, Map):
                 builder.add_document(document, span, project.settings)
             else:
@@ -81,7 +84,7 @@ class Loader:
             if header and header.junit and not header.junit.file_attribute:
                 self.junit_file_attribute = False
             if not project.problems:
-                hold_to_schema("project", document, span, project.problems)
+                check_against_schema("project", document, span, project.problems)
             project.settings = as_shared(overlay(project.settings, settings))
         return project
 

@@ -15,21 +15,22 @@ MAX_MEGABYTES = 100
 def read_recording(path: str) -> Recording:
     problems: list[Problem] = []
     documents, _ = read_yaml(path, problems, MAX_MEGABYTES)
-    if not problems and (len(documents) != 1 or not isinstance(documents[0][0], Map)):
+    if problems:
+        raise problems[0]
+    if len(documents) != 1 or not isinstance(documents[0][0], Map):
         raise Problem("this is not a recording", line_span(path))
-    for tree, span in documents if not problems else ():
-        if type(version := plain(tree.get("version"))) is int and version > VERSION:
-            raise Problem(
-                f"this recording has version {version}, from a newer specrunner", locate(tree, span, ("version",))
-            )
-        if recording := validated(Recording, tree, span, problems):
-            for role in ("responses", "user", "judge"):
-                for index, exchange in enumerate(getattr(recording, role)):
-                    if (exchange.sent.continues or 0) > index:
-                        at = locate(tree, span, (role, index, "sent", "continues"))
-                        raise Problem("continues must name an earlier response", at)
-            return recording
-    raise problems[0]
+    [(tree, span)] = documents
+    if type(version := plain(tree.get("version"))) is int and version > VERSION:
+        cause = f"this recording has version {version}, from a newer specrunner"
+        raise Problem(cause, locate(tree, span, ("version",)))
+    if (recording := validated(Recording, tree, span, problems)) is None:
+        raise problems[0]
+    for role in ("responses", "user", "judge"):
+        for index, exchange in enumerate(getattr(recording, role)):
+            if (exchange.sent.continues or 0) > index:
+                at = locate(tree, span, (role, index, "sent", "continues"))
+                raise Problem("continues must name an earlier response", at)
+    return recording
 
 
 def has_http(path: str) -> bool:

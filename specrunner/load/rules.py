@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from specrunner.checks import TOOL_TEST_CHECKS, applies
-from specrunner.load.complaints import meant
+from specrunner.load.error_messages import meant
 from specrunner.phrasing import listed, suggestion
 from specrunner.spec.real_models import BUILT_IN_PERSONAS
 from specrunner.spec.test import INHERITED, TestSpec
@@ -14,19 +14,23 @@ Placed = list[tuple[KeyPath, dict[str, Any]]]
 _KEYS = frozenset((*TestSpec.model_fields, INHERITED))
 
 
-class Breach(NamedTuple):
+class Violation(NamedTuple):
+    """A rule that a test breaks."""
+
     cause: str
     at: KeyPath = ("name",)
     hint: str = ""
     lacks: str = ""
+    """The key whose absence is the cause."""
 
 
-NO_AGENT = Breach(
+_NO_CHECK = Violation("this test has no check, so it could not fail", lacks="expect")
+NO_AGENT = Violation(
     "this test has no agent", hint="Set it at the top of the file: agent: ../app/graph.py:graph", lacks="agent"
 )
 
 
-def breaches(test: Map) -> Iterator[Breach]:
+def violations(test: Map) -> Iterator[Violation]:
     """Reads the tree, not the model, so that these are reported along with any other error."""
     turns: Placed = [
         (("turns", index), turn) for index, turn in enumerate(_part(test, "turns", list)) if isinstance(turn, dict)
@@ -38,13 +42,13 @@ def breaches(test: Map) -> Iterator[Breach]:
         ((INHERITED, i), each) for i, each in enumerate(test.get(INHERITED, ())) if isinstance(each, dict)
     ]
     if isinstance(name := test.get("name"), str) and name.isspace():
-        yield Breach("the name is blank")
+        yield Violation("the name is blank")
     found = _of_a_tool_test(test, own, inherited) if "tool" in test else _of_a_conversation(test, turns, own, inherited)
     holders = [test, *(turn for _, turn in turns)]
-    for breach in found:
+    for violation in found:
         # A misspelt or misplaced key has its own message, which says more.
-        if not any(meant(key, _KEYS) == breach.lacks for holder in holders for key in holder.keys() - _KEYS):
-            yield breach
+        if not any(meant(key, _KEYS) == violation.lacks for holder in holders for key in holder.keys() - _KEYS):
+            yield violation
 
 
 def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
@@ -55,55 +59,51 @@ def _inherits_a_check(test: Map, inherited: Placed) -> bool:
     return any(applies(name, "tool" in test, "user" in test) for _, expect in inherited for name in expect)
 
 
-def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Breach]:
+def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Violation]:
     for key in ("input", "turns", "user", "responses", "stream", "live"):
         if key in test:
-            yield Breach(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
+            yield Violation(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
     for at, expect in own:
         for name in expect.keys() - TOOL_TEST_CHECKS:
-            yield Breach(
+            yield Violation(
                 f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}."
             )
     if not own and not _inherits_a_check(test, inherited):
-        yield Breach(
-            "this test has no check, so it could not fail", hint="Add expect, with result or error.", lacks="expect"
-        )
+        yield _NO_CHECK._replace(hint="Add expect, with result or error.")
 
 
-def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed) -> Iterator[Breach]:
+def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed) -> Iterator[Violation]:
     if not test.keys() & {"input", "turns", "user"}:
-        yield Breach("this test has no input, turns, user or tool", lacks="input")
+        yield Violation("this test has no input, turns, user or tool", lacks="input")
     elif "agent" not in test:
         yield NO_AGENT
     if "input" in test and "turns" in test:
-        yield Breach("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
+        yield Violation("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
     if "args" in test:
-        yield Breach("args belongs with tool", ("args", KEY))
+        yield Violation("args belongs with tool", ("args", KEY))
     if not own and "user" not in test and not _inherits_a_check(test, inherited):
-        yield Breach(
-            "this test has no check, so it could not fail",
-            hint="Add expect, with a check such as answer.",
-            lacks="expect",
-        )
+        yield _NO_CHECK._replace(hint="Add expect, with a check such as answer.")
     if turns and "input" not in turns[0][1] and turns[0][1].keys() & {"resume", "resume_each"}:
-        yield Breach("the first turn has nothing to resume", turns[0][0], "Start with a turn that has input.")
-    for at, holder in [((), test), *turns] if plain(test.get("live")) is True else ():
-        if "responses" in holder:
-            yield Breach("a live test has no script: the agent's own model answers", (*at, "responses", KEY))
+        yield Violation("the first turn has nothing to resume", turns[0][0], "Start with a turn that has input.")
+    for at, holder in [((), test), *turns]:
+        if "responses" in holder and plain(test.get("live")) is True:
+            yield Violation("a live test has no script: the agent's own model answers", (*at, "responses", KEY))
     for at, expect in own:
         if "result" in expect:
-            yield Breach("result is for tool tests", (*at, "result", KEY), "Use answer, tool_messages or executed.")
+            yield Violation("result is for tool tests", (*at, "result", KEY), "Use answer, tool_messages or executed.")
         if "ended" in expect and ("user" not in test or len(at) > 1):
-            yield Breach("ended is for a whole test with a simulated user", (*at, "ended", KEY))
+            yield Violation("ended is for a whole test with a simulated user", (*at, "ended", KEY))
     yield from _of_real_models(test, [*own, *inherited])
 
 
-def _of_real_models(test: Map, expects: Placed) -> Iterator[Breach]:
+def _of_real_models(test: Map, expects: Placed) -> Iterator[Violation]:
     needs = [("judge", (*at, "judge", KEY)) for at, expect in expects if "judge" in expect]
-    for role, at in [*needs, ("user", ("user", KEY))] if "user" in test else needs:
+    if "user" in test:
+        needs.append(("user", ("user", KEY)))
+    for role, at in needs:
         if role not in _part(test, "models", dict):
-            yield Breach(f"no model is set for the {role}", at, f'Name one: models: {{{role}: "openai:gpt-5-mini"}}')
+            yield Violation(f"no model is set for the {role}", at, f'Name one: models: {{{role}: "openai:gpt-5-mini"}}')
     persona = _part(test, "user", dict).get("persona")
     persona = persona.get("name") if isinstance(persona, dict) else persona
     if isinstance(persona, str) and persona not in (known := [*BUILT_IN_PERSONAS, *_part(test, "personas", dict)]):
-        yield Breach(f"there is no persona named {persona}", ("user", "persona"), suggestion(persona, known))
+        yield Violation(f"there is no persona named {persona}", ("user", "persona"), suggestion(persona, known))

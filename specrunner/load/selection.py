@@ -10,17 +10,15 @@ from specrunner.load.test import Test
 from specrunner.matchers.operators import nfc
 from specrunner.phrasing import suggestion
 from specrunner.result import Result, Shard
-
-
-class BadSelection(Exception):
-    """The command line names something that is not there."""
+from specrunner.usage import BadUsage
 
 
 @dataclass(frozen=True)
 class Selection:
-    """A target is a folder, a file, or `FILE::name`."""
+    """What the command line asks for."""
 
     targets: tuple[str, ...]
+    """Each is a folder, a file, or `FILE::name`."""
     keywords: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     excluded_tags: tuple[str, ...] = ()
@@ -31,9 +29,9 @@ class Selection:
         for target in self.targets:
             path, _, name = target.partition("::")
             if not os.path.exists(path):
-                raise BadSelection(f"There is no file or folder {path}.")
+                raise BadUsage(f"There is no file or folder {path}.")
             if name and os.path.isdir(path):
-                raise BadSelection(f"{path} is a folder, and ::name follows a file. To search by name, use -k.")
+                raise BadUsage(f"{path} is a folder, and ::name follows a file. To search by name, use -k.")
             for file in spec_files(path):
                 names = chosen.setdefault(file, set())
                 chosen[file] = names | {nfc(name)} if name and names is not None else None
@@ -45,7 +43,7 @@ class Selection:
             answers_to = [{nfc(each) for each in (t.case.name, t.case.parent, t.case.trial) if each} for t in tests]
             if missing := names.difference(*answers_to):
                 hint = suggestion(min(missing), (test.case.name for test in tests), "Its tests")
-                raise BadSelection(f"{tests[0].case.file} has no test named {min(missing)}. {hint}")
+                raise BadUsage(f"{tests[0].case.file} has no test named {min(missing)}. {hint}")
             tests = [test for test, known in zip(tests, answers_to, strict=True) if known & names]
         return [test for test in tests if self._admits(test)]
 
@@ -58,6 +56,8 @@ class Selection:
 
 @dataclass
 class Suite:
+    """The selected tests, and a result for each file that is invalid."""
+
     tests: list[Test] = field(default_factory=list)
     invalid: list[Result] = field(default_factory=list)
     files: int = 0
@@ -80,7 +80,8 @@ def load_suite(selection: Selection, runnable: bool = True) -> Suite:
     for path, names in selection.files().items():
         file = loader.load(path)
         suite.tests += selection.tests_in(file, names)
-        suite.invalid += [file.invalid] if file.invalid else []
+        if file.invalid:
+            suite.invalid.append(file.invalid)
         suite.files += 1
     suite.junit_file_attribute = loader.junit_file_attribute
     return suite

@@ -9,11 +9,11 @@ from fractions import Fraction
 from typing import Any
 
 from specrunner.checks import CHECKS
-from specrunner.load.complaints import meant
-from specrunner.load.layers import as_shared, overlay
-from specrunner.load.rules import NO_AGENT, breaches
-from specrunner.load.test import Setup, Test, settle_references, shown_agent
-from specrunner.load.validation import hold_to_schema, validated
+from specrunner.load.error_messages import meant
+from specrunner.load.inheritance import as_shared, overlay
+from specrunner.load.rules import NO_AGENT, violations
+from specrunner.load.test import Setup, Test, resolve_references, shown_agent
+from specrunner.load.validation import check_against_schema, validated
 from specrunner.load.variables import Scope, has_placeholder, names_used
 from specrunner.load.variants import MAX_TESTS, Variant, by_row, refuse_misspelt_columns, row_place, rows_of, variants
 from specrunner.phrasing import suggestion
@@ -76,7 +76,7 @@ class SpecFileBuilder:
                 self._problems.append(problem)
         self._find_misplaced_checks(document, [document, project])
         if not self._problems:
-            hold_to_schema("spec", document, span, self._problems)
+            check_against_schema("spec", document, span, self._problems)
         if header and header.pass_rate:
             name = header.name or os.path.splitext(os.path.basename(self._path))[0]
             self._gate(first, name, header.pass_rate, locate(document, span, ("pass_rate",)))
@@ -118,7 +118,7 @@ class SpecFileBuilder:
                 break
         self._problems += by_row(found, len(tried))
         if not made and not multiplying and isinstance(name := tree.get("name"), str) and not has_placeholder(name):
-            self._claim(name, locate(tree, span, ("name",)))
+            self._reserve_name(name, locate(tree, span, ("name",)))
         self._name_and_add(made, tree, span, how.repeat)
         if how.pass_rate and made:
             name = str(tree["name"]) if len(made) > 1 else made[0][0].case.name
@@ -148,16 +148,16 @@ class SpecFileBuilder:
     def _plan(self, tree: Map, span: Span, whole: Map, variant: Variant, problems: list[Problem]) -> Plan | None:
         filled = self._fill(tree, span, whole, variant.values, problems)
         plan = validated(Plan, filled, span, problems, filled=not problems)
-        for breach in breaches(filled):
+        for violation in violations(filled):
             # One line at the top of the file cures that for every test, so it is said once.
-            if not (breach is NO_AGENT and self._lacks_agent):
-                problems.append(Problem(breach.cause, locate(filled, span, breach.at), breach.hint))
-            self._lacks_agent |= breach is NO_AGENT
+            if not (violation is NO_AGENT and self._lacks_agent):
+                problems.append(Problem(violation.cause, locate(filled, span, violation.at), violation.hint))
+            self._lacks_agent |= violation is NO_AGENT
             plan = None
         return None if problems else plan
 
     def _test(self, plan: Plan, tree: Map, span: Span, variant: Variant, packed_tree: bytes) -> Test:
-        made = settle_references(plan, tree, span)
+        made = resolve_references(plan, tree, span)
         if made not in self._setups:
             self._setups[made] = (made, shown_agent(made))
         setup, agent = self._setups[made]
@@ -178,16 +178,15 @@ class SpecFileBuilder:
                 name = f"{name} [{variant.label}]"
             for run in range(1, repeat + 1):
                 full = f"{name} [run {run}]" if repeat > 1 else name
-                if not self._claim(full, named_at):
+                if not self._reserve_name(full, named_at):
                     return
-                case = (
-                    replace(test.case, name=full, trial=name if repeat > 1 else None)
-                    if full != test.case.name
-                    else None
-                )
-                self.tests.append(replace(test, case=case) if case else test)
+                if full == test.case.name:
+                    self.tests.append(test)
+                else:
+                    case = replace(test.case, name=full, trial=name if repeat > 1 else None)
+                    self.tests.append(replace(test, case=case))
 
-    def _claim(self, name: str, span: Span) -> bool:
+    def _reserve_name(self, name: str, span: Span) -> bool:
         key = " ".join(unicodedata.normalize("NFC", name).split())
         if key in self._names:
             cause = f"the name {name} is already that of the test on line {self._names[key][1] + 1}"
@@ -199,8 +198,9 @@ class SpecFileBuilder:
     def _gate(self, first: int, name: str, threshold: Fraction, span: Span) -> None:
         members = self.tests[first:]
         name = f"{name} (pass rate)"
-        gate = Gate(self._shown, name, str(threshold), sum(not test.skip for test in members), place_of(span))
-        self._claim(name, span)
+        size = len([test for test in members if not test.skip])
+        gate = Gate(self._shown, name, str(threshold), size, place_of(span))
+        self._reserve_name(name, span)
         self.tests[first:] = [
             test if test.skip else replace(test, case=replace(test.case, gates=(*test.case.gates, gate)))
             for test in members
@@ -210,9 +210,6 @@ class SpecFileBuilder:
         variables = holder.get("vars")
         if isinstance(variables, Map) and (suspects := variables.keys() & {*CHECKS, "expect", "responses"}):
             for name in suspects - names_used(readers):
-                hint = (
-                    f"If it is meant as a check or a script, move it out of vars. If not, use it as {{{{ {name} }}}}."
-                )
-                self._problems.append(
-                    Problem(f"{name} stands under vars, where nothing uses it", variables.spans[name][0], hint)
-                )
+                cause = f"{name} stands under vars, where nothing uses it"
+                hint = "If it is meant as a check or a script, move it out of vars. If not, use it as "
+                self._problems.append(Problem(cause, variables.spans[name][0], f"{hint}{{{{ {name} }}}}."))

@@ -108,7 +108,7 @@ def _refuse_footer(body: list[Line], names: list[str], path: str) -> None:
     if _TOTAL.fullmatch(first) and others and all(map(_FIGURE.fullmatch, others)):
         raise Problem("this row looks like a total", line_span(path, number), _NO_CASE)
     is_set_apart = number > before + 1 + sum(cell.count("\n") for cell in previous)
-    if is_set_apart and not others and all(sum(map(bool, cells)) > 1 for _, cells in body[:-1]):
+    if is_set_apart and not others and all(len(cells) - cells.count("") > 1 for _, cells in body[:-1]):
         raise Problem("this row looks like a note under the table", line_span(path, number), _NO_CASE)
 
 

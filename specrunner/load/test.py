@@ -20,15 +20,14 @@ from specrunner.tree import KEY, KeyPath, Map, locate
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    """All that decides how a process is made ready. Tests with equal setups can share one.
-
-    `target` names the agent or the tool. For an agent made in YAML it is the first tool, and `built` has the rest.
-    """
+    """All that decides how a process is made ready. Tests with equal setups can share one."""
 
     target: str
+    """The agent or the tool. For an agent made in YAML, its first tool."""
     folder: str
     is_tool: bool = False
     built: str = ""
+    """An agent made in YAML, as JSON."""
     pythonpath: tuple[str, ...] = ()
     env: tuple[tuple[str, str | None], ...] = ()
     model: str = ""
@@ -39,7 +38,7 @@ class Setup:
 
 @dataclass(frozen=True, slots=True)
 class Test:
-    """The plan and the tree are kept pickled: as objects, ten thousand tests would take ten times the memory."""
+    """One test, with its variables filled in."""
 
     case: Case
     setup: Setup
@@ -49,6 +48,7 @@ class Test:
     skip: str | None
     real_models: bool
     packed_plan: bytes
+    """Pickled, like the tree: as objects, ten thousand tests would take ten times the memory."""
     packed_tree: bytes
 
     @property
@@ -75,7 +75,7 @@ def shown_agent(setup: Setup) -> str:
     return "" if setup.is_tool else shown_reference(setup.target)
 
 
-def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
+def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
     """Make each path in the plan absolute, from the file that it was written in."""
 
     def folder(*at: str | int) -> str:
@@ -85,10 +85,8 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
         return [absolute_reference(each, folder(*at)) for each in references]
 
     expects: list[tuple[KeyPath, object]] = [((INHERITED, i), each) for i, each in enumerate(plan.inherited)]
-    expects += [
-        (("expect",), plan.expect),
-        *((("turns", i, "expect"), t.expect) for i, t in enumerate(plan.turns or ())),
-    ]
+    expects += [(("turns", i, "expect"), turn.expect) for i, turn in enumerate(plan.turns or ())]
+    expects.append((("expect",), plan.expect))
     for at, expect in expects:
         if isinstance(expect, dict) and "python" in expect:
             expect["python"] = absolute(expect["python"], *at, "python")
@@ -120,5 +118,6 @@ def settle_references(plan: Plan, tree: Map, span: Span) -> Setup:
 
 def _learn_secrets(plan: Plan) -> None:
     masking.learn(plan.env)
-    for model in (plan.models.agent, plan.models.user, plan.models.judge) if plan.models else ():
-        masking.learn({"api_key": model.api_key if model else None})
+    if plan.models:
+        for model in filter(None, (plan.models.agent, plan.models.user, plan.models.judge)):
+            masking.learn({"api_key": model.api_key})

@@ -1,4 +1,4 @@
-"""Holds trees to the models and to the published schema."""
+"""Checks trees against the models and the published schema."""
 
 import json
 from functools import cache
@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from specrunner.load.complaints import complaints
-from specrunner.load.forms import schema
+from specrunner.load.error_messages import problems_from
+from specrunner.load.schema_lookup import schema
 from specrunner.load.variables import has_placeholder
 from specrunner.load.yaml_reader import MAX_PROBLEMS, read_inline
 from specrunner.phrasing import shorten
 from specrunner.source import Problem, Span
-from specrunner.tree import Bare, Cell, Seq, as_typed, locate, plain
+from specrunner.tree import Bare, Cell, Seq, as_typed, locate, plain, typed_part
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -27,20 +27,19 @@ def validated(
             return model.model_validate(tree)
         except ValidationError as invalid:
             errors = invalid.errors(include_url=False)
-        if not sum(_convert_cell(tree, error) for error in errors):
+        converted = [_convert_cell(tree, error) for error in errors]
+        if not any(converted):
             break
     errors = [error for error in errors if filled or not _may_be_filled(error)]
-    problems += complaints(errors[:MAX_PROBLEMS], tree, span, level)
+    problems += problems_from(errors[:MAX_PROBLEMS], tree, span, level)
     return None
 
 
 def _may_be_filled(error: ErrorDetails) -> bool:
-    if error["type"] in ("extra_forbidden", "missing"):
-        return False
-    return has_placeholder(error["input"])
+    return error["type"] not in ("extra_forbidden", "missing") and has_placeholder(error["input"])
 
 
-def hold_to_schema(kind: str, tree: Any, span: Span, problems: list[Problem]) -> None:
+def check_against_schema(kind: str, tree: Any, span: Span, problems: list[Problem]) -> None:
     for error in _validator(kind).iter_errors(plain(tree)):
         cause = f"this does not fit the {kind} schema: {shorten(error.message, 200)}"
         problems.append(Problem(cause, locate(tree, span, tuple(error.instance_path))))
@@ -62,15 +61,12 @@ def _convert_cell(tree: Any, error: ErrorDetails) -> bool:
         value = _bracketed(cell)
     else:
         value = None if error["type"] == "dict_type" else _split(cell)
-    node = tree
-    for step in error["loc"] if value is not None else ():
-        has_item = isinstance(node, list) and isinstance(step, int) and step < len(node)
-        if has_item or (isinstance(node, dict) and step in node):
-            if node[step] is cell:
-                node[step] = value
-                return True
-            node = node[step]
-    return False
+    path, found = typed_part(tree, error["loc"])
+    if value is None or found is not cell or not path:
+        return False
+    _, holder = typed_part(tree, path[:-1])
+    holder[path[-1]] = value
+    return True
 
 
 def _bracketed(text: str) -> Any:

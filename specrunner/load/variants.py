@@ -81,12 +81,10 @@ def by_row(found: list[tuple[Problem, Span | None]], rows_tried: int) -> Iterato
     for (cause, span, hint), having in rows.items():
         if having and (len(having) < rows_tried or has_placeholder(place_of(span).text)):
             first, *others = having
-            rest = (
-                "all others"
-                if len(having) == rows_tried
-                else f"on line {listed((str(row[1] + 1) for row in others), 10)}"
-            )
-            cause += f", in the row at {row_place(first)}{f' and {rest}' if others else ''}"
+            cause += f", in the row at {row_place(first)}"
+            if others:
+                lines = listed((str(row[1] + 1) for row in others), 10)
+                cause += " and all others" if len(having) == rows_tried else f" and on line {lines}"
         yield Problem(cause, span, hint)
 
 

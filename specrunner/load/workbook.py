@@ -27,10 +27,8 @@ def read_sheets(path: str, max_megabytes: int) -> dict[str, list[tuple[int, list
     """For each visible sheet, its rows that are not empty, with their numbers from 0."""
     data = read_bytes(path, max_megabytes)
     try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            > max_megabytes * _UNPACKED_RATIO * 1e6
-        ):
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        if unpacked > max_megabytes * _UNPACKED_RATIO * 1e6:
             raise Problem(f"the workbook unpacks to more than {max_megabytes * _UNPACKED_RATIO} MB", line_span(path))
         with warnings.catch_warnings(action="ignore"):
             book = cache(lambda results: openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results))
@@ -88,5 +86,5 @@ def _text(value: Any, number_format: str) -> str:
         return f"{number:f}"
     decimals = len(form[3] or "")
     number = (number * 100 if form[4] else number).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP, _EVERY_DIGIT)
-    width = len(form[2]) + (decimals and decimals + 1)
+    width = len(form[2]) + (decimals + 1 if decimals else 0)
     return f"{number:0{width}{',' if form[1] else ''}f}{form[4] or ''}"

@@ -1,10 +1,10 @@
 """Says what a YAML syntax error means, to someone who did not set out to learn YAML."""
 
 import re
-import unicodedata
 
 import yaml
 
+from specrunner.phrasing import character_name
 from specrunner.source import Misread, Problem, Span, line_span, split_lines
 
 _ODD_SPACE = "\t\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000\ufeff"
@@ -32,11 +32,6 @@ _HINTS = {
     "invalid Unicode character": "Type the character itself, or write it as one escape, such as \\U0001F600.",
     "end of stream": "A quote is opened here and never closed.",
 }
-
-
-def character_name(character: str) -> str:
-    name = "TAB" if character == "\t" else unicodedata.name(character, "a control character")
-    return f"U+{ord(character):04X} ({name.lower()})"
 
 
 def explain(error: yaml.YAMLError, path: str, text: str) -> Problem:

@@ -19,7 +19,7 @@ _CHARACTERS_PER_VALUE = 64
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _HARMLESS_TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
-_TOO_DEEP = f"this is nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_DEEP = f"this is nested deeper than the limit of {MAX_DEPTH} levels"
 
 Document = tuple[Any, Span]
 
@@ -46,7 +46,7 @@ def parse_yaml(path: str, text: str, problems: list[Problem]) -> list[Document]:
         broken = yaml_mistakes.explain(error, path, text)
         # On one line, libyaml looks far ahead, and meets its own limit before this reader has seen anything.
         if "nesting depth" in str(error):
-            broken = Problem(_TOO_DEEP, broken.span)
+            broken = Problem(TOO_DEEP, broken.span)
     if indents := yaml_mistakes.odd_indents(path, text, reader.quoted_lines, broken):
         problems += indents
         return []
@@ -126,14 +126,14 @@ class _Reader:
         if depth > self._deepest:
             self._deepest = depth
             if depth > MAX_DEPTH:
-                raise Problem(_TOO_DEEP, self._span(event, event))
+                raise Problem(TOO_DEEP, self._span(event, event))
 
     def _scalar(self, event: Any) -> Document:
         start, end, text = event.start_mark, event.end_mark, event.value
         span = (self.path, start.line, start.column, end.line, end.column)
         self._values += 1 + len(text) // _CHARACTERS_PER_VALUE
         if event.style:
-            self.quoted_lines.update(range(span[1] + 1, span[3] + bool(span[4])))
+            self.quoted_lines.update(range(start.line + 1, end.line + 1 if end.column else end.line))
             return text, span
         is_suspect = self._has_hash or span[1] != span[3] or text.startswith(("-", "0"))
         if is_suspect and (misread := yaml_mistakes.in_unquoted_text(span, self.text)):

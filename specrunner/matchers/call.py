@@ -47,7 +47,7 @@ class Call(Named):
 
     def detail_miss(self, actual: Any) -> Miss | None:
         if "args" in self.model_fields_set and (miss := data_miss(self.args, actual.args)):
-            return Miss(miss.problem, miss.expected, miss.actual, ("args", *miss.at), ("args", *miss.inside))
+            return miss.within("args")
         return None
 
     def __str__(self) -> str:
@@ -65,4 +65,4 @@ class RunCall(Call):
         if actual.result is None:
             return Miss("has no result, as the tool raised", self.result, Phrase(actual.error), ("result",))
         miss = next(self.result.misses(actual.result), None)
-        return miss and miss.under("result")._replace(inside=("result", *miss.inside))
+        return miss and miss.within("result")

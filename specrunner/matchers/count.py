@@ -4,10 +4,10 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from specrunner.matchers.model import READ_NUMBER, Miss, Model, Phrase, Whole, about, refuse
+from specrunner.matchers.model import READ_NUMBER, Miss, NonEmpty, Phrase, Whole, about, refuse
 
 
-class Count(Model):
+class Count(NonEmpty):
     """A number, or a range given by min and max."""
 
     scalar_means: ClassVar[tuple[str, ...]] = ("min", "max")
@@ -16,7 +16,6 @@ class Count(Model):
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
-        self.require_any()
         if self.min is not None and self.max is not None and self.min > self.max:
             refuse("min is greater than max, so nothing fits", "min")
         return self

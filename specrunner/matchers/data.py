@@ -42,7 +42,6 @@ class Operators(TextOperators):
 
     @model_validator(mode="after")
     def _can_fail_and_hold(self) -> Self:
-        self.require_any("ignore_case")
         if isinstance(self.includes, Operators) and self.includes.model_fields_set == {"equals"}:
             # The way to include keys that look like operators.
             self.includes = self.includes.equals
@@ -117,10 +116,8 @@ def exactly(data: Any) -> Any:
 def _not_bare_operators(mapping: dict[str, Any]) -> dict[str, Any]:
     if _could_be_operators(mapping):
         written = as_written(mapping)
-        operators = (
-            flow_yaml({f"${key}": value for key, value in written.items()}).replace('"$', "$").replace('":', ":")
-        )
-        hint = f"For the operator write {operators}. For data with such a key write {{$equals: {flow_yaml(written)}}}."
+        pairs = ", ".join(f"${key}: {flow_yaml(value)}" for key, value in written.items())
+        hint = f"For the operator write {{{pairs}}}. For data with such a key write {{$equals: {flow_yaml(written)}}}."
         refuse(f"{next(iter(mapping))} could be an operator or a key of the data", hint=hint)
     return mapping
 
@@ -178,7 +175,7 @@ def _mapping_miss(pattern: dict[str, Any], actual: dict[str, Any], partial: bool
         actual = {nfc(key): value for key, value in actual.items()}
     for key, wanted in pattern.items():
         if miss := data_miss(wanted, actual.get(nfc(key), ABSENT), partial):
-            return _within(key, miss)
+            return miss.within(key)
     if not partial and (extra := actual.keys() - map(nfc, pattern)):
         return Miss(f"also has the key {min(extra)} (write $includes to allow more keys)", pattern, actual)
     return None
@@ -189,7 +186,7 @@ def _list_miss(pattern: list[Any], actual: list[Any]) -> Miss | None:
         return Miss(f"has length {len(actual)}, not {len(pattern)}", pattern, actual)
     for index, (wanted, item) in enumerate(zip(pattern, actual, strict=True)):
         if miss := data_miss(wanted, item):
-            return _within(index, miss)
+            return miss.within(index)
     return None
 
 
@@ -199,10 +196,6 @@ def _missing_item(pattern: list[Any], actual: list[Any]) -> Miss | None:
     if index is None:
         return None
     return Miss(f"has no item like {quoted(as_written(pattern[index]))}", pattern, actual, (index,))
-
-
-def _within(step: str | int, miss: Miss) -> Miss:
-    return Miss(miss.problem, miss.expected, miss.actual, (step, *miss.at), (step, *miss.inside))
 
 
 def _under(key: str, miss: Miss | None) -> list[Miss]:

@@ -37,7 +37,9 @@ def checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _refuse_misspelt_keywords(schema: Any, keywords: set[str], at: KeyPath) -> None:
     """JSON Schema passes over a keyword that it does not know."""
-    for key, value in schema.items() if isinstance(schema, dict) else ():
+    if not isinstance(schema, dict):
+        return
+    for key, value in schema.items():
         if key not in keywords and (meant := nearest(key, keywords, 0.8)):
             refuse(f"{key} means nothing in a JSON Schema", *at, key, KEY, hint=f"Did you mean {meant}?")
         if key in ("properties", "$defs", "anyOf", "allOf", "oneOf", "prefixItems") and isinstance(value, dict | list):

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -63,6 +63,18 @@ class Model(BaseModel):
         if not self.model_fields_set.difference(besides):
             keys = [field.alias or name for name, field in type(self).model_fields.items() if name not in besides]
             refuse("this is empty, so it checks nothing", hint=f"Give it one of: {', '.join(keys)}.")
+
+
+class NonEmpty(Model):
+    """A mapping that must set at least one key."""
+
+    modifiers: ClassVar[tuple[str, ...]] = ()
+    """Keys that do not count, as they only say how others are read."""
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        self.require_any(*self.modifiers)
+        return self
 
 
 def _as_number_or_flag(value: Any) -> Any:
@@ -179,16 +191,23 @@ Reference = Annotated[
 
 
 class Miss(NamedTuple):
-    """How a value falls short of a matcher. `problem` follows the value's name in a sentence."""
+    """How a value falls short of a matcher."""
 
     problem: str
+    """Follows the value's name in a sentence."""
     expected: Any
     actual: Any
     at: KeyPath = ()
+    """The path to the part of the matcher."""
     inside: KeyPath = ()
+    """The path to the part of the value."""
 
     def under(self, step: str | int) -> "Miss":
         return self._replace(at=(step, *self.at))
+
+    def within(self, step: str | int) -> "Miss":
+        """For a miss in a part of the value, such as one of its keys."""
+        return self._replace(at=(step, *self.at), inside=(step, *self.inside))
 
     def finding(self, subject: str, *at: str | int) -> Finding:
         if self.inside:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from specrunner.matchers.model import Flag, Miss, Model, OneOrMany, Phrase, Regexes, Words, about, refuse
+from specrunner.matchers.model import Flag, Miss, NonEmpty, OneOrMany, Phrase, Regexes, Words, about, refuse
 from specrunner.phrasing import as_json, quoted
 from specrunner.tree import Cell
 
@@ -27,7 +27,8 @@ def _can_be_found(text: Any) -> Any:
     return text
 
 
-class TextOperators(Model):
+class TextOperators(NonEmpty):
+    modifiers = ("ignore_case",)
     contains: OneOrMany[Words] | None = about("The text contains this, or all of these.")
     contains_any: OneOrMany[Words] | None = about("The text contains at least one of these.")
     not_contains: OneOrMany[Annotated[Words, BeforeValidator(_can_be_found)]] | None = about(

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from specrunner.matchers.call import Call, Named, RunCall
 from specrunner.matchers.count import Count
-from specrunner.matchers.model import Model, about, refuse
+from specrunner.matchers.model import NonEmpty, about, refuse
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.shortlist import Shortlist
 from specrunner.phrasing import counted, listed, shorten
@@ -18,7 +18,8 @@ from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
 
 
-class Path(Model):
+class Path(NonEmpty):
+    modifiers = ("mode",)
     list_means: ClassVar[str]
     verb: ClassVar[str]
     mode: Literal["strict", "unordered", "in_order", "superset", "subset"] = about(
@@ -38,7 +39,6 @@ class Path(Model):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        self.require_any("mode")
         if self.steps is None and "mode" in self.model_fields_set:
             refuse(f"mode has no {self.list_means} to apply to", "mode")
         if self.steps == [] and self.mode in ("in_order", "superset"):
@@ -126,7 +126,7 @@ class Path(Model):
         namesake = next((each for each in spare if each.name == step.name), None)
         if namesake and (miss := step.detail_miss(namesake)):
             return miss.finding(step.name, self.list_means, index)
-        times = sum(each.name == step.name for each in actual)
+        times = [each.name for each in actual].count(step.name)
         how = f"{self.verb} only {counted(times, 'time')}" if times else f"never {self.verb}"
         return Finding(f"{step.name} was {how}", (self.list_means, index))
 

@@ -1,9 +1,6 @@
 """TEXT: the whole text, or conditions on it."""
 
 from collections.abc import Iterator
-from typing import Self
-
-from pydantic import model_validator
 
 from specrunner.matchers.data import Data, json_miss
 from specrunner.matchers.model import Miss, about
@@ -17,11 +14,6 @@ class Text(TextOperators):
     scalar_means = ("equals",)
     equals: str | None = about("The whole text.")
     json_: Data = about("The text is JSON for this data.", alias="json")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any("ignore_case")
-        return self
 
     def misses(self, actual: str) -> Iterator[Miss]:
         if self.equals is not None and self.fold(self.equals) != self.fold(actual):

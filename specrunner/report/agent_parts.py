@@ -55,7 +55,8 @@ def _prompts(calls: list[ModelCall]) -> Iterator[Line]:
 def _nodes(outline: Outline) -> Iterator[str]:
     for node in outline.nodes:
         after = [target.replace("__end__", "(end)") for source, target in outline.edges if source == node]
-        yield node + " (start)" * (("__start__", node) in outline.edges) + (f" -> {listed(after)}" if after else "")
+        name = f"{node} (start)" if ("__start__", node) in outline.edges else node
+        yield f"{name} -> {listed(after)}" if after else name
 
 
 def _fields(schema: Any, whole: dict[str, Any], depth: int = 0) -> Iterator[str]:
@@ -91,8 +92,6 @@ def _kind(schema: dict[str, Any], whole: dict[str, Any], depth: int = 0) -> str:
         elif types == "array" and option.get("items") and depth < _DEEPEST:
             kinds.append(f"list of {_kind(_resolved(option['items'], whole), whole, depth + 1)}")
         else:
-            kinds += [
-                option.get("format") or _TYPES.get(each, each)
-                for each in ([types] if isinstance(types, str) else types)
-            ]
+            names = [types] if isinstance(types, str) else types
+            kinds += [option.get("format") or _TYPES.get(name, name) for name in names]
     return " or ".join(dict.fromkeys(kinds))

@@ -14,22 +14,21 @@ _MOST_DIFF_LINES = 20
 def changes(before: Run, after: Run) -> Iterator[Line]:
     old, new = ({result.case.id: result for result in run.tests} for run in (before, after))
     was = {name: result.outcome for name, result in old.items()}
+
+    def newly(outcome: str) -> list[str]:
+        return [name for name, now in new.items() if now.outcome == outcome and was.get(name, outcome) != outcome]
+
     sections = {
         "Newly failing": [name for name, now in new.items() if now.outcome in _MISSES and was.get(name) not in _MISSES],
-        "Newly passing": [
-            name for name, now in new.items() if now.outcome == "passed" and was.get(name, "passed") != "passed"
-        ],
-        "Newly skipped": [
-            name for name, now in new.items() if now.outcome == "skipped" and was.get(name, "skipped") != "skipped"
-        ],
+        "Newly passing": newly("passed"),
+        "Newly skipped": newly("skipped"),
         "New": [name for name, now in new.items() if name not in old and now.outcome not in _MISSES],
         "Gone": [name for name in old if name not in new],
     }
     routes = {name: diff for name in new if name in old and (diff := list(_route_diff(old[name], new[name])))}
     yield BLANK
-    yield Line(
-        "cause", "Against the baseline:" if routes or any(sections.values()) else "Nothing differs from the baseline."
-    )
+    differs = routes or any(sections.values())
+    yield Line("cause", "Against the baseline:" if differs else "Nothing differs from the baseline.")
     for title, names in sections.items():
         if names:
             yield Line("hint", f"  {title} ({len(names):,})")

@@ -15,19 +15,18 @@ _CONTEXT = 2
 
 def compare(expected: str | None, actual: str | None) -> Iterator[Line]:
     sides = _as_lines(expected), _as_lines(actual)
-    if expected and actual and sides[0] and sides[1] and sides[0] != sides[1] and _is_long(expected, actual):
+    is_long = max(len(expected or ""), len(actual or "")) > _FITS_ON_A_LINE
+    if is_long and sides[0] and sides[1] and sides[0] != sides[1]:
         yield Line("dim", "- expected, + actual")
         yield from _diff(sides[0], sides[1])
     else:
-        yield from [Line("expected", f"expected  {one_line(cut(expected))}")] if expected is not None else []
-        yield from [Line("actual", f"actual    {one_line(cut(actual))}")] if actual is not None else []
+        if expected is not None:
+            yield Line("expected", f"expected  {one_line(cut(expected))}")
+        if actual is not None:
+            yield Line("actual", f"actual    {one_line(cut(actual))}")
     for side, text, other in (("expected", expected, actual), ("actual", actual, expected)):
         if text and other and (names := look_alikes(text, other)):
             yield Line("hint", f"Only the {side} text has {', '.join(names[:5])}.")
-
-
-def _is_long(expected: str, actual: str) -> bool:
-    return max(len(expected), len(actual)) > _FITS_ON_A_LINE
 
 
 def _as_lines(shown: str | None) -> list[str] | None:
@@ -46,25 +45,25 @@ def _diff(expected: list[str], actual: list[str]) -> Iterator[Line]:
     old, new = expected[start : start + 300], actual[start : start + 300]
     lines: list[Line] = []
     for group in difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT):
-        lines += [Line("dim", "  ...")] if lines or start else []
+        if lines or start:
+            lines.append(Line("dim", "  ..."))
         for kind, i, j, k, m in group:
             same = common_start(old[i], new[k]) if kind == "replace" else 0
             if kind == "equal":
-                lines += [Line("dim", f"  {_window(each, 0)}") for each in old[i:j]]
+                lines += [Line("dim", f"  {text}") for text in _windows(old[i:j], same)]
             else:
-                lines += [
-                    Line("expected", f"- {_window(each, same if n == 0 else 0)}") for n, each in enumerate(old[i:j])
-                ]
-                lines += [
-                    Line("actual", f"+ {_window(each, same if n == 0 else 0)}") for n, each in enumerate(new[k:m])
-                ]
+                lines += [Line("expected", f"- {text}") for text in _windows(old[i:j], same)]
+                lines += [Line("actual", f"+ {text}") for text in _windows(new[k:m], same)]
     yield from lines[:_MOST_DIFF_LINES]
     if len(lines) > _MOST_DIFF_LINES:
         yield Line("dim", "  ... and more")
 
 
-def _window(line: str, first_difference: int) -> str:
+def _windows(lines: list[str], first_difference: int) -> Iterator[str]:
+    """A stretch of each line. That of the first line shows where it differs."""
     start = first_difference - 40 if first_difference > 80 else 0
-    part = line[start : start + 160]
-    ending = "..." if len(line) > start + 160 else "" if part and part == part.rstrip() else "<end of line>"
-    return f"{'...' * bool(start)}{lines_of(part)[0]}{ending}"
+    for line in lines:
+        part = line[start : start + 160]
+        ending = "..." if len(line) > start + 160 else "" if part and part == part.rstrip() else "<end of line>"
+        yield f"{'...' if start else ''}{lines_of(part)[0]}{ending}"
+        start = 0

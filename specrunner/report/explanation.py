@@ -1,17 +1,30 @@
 """One explanation of a result, cause first, which every report shows."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from specrunner.phrasing import counted
 from specrunner.report.comparison import compare
-from specrunner.report.lines import BLANK, Line, cut, lines_of, one_line, width
-from specrunner.result import Finding, Result
+from specrunner.report.lines import BLANK, Line, cut, ends_of, lines_of, one_line, width
+from specrunner.result import Finding, Result, Run
 from specrunner.source import Place
 from specrunner.transcript import Message, Transcript
 
+_TALLY_ORDER = ("passed", "failed", "error", "invalid", "skipped", "not_run", "tolerated")
 _MOST_FINDINGS = 200
 _MESSAGES_AT_EACH_END = 12
 _WIDEST_EXCERPT = 160
+
+
+def tally(run: Run) -> str:
+    counts = Counter(result.label for result in run.results)
+    nouns = {"error": "error", "invalid": "invalid spec"}
+    parts = [
+        counted(counts[label], nouns[label]) if label in nouns else f"{counts[label]:,} {label.replace('_', ' ')}"
+        for label in _TALLY_ORDER
+        if counts[label]
+    ]
+    return ", ".join(parts) or "No tests"
 
 
 def headline(result: Result) -> str:
@@ -28,10 +41,8 @@ def explain(result: Result, conversation: bool = True) -> list[Line]:
         lines += [Line("dim", f"... and {len(causes) - _MOST_FINDINGS:,} more"), BLANK]
     if aftermath:
         lines.append(Line("dim", "The run was stopped there. Up to then, these checks did not hold:"))
-        lines += [
-            *(Line("dim", one_line(f"{each.place}  {cut(each.cause, 300)}")) for each in aftermath[:_MOST_FINDINGS]),
-            BLANK,
-        ]
+        lines += [Line("dim", one_line(f"{each.place}  {cut(each.cause, 300)}")) for each in aftermath[:_MOST_FINDINGS]]
+        lines.append(BLANK)
     if result.case.row:
         lines += [Line("place", f"the row: {one_line(result.case.row)}"), BLANK]
     if result.verdicts:
@@ -41,8 +52,8 @@ def explain(result: Result, conversation: bool = True) -> list[Line]:
     if result.note:
         lines += [Line("dim", one_line(result.note)), BLANK]
     if result.case.parent:
-        is_live = result.metrics is not None and result.metrics.model_source == "live"
-        lines.append(Line("dim", f"repeat with: {result.case.command(*['--live'] * is_live)}"))
+        options = ["--live"] if result.metrics and result.metrics.model_source == "live" else []
+        lines.append(Line("dim", f"repeat with: {result.case.command(*options)}"))
     return lines[:-1] if lines and lines[-1] == BLANK else lines
 
 
@@ -57,7 +68,8 @@ def explain_finding(finding: Finding) -> Iterator[Line]:
         yield Line("dim", "In the agent's code, innermost last:")
     for frame in finding.frames:
         yield Line("place", one_line(f"{frame.file}:{frame.line} in {frame.function}"))
-        yield from [Line("code", f"    {one_line(cut(frame.code, 200))}")] if frame.code else []
+        if frame.code:
+            yield Line("code", f"    {one_line(cut(frame.code, 200))}")
     yield from (Line("hint", f"hint: {line}") for line in lines_of(cut(finding.hint, 4000)) if line)
 
 
@@ -74,8 +86,8 @@ def _excerpt(place: Place) -> Iterator[Line]:
         place.text[column + place.width : end],
     )
     before, marked, after = (one_line(part).replace("\t", "    ") for part in parts)
-    before = "..." * bool(start) + before
-    yield Line("code", f"{place.line} | {before}{marked}{after}{'...' * (len(place.text) > end)}")
+    before = f"...{before}" if start else before
+    yield Line("code", f"{place.line} | {before}{marked}{after}{'...' if len(place.text) > end else ''}")
     yield Line("caret", f"{' ' * len(str(place.line))} | {' ' * width(before)}{'^' * max(width(marked), 1)}")
 
 
@@ -89,19 +101,14 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
     """The conversation and, where that is not all that happened, the other model calls and tool runs."""
     yield from _ends([_said(number, message) for number, message in enumerate(seen.messages, 1)], "message")
     shown = {message.text for message in seen.messages}
-    events = [
-        (
-            call.start,
-            f"model{' in ' * bool(call.nodes)}{'/'.join(call.nodes)}: {call.reply.text if call.reply else call.error}",
-        )
-        for call in seen.model_calls
-        if (call.reply.text not in shown if call.reply else call.error != "no response")
-    ]
-    events += [
-        (run.start, f"{run} {'gave' if run.error is None else 'raised'} {run.error or run.result}")
-        for run in seen.tool_runs
-        if run.result not in shown
-    ]
+    events = []
+    for call in seen.model_calls:
+        if call.reply.text not in shown if call.reply else call.error != "no response":
+            who = f"model in {'/'.join(call.nodes)}" if call.nodes else "model"
+            events.append((call.start, f"{who}: {call.reply.text if call.reply else call.error}"))
+    for run in seen.tool_runs:
+        if run.result not in shown:
+            events.append((run.start, f"{run} {'gave' if run.error is None else 'raised'} {run.error or run.result}"))
     if events and seen.messages:
         yield Line("dim", "Outside the conversation:")
     yield from _ends([Line("plain", f"- {one_line(cut(text, 300))}") for _, text in sorted(events)], "step")
@@ -109,13 +116,10 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
 
 def _said(number: int, message: Message) -> Line:
     text = " ".join(filter(None, [message.content, ", ".join(map(str, message.tool_calls))]))
-    return Line(
-        "plain", f"{number} {message.role:<10} {'(error) ' * (message.status == 'error')}{one_line(cut(text, 300))}"
-    )
+    status = "(error) " if message.status == "error" else ""
+    return Line("plain", f"{number} {message.role:<10} {status}{one_line(cut(text, 300))}")
 
 
-def _ends(lines: list[Line], noun: str) -> list[Line]:
-    if len(lines) <= 2 * _MESSAGES_AT_EACH_END + 1:
-        return lines
-    gap = Line("dim", f"... {counted(len(lines) - 2 * _MESSAGES_AT_EACH_END, noun)} left out ...")
-    return [*lines[:_MESSAGES_AT_EACH_END], gap, *lines[-_MESSAGES_AT_EACH_END:]]
+def _ends(lines: list[Line], noun: str) -> Iterator[Line]:
+    for each in ends_of(lines, _MESSAGES_AT_EACH_END):
+        yield Line("dim", f"... {counted(each, noun)} left out ...") if isinstance(each, int) else each

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from specrunner.source import write_whole
+from specrunner.usage import BadUsage
 
 if TYPE_CHECKING:
     from specrunner.result import Run
@@ -15,10 +16,6 @@ DEFAULT_JUNIT = os.path.join("specrunner-results", "junit.xml")
 
 def is_on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
-class CannotWrite(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -31,17 +28,17 @@ class ReportFiles:
         """Remove earlier reports first: a CI server would take one that is left for this run's."""
         paths = [path for path in (self.junit, self.json, self.html) if path]
         if len(set(map(os.path.realpath, paths))) < len(paths):
-            raise CannotWrite("One file is named for more than one report.")
+            raise BadUsage("One file is named for more than one report.")
         for path in paths:
             if baseline and os.path.realpath(path) == os.path.realpath(baseline):
                 continue
             if path.lower().endswith((".yaml", ".yml", ".py")) or (os.path.exists(path) and not os.path.isfile(path)):
-                raise CannotWrite(f"{path} is no place for a report: name a file such as report.xml.")
+                raise BadUsage(f"{path} is no place for a report: name a file such as report.xml.")
             try:
                 with suppress(FileNotFoundError):
                     os.remove(os.path.realpath(path))
             except OSError as error:
-                raise CannotWrite(f"The report {path} cannot be written: {error.strerror}.") from None
+                raise BadUsage(f"The report {path} cannot be written: {error.strerror}.") from None
 
     def write(self, run: "Run") -> None:
         from specrunner.report.junit import as_junit
@@ -62,4 +59,4 @@ class ReportFiles:
                 with open(summary, "a", encoding="utf-8") as file:
                     file.write(job_summary(run))
         except OSError as error:
-            raise CannotWrite(f"A report cannot be written: {error}.") from None
+            raise BadUsage(f"A report cannot be written: {error}.") from None

@@ -4,9 +4,8 @@ import html
 import os
 from collections.abc import Iterator
 
-from specrunner.report.explanation import explain, explain_finding
+from specrunner.report.explanation import explain, explain_finding, tally
 from specrunner.report.lines import cut, one_line
-from specrunner.report.terminal import tally
 from specrunner.result import Run
 from specrunner.source import shown_path
 
@@ -18,8 +17,7 @@ _MOST_IN_SUMMARY = 50
 def annotations(run: Run) -> Iterator[str]:
     located = [
         (rank, result, finding)
-        for result in run.results
-        if result.is_red
+        for result in run.failures
         for rank, finding in enumerate(result.findings)
         if finding.kind != "aftermath"
     ]
@@ -41,7 +39,7 @@ def _escape(text: str) -> str:
 
 
 def job_summary(run: Run) -> str:
-    red = [result for result in run.results if result.is_red]
+    red = run.failures
     parts = [f"### specrunner: {tally(run)}\n"]
     for result in red[:_MOST_IN_SUMMARY]:
         # A blank line would end the HTML block, and what follows would be read as Markdown.

@@ -1,22 +1,21 @@
 """The results as one web page that needs no other file."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from specrunner.phrasing import counted
 from specrunner.report import trace
-from specrunner.report.explanation import explain, headline
+from specrunner.report.explanation import explain, headline, tally
 from specrunner.report.html_graph import pictures
-from specrunner.report.lines import BLANK, cut, lines_of, one_line, width
-from specrunner.report.terminal import tally
+from specrunner.report.lines import BLANK, cut, ends_of, lines_of, one_line, width
 from specrunner.result import Result, Run
 
-T = TypeVar("T")
 _WORST_FIRST = ("invalid", "error", "failed", "tolerated", "not_run", "skipped", "passed")
 # Long texts share this many characters, so that neither many tests nor large results make the page slow.
 _ROOM_FOR_TEXT = 10_000_000
@@ -42,7 +41,7 @@ def as_html(run: Run) -> str:
     return page.render(
         run=run,
         tally=tally(run),
-        standing=_standing(run),
+        standing=_overall_status(run),
         tests=tests,
         at_once=_SHOWN_AT_ONCE,
         later_template=later.get_template("test.html") if groups[1] else None,
@@ -64,7 +63,7 @@ def _environment(longest_text: int) -> Environment:
         text=lambda text: "\n".join(lines_of(cut(text, longest_text))),
         line=lambda text: one_line(cut(text, trace.LONGEST_TITLE)),
         name=one_line,
-        ends=_ends,
+        ends=lambda items: ends_of(items, _ITEMS_AT_EACH_END),
         explanation=_explanation,
         headline=headline,
         counted=counted,
@@ -76,8 +75,8 @@ def _environment(longest_text: int) -> Environment:
     return environment
 
 
-def _standing(run: Run) -> str:
-    if any(result.is_red for result in run.results):
+def _overall_status(run: Run) -> str:
+    if run.failures:
         return "failed"
     outcomes = {result.outcome for result in run.tests}
     return "passed" if "passed" in outcomes and "not_run" not in outcomes else "skipped"
@@ -92,12 +91,6 @@ def _longest_text(tests: list[Result]) -> int:
     return min(max(_ROOM_FOR_TEXT // (texts or 1), _SHORTEST_CUT), _LONGEST_CUT)
 
 
-def _ends(items: Sequence[T]) -> Sequence[T | int]:
-    """The first and last items of a long list, with the number left out between them."""
-    left_out = len(items) - 2 * _ITEMS_AT_EACH_END
-    return [*items[:_ITEMS_AT_EACH_END], left_out, *items[-_ITEMS_AT_EACH_END:]] if left_out > 1 else items
-
-
 def _explanation(result: Result) -> Iterator[MarkedLine]:
     """Carets become a mark in the line above: a browser wraps lines, and its wide letters are not two columns."""
     lines = explain(replace(result, verdicts=()), conversation=False)
@@ -105,7 +98,7 @@ def _explanation(result: Result) -> Iterator[MarkedLine]:
         if following.style == "caret":
             columns = list(accumulate(map(width, line.text)))
             edges = following.text.index("^"), len(following.text)
-            start, end = (sum(column <= edge for column in columns) for edge in edges)
+            start, end = (bisect_right(columns, edge) for edge in edges)
             yield MarkedLine(line.style, line.text[:start], line.text[start:end], line.text[end:])
         elif line.style != "caret":
             yield MarkedLine(line.style, line.text)

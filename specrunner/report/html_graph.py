@@ -36,9 +36,10 @@ class Arrow(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """`inside` names the node that holds this graph, and is empty for the outermost."""
+    """One graph, laid out."""
 
     inside: str
+    """The node that holds this graph. Empty for the outermost."""
     width: float
     height: float
     boxes: list[Box]
@@ -97,7 +98,9 @@ def _rows(nodes: list[str], edges: list[Edge], end: str) -> dict[str, int]:
     def visit(node: str, trail: tuple[str, ...]) -> None:
         is_new = node not in above
         above.setdefault(node, []).extend(trail[-1:])
-        for source, target in edges if is_new else ():
+        if not is_new:
+            return
+        for source, target in edges:
             if source == node and target not in (*trail, node):
                 visit(target, (*trail, node))
 
@@ -139,7 +142,7 @@ def _path(centres: list[tuple[float, float]], is_two_way: bool) -> str:
     down = 1 if centres[-1][1] > centres[0][1] else -1
     reach = down * _BOX_HEIGHT / 2
     aside = -9 * down if is_two_way or down < 0 else 0
-    points = [(x + aside * (index in (0, len(centres) - 1)), y) for index, (x, y) in enumerate(centres)]
+    points = [(x + aside if index in (0, len(centres) - 1) else x, y) for index, (x, y) in enumerate(centres)]
     path = f"M{points[0][0]} {points[0][1] + reach}"
     for (x1, y1), (x2, y2) in pairwise(points):
         middle = (y1 + y2) / 2

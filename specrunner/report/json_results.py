@@ -1,20 +1,16 @@
 """The JSON results file: writing it, and reading it back."""
 
 import json
-from dataclasses import asdict
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
 from specrunner.result import Run
 from specrunner.source import Problem, read_text
+from specrunner.usage import BadUsage
 
 MAX_MEGABYTES = 2000
 VERSION = 1
-
-
-class BadResults(Exception):
-    pass
 
 
 @cache
@@ -27,22 +23,21 @@ def as_json_text(run: Run) -> str:
         return _adapter().dump_json(run, warnings=False).decode() + "\n"
     except ValueError:
         # Half of an emoji has no UTF-8 form, and is written as ?.
-        return json.dumps(asdict(run), ensure_ascii=False).encode(errors="replace").decode() + "\n"
+        data = _adapter().dump_python(run, warnings=False)
+        return json.dumps(data, ensure_ascii=False).encode(errors="replace").decode() + "\n"
 
 
 def read_results(path: str) -> Run:
     try:
         data = json.loads(read_text(path, MAX_MEGABYTES))
         if isinstance(data, dict) and type(version := data.get("version")) is int and version > VERSION:
-            raise BadResults(f"{path} has version {version}, from a newer specrunner.")
+            raise BadUsage(f"{path} has version {version}, from a newer specrunner.")
         return _adapter().validate_python(data)
     except Problem as problem:
-        raise BadResults(f"{path}: {problem.cause}.") from None
+        raise BadUsage(f"{path}: {problem.cause}.") from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top"
-        raise BadResults(
-            f"{path} is not a results file written by --json: at {where}, {first['msg'].lower()}."
-        ) from None
+        raise BadUsage(f"{path} is not a results file written by --json: at {where}, {first['msg'].lower()}.") from None
     except (ValueError, RecursionError) as error:
-        raise BadResults(f"{path} is not valid JSON: {error}.") from None
+        raise BadUsage(f"{path} is not valid JSON: {error}.") from None

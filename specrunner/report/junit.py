@@ -41,7 +41,8 @@ def _document(run: Run, texts: list[tuple[str, str]], limit: int) -> bytes:
         classname, name = _classname(result.case.file), one_line(result.case.name).replace("\t", " ") or "(no name)"
         # GitLab silently drops a testcase whose names it has seen.
         names[classname, name] += 1
-        name += f" ({names[classname, name]})" if names[classname, name] > 1 else ""
+        if names[classname, name] > 1:
+            name += f" ({names[classname, name]})"
         file = one_line(result.case.file) if run.junit_file_attribute else None
         case = TestCase(name, classname, result.seconds, cut(output, limit), file=file)
         _add_outcome(case, result, cut(body, limit))

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeVar
 
-from specrunner.load.yaml_mistakes import character_name
+from specrunner.phrasing import character_name
 
+T = TypeVar("T")
 # Controls, lone surrogates, and what is invisible or turns the text around. Joiners inside emoji stay.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
@@ -27,6 +29,12 @@ def cut(text: str, limit: int = 600) -> str:
     if len(text) <= limit:
         return text
     return f"{text[: limit * 2 // 3]} ...({len(text) - limit:,} more characters)... {text[-(limit // 3) :]}"
+
+
+def ends_of(items: Sequence[T], at_each_end: int) -> Sequence[T | int]:
+    """The first and last items of a long list, with the number left out between them."""
+    left_out = len(items) - 2 * at_each_end
+    return [*items[:at_each_end], left_out, *items[-at_each_end:]] if left_out > 1 else items
 
 
 def one_line(text: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from specrunner.failures import LoadFailure
 from specrunner.masking import mask, mask_within
 from specrunner.phrasing import counted, listed
-from specrunner.report.explanation import explain, explain_finding, verdict_lines
+from specrunner.report.explanation import explain, explain_finding, tally, verdict_lines
 from specrunner.report.files import is_on_github
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
 from specrunner.result import AgentCoverage, Finding, Result, Run
@@ -32,12 +32,13 @@ _MOST_SKIPS = 10
 
 
 class Terminal:
+    """Standard output, with secrets masked."""
+
     def __init__(self, verbose: bool = False) -> None:
         self.verbose = verbose
         is_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-        self._coloured = not os.environ.get("NO_COLOR") and (
-            is_screen or os.environ.get("FORCE_COLOR", "0") not in ("", "0")
-        )
+        is_forced = os.environ.get("FORCE_COLOR", "0") not in ("", "0")
+        self._coloured = (is_screen or is_forced) and not os.environ.get("NO_COLOR")
         self._on_github = is_on_github()
         self._done = self._total = 0
         self._flushed = 0.0
@@ -55,7 +56,8 @@ class Terminal:
         return f"\x1b[{colour}m{text}\x1b[0m" if self._coloured and colour and text else text
 
     def show(self, lines: Iterable[Line], indent: str = "  ") -> None:
-        self.write("".join(f"{indent * bool(text)}{self.paint(text, _COLOURS.get(style))}\n" for style, text in lines))
+        painted = (self.paint(text, _COLOURS.get(style)) for style, text in lines)
+        self.write("".join(f"{indent}{text}\n" if text else "\n" for text in painted))
 
     def say(self, text: str) -> None:
         self.write("".join(f"{one_line(line)}\n" for line in text.split("\n")))
@@ -85,13 +87,12 @@ class Terminal:
         return f"{self.paint(label.upper().replace('_', ' '), _LABELS[label][1])} {one_line(name)}"
 
     def failures(self, results: Iterable[Result]) -> None:
-        """Tests that err for one and the same reason, such as an agent that does not load, are explained once."""
+        """Tests with an error for one and the same reason, such as an agent that does not load, are explained once."""
         alike: dict[object, list[Result]] = {}
         for number, result in enumerate(results):
             if result.is_red or (result.tolerated and self.verbose):
-                is_shared = result.outcome in ("error", "invalid") and not (
-                    result.transcript and result.transcript.turns
-                )
+                has_begun = result.transcript and result.transcript.turns
+                is_shared = result.status == "error" and not has_begun
                 alike.setdefault(result.findings if is_shared else number, []).append(result)
         for first, *others in alike.values():
             self.write(f"\n{self._title(first)}\n\n")
@@ -108,7 +109,7 @@ class Terminal:
         shown = noted if self.verbose else noted[:_MOST_SKIPS]
         judged = [result for result in run.tests if result.verdicts and result.outcome == "passed"]
         listing = [*shown, *judged, *(gate for gate in run.gates if not gate.is_red)]
-        self.write("\n" * bool(listing))
+        self.write("\n" if listing else "")
         for result in listing:
             self.write(f"{self._title(result)}\n")
             self.show([*verdict_lines(result), *([Line("dim", one_line(result.note))] if result.note else [])])
@@ -119,25 +120,9 @@ class Terminal:
         self.show(_real_model_lines(run), "")
 
     def summary(self, run: Run) -> None:
-        colour = (
-            "1;31"
-            if any(result.is_red for result in run.results)
-            else "1;32"
-            if any(r.outcome == "passed" for r in run.tests)
-            else "33"
-        )
+        has_passes = any(result.outcome == "passed" for result in run.tests)
+        colour = "1;31" if run.failures else "1;32" if has_passes else "33"
         self.write(f"\n{self.paint(f'{tally(run)} in {run.seconds:.1f} s', colour)}\n")
-
-
-def tally(run: Run) -> str:
-    counts = Counter(result.label for result in run.results)
-    nouns = {"error": "error", "invalid": "invalid spec"}
-    parts = [
-        counted(counts[label], nouns[label]) if label in nouns else f"{counts[label]:,} {label.replace('_', ' ')}"
-        for label in _LABELS
-        if counts[label]
-    ]
-    return ", ".join(parts) or "No tests"
 
 
 def _output(result: Result) -> list[Line]:
@@ -150,12 +135,12 @@ def _output(result: Result) -> list[Line]:
 
 def coverage_lines(coverage: AgentCoverage) -> list[Line]:
     lines = [BLANK, Line("cause", one_line(f"Coverage of {coverage.agent}"))]
-    for kind, parts in (("tools", coverage.tools), ("nodes", coverage.nodes), ("edges", coverage.edges)):
-        missed = [name for name, is_reached in parts.items() if not is_reached]
-        text = f"  {kind}  {len(parts) - len(missed)} of {len(parts)}" + (
-            f"; not reached: {listed(missed)}" if missed else ""
-        )
-        lines += [Line("hint" if missed else "plain", one_line(text))] if parts else []
+    for kind, parts in coverage.parts.items():
+        text = f"  {kind}s  {list(parts.values()).count(True)} of {len(parts)}"
+        if missed := [name for name, is_reached in parts.items() if not is_reached]:
+            lines.append(Line("hint", one_line(f"{text}; not reached: {listed(missed)}")))
+        elif parts:
+            lines.append(Line("plain", text))
     return lines if len(lines) > 2 else [*lines, Line("dim", "  no tools, nodes or edges were found in it")]
 
 
@@ -167,13 +152,8 @@ def _real_model_lines(run: Run) -> list[Line]:
             if result.metrics and result.metrics.model_source == source:
                 spent.update(result.metrics.tokens)
         if spent:
-            lines.append(
-                Line(
-                    "plain", f"{title}: " + ", ".join(f"{role} {spent[role]:,}" for role in ("agent", "user", "judge"))
-                )
-            )
+            by_role = ", ".join(f"{role} {spent[role]:,}" for role in ("agent", "user", "judge"))
+            lines.append(f"{title}: {by_role}")
     if recorded := sum(result.note.startswith("Recorded") for result in run.tests):
-        lines.append(
-            Line("plain", f"Wrote {counted(recorded, 'recording')} to _recordings/. Commit them with the specs.")
-        )
-    return [BLANK, *lines] if lines else []
+        lines.append(f"Wrote {counted(recorded, 'recording')} to _recordings/. Commit them with the specs.")
+    return [BLANK, *(Line("plain", line) for line in lines)] if lines else []

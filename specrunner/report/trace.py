@@ -44,7 +44,7 @@ def _model_call(number: int, call: ModelCall) -> Step:
 
 
 def _tool_run(run: ToolRun) -> Step:
-    title = f"{run}{' (mocked)' * run.mocked}"
+    title = f"{run} (mocked)" if run.mocked else str(run)
     details = [("call", str(run))] if len(title) > LONGEST_TITLE else []
     details.append(("result", run.result or "") if run.error is None else ("error", run.error))
     return Step(run.start, run.end, "tool", title, details)
@@ -54,8 +54,7 @@ def untimed(seen: Transcript) -> list[Detail]:
     """The requests that the agent made, and how it stopped."""
     details = [("request", str(request)) for request in seen.requests]
     details += [("paused", str(pause)) for pause in seen.pauses]
-    details += [("raised", str(seen.error))] if seen.error else []
-    return details + ([("ended", seen.ended)] if seen.ended else [])
+    return details + [(label, str(each)) for label, each in (("raised", seen.error), ("ended", seen.ended)) if each]
 
 
 def milliseconds(seconds: float) -> str:

@@ -43,14 +43,14 @@ def join(parts: Iterable[AgentCoverage]) -> list[AgentCoverage]:
     joined: dict[str, AgentCoverage] = {}
     for part in parts:
         whole = joined.setdefault(part.agent, AgentCoverage(part.agent, {}, {}, {}))
-        for into, reached in ((whole.tools, part.tools), (whole.nodes, part.nodes), (whole.edges, part.edges)):
+        for into, reached in zip(whole.parts.values(), part.parts.values(), strict=True):
             into |= {name: is_reached or into.get(name, False) for name, is_reached in reached.items()}
     return [joined[agent] for agent in sorted(joined)]
 
 
 def coverage_gate(coverage: list[AgentCoverage], threshold: Fraction) -> Result:
     case = Case(WHOLE_RUN, "Coverage")
-    total = sum(len(each.tools) + len(each.nodes) + len(each.edges) for each in coverage)
+    total = sum(len(parts) for each in coverage for parts in each.parts.values())
     if not total:
         cause = "coverage: there is nothing to measure, as no test ran an agent with tools or a graph"
         return Result(case, "failed", (Finding(cause),), score=0)
@@ -68,5 +68,4 @@ def coverage_gate(coverage: list[AgentCoverage], threshold: Fraction) -> Result:
 
 
 def _missed(coverage: AgentCoverage) -> list[str]:
-    kinds = {"tool": coverage.tools, "node": coverage.nodes, "edge": coverage.edges}
-    return [f"{kind} {name}" for kind, parts in kinds.items() for name, is_reached in parts.items() if not is_reached]
+    return [f"{kind} {name}" for kind, parts in coverage.parts.items() for name in parts if not parts[name]]

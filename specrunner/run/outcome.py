@@ -11,7 +11,7 @@ from specrunner.run.coverage import coverage_gate
 from specrunner.run.gates import apply_gates
 
 
-def conclude(
+def build_run(
     results: list[Result],
     started: datetime,
     seconds: float,
@@ -22,19 +22,11 @@ def conclude(
 ) -> Run:
     tests, gates = apply_gates(results)
     # A shard has reached only part of the agent, so that gate is left to merge.
-    gates += [coverage_gate(coverage, min_coverage)] if min_coverage and not shard else []
+    if min_coverage and not shard:
+        gates.append(coverage_gate(coverage, min_coverage))
     when = started.isoformat(timespec="seconds")
-    return Run(
-        1,
-        __version__,
-        when,
-        round(seconds, 3),
-        tuple(map(masked, tests)),
-        tuple(map(masked, gates)),
-        tuple(coverage),
-        shard,
-        junit_file_attribute,
-    )
+    shown = tuple(map(masked, tests)), tuple(map(masked, gates))
+    return Run(1, __version__, when, round(seconds, 3), *shown, tuple(coverage), shard, junit_file_attribute)
 
 
 def masked(result: Result) -> Result:
@@ -46,10 +38,8 @@ def masked(result: Result) -> Result:
 def exit_code(run: Run) -> int:
     if any(result.outcome == "invalid" for result in run.tests):
         return INVALID
-    if any(result.is_red for result in run.results):
+    if run.failures:
         return FAILED
+    has_run = any(result.outcome in ("passed", "failed") for result in run.tests)
     # With more shards than tests, an empty share is no fault.
-    has_run = any(result.outcome in ("passed", "failed") for result in run.tests) or (
-        run.shard is not None and not run.tests
-    )
-    return PASSED if has_run else NO_TESTS
+    return PASSED if has_run or (run.shard and not run.tests) else NO_TESTS

@@ -16,16 +16,16 @@ class SuiteRun:
 
     suite: Suite
     done: dict[str, Result]
-    trouble: Exception | None = None
+    error: Exception | None = None
     """What kept tests from running, if anything did."""
 
     def results(self, stopped_by: str | None) -> list[Result]:
         if stopped_by:
             why = f"the run was stopped by {stopped_by}"
-        elif isinstance(self.trouble, ModelsUnusable):
+        elif isinstance(self.error, ModelsUnusable):
             why = "a real model cannot be used"
         else:
-            why = "specrunner could not go on" if self.trouble else "the run was stopped at the first failure"
+            why = "specrunner could not go on" if self.error else "the run was stopped at the first failure"
         left = (
             self.done.get(test.case.id) or Result(test.case, "not_run", note=f"Not run: {why}.")
             for test in self.suite.tests
@@ -49,8 +49,8 @@ def run_suite(suite: Suite, runner: Runner, on_result: Callable[[Result], None],
             on_result(result)
             if exits_first and result.is_red and not can_be_tolerated(result):
                 runner.pool.hosts.stop()
-    except Exception as trouble:
-        run.trouble = trouble
-        if isinstance(trouble, ModelsUnusable):
-            run.done |= {result.case.id: result for result in trouble.results}
+    except Exception as error:
+        run.error = error
+        if isinstance(error, ModelsUnusable):
+            run.done |= {result.case.id: result for result in error.results}
     return run

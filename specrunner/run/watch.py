@@ -11,9 +11,10 @@ import watchfiles
 from specrunner.load.find import PROJECT_FILES, is_spec_name
 from specrunner.load.loader import LoadedFile, Loader
 from specrunner.load.references import split_reference
-from specrunner.load.selection import BadSelection, Selection, Suite
+from specrunner.load.selection import Selection, Suite
 from specrunner.load.test import Test
 from specrunner.run.processes.hosts import Hosts
+from specrunner.usage import BadUsage
 
 # An editor saves in several steps, all within a few milliseconds.
 _QUIET_MILLISECONDS = 5
@@ -21,6 +22,8 @@ _LOOK_UP_MILLISECONDS = 200
 
 
 class Watcher:
+    """Keeps the loaded specs, and when each file behind them was last saved."""
+
     def __init__(self, selection: Selection, hosts: Hosts) -> None:
         self._selection, self._hosts = selection, hosts
         self._names = selection.files()
@@ -73,7 +76,7 @@ class Watcher:
         return changed.union(added)
 
     def _new_specs(self) -> set[str]:
-        with suppress(BadSelection):
+        with suppress(BadUsage):
             self._names = self._selection.files()
         for gone in self._files.keys() - self._names.keys():
             del self._files[gone]
@@ -91,7 +94,8 @@ class Watcher:
             if is_reloaded:
                 self._stamps[path] = _stamp(path)
                 self._files[path] = file = loader.load(path)
-                suite.invalid += [file.invalid] if file.invalid else []
+                if file.invalid:
+                    suite.invalid.append(file.invalid)
             if is_reloaded or stale or any(map(is_spec_name, map(os.path.basename, changed))):
                 tests = self._chosen(self._files[path], names)
                 suite.tests += tests if is_reloaded else [test for test in tests if _depends(test, stale, changed)]
@@ -102,7 +106,7 @@ class Watcher:
         """If the test that was named has been renamed, its whole file runs."""
         try:
             return self._selection.tests_in(file, names)
-        except BadSelection:
+        except BadUsage:
             return self._selection.tests_in(file, None)
 
     def _drop_stale_hosts(self, changed: set[str]) -> set[str]:

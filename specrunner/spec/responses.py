@@ -6,7 +6,18 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from specrunner.matchers.call import is_in_node
-from specrunner.matchers.model import READ_WHOLE, Flag, Model, Some, Whole, Words, about, counting_number, refuse
+from specrunner.matchers.model import (
+    READ_WHOLE,
+    Flag,
+    Model,
+    NonEmpty,
+    Some,
+    Whole,
+    Words,
+    about,
+    counting_number,
+    refuse,
+)
 from specrunner.matchers.text import Text
 from specrunner.matchers.values import Value
 from specrunner.phrasing import call_text
@@ -15,11 +26,9 @@ from specrunner.tree import Cell
 
 
 def _read_times(value: Any) -> float:
-    return (
-        math.inf
-        if value == "always"
-        else counting_number(value) or refuse("times takes a whole number from 1, or always")
-    )
+    if value == "always":
+        return math.inf
+    return counting_number(value) or refuse("times takes a whole number from 1, or always")
 
 
 Times = Annotated[
@@ -29,17 +38,12 @@ Times = Annotated[
 ]
 
 
-class ScriptedError(Model):
+class ScriptedError(NonEmpty):
     """An error to raise: its message, or its type and message."""
 
     scalar_means = ("message",)
     type: Words | None = about("A built-in exception, such as TimeoutError, or a dotted class name.")
     message: str = about("The error's message.", "")
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        self.require_any()
-        return self
 
 
 class ModelError(ScriptedError):
@@ -68,7 +72,7 @@ class ScriptedCall(Model):
         return call_text(self.name, self.args)
 
 
-class When(Model):
+class When(NonEmpty):
     """Which model calls a response is for. All the conditions must hold."""
 
     prompt: Text | None = about("All the text sent.")
@@ -76,11 +80,6 @@ class When(Model):
     agent: Words | None = about("The call is made by the agent of this name.")
     model: Text | None = about("The model's name.")
     offers: Words | None = about("The call offers this tool.")
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        self.require_any()
-        return self
 
     def holds(self, call: ModelCall) -> bool:
         return (

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, with_config
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from specrunner.result import Run
@@ -85,7 +85,9 @@ def _typed_schema(model: Any) -> dict[str, Any]:
 
 def generate(kind: str) -> str:
     if kind == "results":
-        schema = {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(Run).json_schema()}
+        # Only here, as reading the fields' docstrings from the source is slow.
+        described = with_config(use_attribute_docstrings=True)(Run)
+        schema = {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(described).json_schema()}
     else:
         schema = _typed_schema({"spec": SpecFile, "project": ProjectFile}[kind])
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"

@@ -8,6 +8,7 @@ from specrunner.harness.project import MANIFEST, graphs_of, read_manifest
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.references import split_reference
 from specrunner.phrasing import shell_word
+from specrunner.usage import BadUsage
 
 _ASSIGNED = re.compile(
     rb"(?m)^(?=(?:\w*agent|\w*graph|chain)\b|.* = (?:(?!re\.)\S+\.compile|create_\w*agent)\()(\w+)(?::[^=\n]+)? = "
@@ -21,11 +22,15 @@ def agents_meant(given: str | None, command: str) -> list[str]:
     path = given or "."
     if os.path.isdir(path):
         if not os.path.isfile(manifest := os.path.normpath(os.path.join(path, MANIFEST))):
-            raise CannotLoad(f"There is no {manifest} to find the agent in. {_FORMS}{_guesses(Path(path), command)}")
+            raise BadUsage(f"There is no {manifest} to find the agent in. {_FORMS}{_guesses(Path(path), command)}")
         path = manifest
     if path.lower().endswith(".json"):
-        if not (graphs := graphs_of(read_manifest(path), os.path.dirname(path))):
-            raise CannotLoad(f"{path} lists no graphs. {_FORMS}")
+        try:
+            graphs = graphs_of(read_manifest(path), os.path.dirname(path))
+        except CannotLoad as error:
+            raise BadUsage(error.cause) from None
+        if not graphs:
+            raise BadUsage(f"{path} lists no graphs. {_FORMS}")
         return [f"{path}:{name}" for name in graphs]
     if os.path.isfile(path) and len(found := _built_in(Path(path))) == 1:
         return found
@@ -33,9 +38,9 @@ def agents_meant(given: str | None, command: str) -> list[str]:
         problem = (
             f"It is not clear what in {path} is the agent." if os.path.exists(path) else f"There is no file {path}."
         )
-        raise CannotLoad(f"{problem} {_FORMS}{_guesses(Path(path), command)}")
+        raise BadUsage(f"{problem} {_FORMS}{_guesses(Path(path), command)}")
     if (parts := split_reference(path)).names_a_file and not os.path.isfile(parts.where):
-        raise CannotLoad(f"There is no file {parts.where}.{_guesses(Path(), command)}")
+        raise BadUsage(f"There is no file {parts.where}.{_guesses(Path(), command)}")
     return [path]
 
 

@@ -11,10 +11,9 @@ from specrunner.cli import options
 def command(files: tuple[str, ...], **given: Any) -> int:
     """Join the JSON results of all shards, and apply the gates to the whole."""
     from specrunner.cli.reports import Reports
-    from specrunner.report.json_results import BadResults, read_results
-    from specrunner.run.merging import CannotMerge, merge
+    from specrunner.report.json_results import read_results
+    from specrunner.run.merge import merge
 
-    with options.refusing(BadResults, CannotMerge):
-        # Read first, as the joined results may go to one of these files.
-        runs = {path: read_results(path) for path in files}
-        return Reports(given).publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))
+    # Read first, as the joined results may go to one of these files.
+    runs = {path: read_results(path) for path in files}
+    return Reports(given).publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))

@@ -25,14 +25,14 @@ def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable
     if response.error:
         return Reply(error=response.error, usage=usage or (0, 0), at=at)
 
-    def object_to(finding: Finding | None, *path: str | int) -> None:
+    def stop_on(finding: Finding | None, *path: str | int) -> None:
         if finding and not response.unchecked:
             log.stop(finding.under(*at, *path))
 
     if response.is_structured:
         name, schema = _structured_target(response.structured, request)
         data = settle(response.structured, schema)
-        object_to(
+        stop_on(
             schema_violation(data, schema, f"the structured output that was asked for{f', {name}' if name else ''}"),
             "structured",
         )
@@ -43,8 +43,8 @@ def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable
     for index, scripted in enumerate(response.tool_calls or ()):
         tool = request.tools.get(scripted.name)
         args = settle(scripted.args, tool.parameters if tool else {"type": "object"})
-        object_to(schema_violation(args, tool.parameters, tool.name) if tool else None, "tool_calls", index, "args")
-        object_to(None if tool else _not_offered(scripted, request), "tool_calls", index)
+        stop_on(schema_violation(args, tool.parameters, tool.name) if tool else None, "tool_calls", index, "args")
+        stop_on(None if tool else _not_offered(scripted, request), "tool_calls", index)
         calls.append(ToolCall(scripted.name, args, scripted.id or call_id(index)))
     return Reply(response.text or "", tuple(calls), usage=usage, at=at)
 

@@ -55,7 +55,9 @@ class _Sampler:
             return self._list(schema, name, depth)
         if kind in ("integer", "number"):
             return _number(schema, kind == "integer", _NUMBERS[self._choice % len(_NUMBERS)])
-        return _text(schema, name) if kind == "string" else self._choice % 2 == 0 if kind == "boolean" else None
+        if kind == "boolean":
+            return self._choice % 2 == 0
+        return _text(schema, name) if kind == "string" else None
 
     def _mapping(self, schema: dict[str, Any], depth: int) -> dict[str, Any]:
         properties = schema.get("properties") or {}
@@ -65,7 +67,7 @@ class _Sampler:
     def _list(self, schema: dict[str, Any], name: str, depth: int) -> list[Any]:
         if fixed := schema.get("prefixItems"):
             return [self.of(each, name, depth + 1) for each in fixed]
-        size = schema.get("minItems") or int(depth <= _DEEP and schema.get("maxItems") != 0)
+        size = schema.get("minItems") or (1 if depth <= _DEEP and schema.get("maxItems") != 0 else 0)
         return [self.of(schema.get("items"), name, depth + 1) for _ in range(size)]
 
 

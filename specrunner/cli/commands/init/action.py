@@ -7,26 +7,24 @@ from specrunner.authoring.discover.agents import agents_meant
 from specrunner.authoring.discover.survey import survey
 from specrunner.authoring.init import files
 from specrunner.authoring.init.starter import SCHEMA_FILE, Starter, make_starter
-from specrunner.cli.options import Refusal, refusing
 from specrunner.exit_codes import FAILED, PASSED
-from specrunner.harness.user_imports import CannotLoad
 from specrunner.phrasing import counted, listed, shell_word
 from specrunner.report.terminal import Terminal
 from specrunner.run.runner import Runner
 from specrunner.spec.schema import published
+from specrunner.usage import BadUsage
 
 _FOLDER = "specs"
 
 
 def init(runner: Runner, named: str | None, ci: str | None) -> int:
-    with refusing(CannotLoad):
-        agents = agents_meant(named, "init")
+    agents = agents_meant(named, "init")
     is_new = not os.path.lexists(_FOLDER)
     try:
         os.makedirs(_FOLDER, exist_ok=True)
         return _write_all(runner, Terminal(), agents, ci)
     except OSError as error:
-        raise Refusal(f"{error.filename} cannot be written: {error.strerror}.") from None
+        raise BadUsage(f"{error.filename} cannot be written: {error.strerror}.") from None
     finally:
         with suppress(OSError):
             if is_new:

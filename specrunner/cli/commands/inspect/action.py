@@ -3,9 +3,7 @@
 from specrunner.authoring.discover.agents import agents_meant
 from specrunner.authoring.discover.survey import survey
 from specrunner.authoring.literal import literal
-from specrunner.cli.options import refusing
 from specrunner.exit_codes import FAILED, PASSED
-from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.yaml_writer import spec_text
 from specrunner.report.agent_parts import agent_lines, section
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
@@ -14,9 +12,7 @@ from specrunner.run.runner import Runner
 
 
 def inspect(runner: Runner, named: str | None) -> int:
-    with refusing(CannotLoad):
-        agents = agents_meant(named, "inspect")
-    undescribed = [agent for agent in agents if not _describe(runner, agent)]
+    undescribed = [agent for agent in agents_meant(named, "inspect") if not _describe(runner, agent)]
     return FAILED if undescribed else PASSED
 
 

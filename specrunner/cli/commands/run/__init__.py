@@ -4,6 +4,7 @@ import click
 
 from specrunner.cli import options
 from specrunner.cli.workers import start_workers
+from specrunner.usage import BadUsage
 
 
 @click.command("run", cls=options.CommandWithReports)
@@ -30,7 +31,7 @@ def command(**given: Any) -> int:
     # Each save would be paid for, or these would be judged on the few tests that it affects.
     for name in ("live", "record", "shard", "last_failed", "exit_first", "min_pass_rate", "min_coverage"):
         if given["watch"] and given[name]:
-            raise options.Refusal(f"--watch does not go with --{name.replace('_', '-')}.")
+            raise BadUsage(f"--watch does not go with --{name.replace('_', '-')}.")
     with start_workers(given, given["targets"]) as workers:
         from specrunner.cli.commands.run import action
 

@@ -9,12 +9,12 @@ from specrunner import exit_codes
 from specrunner.cli import options
 from specrunner.cli.reports import Reports
 from specrunner.cli.workers import Workers
-from specrunner.load.selection import BadSelection, Suite
+from specrunner.load.selection import Suite
 from specrunner.report.lines import BLANK, Line, one_line
 from specrunner.report.trace import trace_lines
 from specrunner.result import Result
 from specrunner.run import coverage, last_failed
-from specrunner.run.outcome import conclude
+from specrunner.run.outcome import build_run
 from specrunner.run.runner import ModelsUnusable
 from specrunner.run.suite_run import add_run_gate, run_suite
 
@@ -40,8 +40,7 @@ def run(workers: Workers, given: dict[str, Any]) -> int:
 def _watch(workers: Workers, reports: Reports, given: dict[str, Any]) -> int:
     from specrunner.run.watch import Watcher
 
-    with options.refusing(BadSelection):
-        watcher = Watcher(options.selection(given), workers.runner.pool.hosts)
+    watcher = Watcher(options.selection(given), workers.runner.pool.hosts)
     for started, suite in watcher.rounds():
         _run_and_report(workers, reports, given, suite, started)
         if not workers.signal:
@@ -63,13 +62,13 @@ def _run_and_report(workers: Workers, reports: Reports, given: dict[str, Any], s
         runner.pool.hosts.stop()
     results = ran.results(signal.Signals(workers.signal).name if workers.signal else None)
     reached, seconds = coverage.measure(runner.outlines, results), time.perf_counter() - started
-    whole = conclude(results, when, seconds, reached, given["min_coverage"], suite.shard, suite.junit_file_attribute)
+    whole = build_run(results, when, seconds, reached, given["min_coverage"], suite.shard, suite.junit_file_attribute)
     code = reports.publish(whole)
     last_failed.remember(reports.files.junit, results)
     if workers.signal:
         return exit_codes.stopped_by(workers.signal)
-    if isinstance(ran.trouble, ModelsUnusable):
+    if isinstance(ran.error, ModelsUnusable):
         return exit_codes.INVALID
-    if ran.trouble:
-        raise ran.trouble
+    if ran.error:
+        raise ran.error
     return code

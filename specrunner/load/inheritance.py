@@ -5,7 +5,7 @@ from typing import Any
 from specrunner.spec.test import INHERITED
 from specrunner.tree import Bare, Map, Seq
 
-_ADD_UP = ("tags", "http_mocks")
+_COMBINED = ("tags", "http_mocks")
 # Their entries are replaced whole: half of one mock and half of another would mean nothing.
 _MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix")
 _REPLACED = ("input", "args")
@@ -20,7 +20,7 @@ def overlay(far: Map, near: Map) -> Map:
             continue
         if key == "expect":
             merged[INHERITED] = _joined(far.get(INHERITED, Seq.of()), _as_list(far, key))
-        elif key in _ADD_UP:
+        elif key in _COMBINED:
             merged[key] = _joined(_as_list(near, key), _as_list(far, key))
         else:
             merged[key] = _merged(old, value, deep=key not in _MERGED_ONE_LEVEL)

@@ -7,12 +7,20 @@ from typing import Any
 from pydantic_core import ErrorDetails
 
 from specrunner.checks import CHECKS
-from specrunner.load.forms import keys_at, kinds_at
+from specrunner.load.schema_lookup import keys_at, types_at
 from specrunner.phrasing import listed, nearest, quoted, shorten, suggestion
 from specrunner.source import Problem, Span
 from specrunner.spec.test import INHERITED
-from specrunner.tree import KEY, NULL, Cell, KeyPath, locate, plain, scalar_value
+from specrunner.tree import KEY, NULL, Cell, KeyPath, locate, plain, scalar_value, typed_part
 
+_TYPE_NAMES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+}
 _BOUNDS = {"greater_than": "more than", "greater_than_equal": "at least", "less_than_equal": "at most"}
 _QUOTE_IT = "If it is text with a colon or brackets in it, put quotes around all of it."
 # What people bring from other tools, or guess.
@@ -48,7 +56,7 @@ def meant(name: str, names: Iterable[str]) -> str | None:
     return next((each for each in _OTHER_NAMES.get(name, ()) if each in valid), None) or nearest(name, valid)
 
 
-def complaints(errors: list[ErrorDetails], tree: Any, span: Span, level: str) -> Iterator[Problem]:
+def problems_from(errors: list[ErrorDetails], tree: Any, span: Span, level: str) -> Iterator[Problem]:
     unknown: dict[KeyPath, list[str]] = {}
     for error in errors:
         if error["type"] == "extra_forbidden":
@@ -57,14 +65,14 @@ def complaints(errors: list[ErrorDetails], tree: Any, span: Span, level: str) ->
         holder, key = error["loc"][:-1], error["loc"][-1:]
         # A misspelt key is one mistake, though it also leaves the right key missing.
         if error["type"] != "missing" or not any(meant(each, map(str, key)) for each in unknown.get(holder, ())):
-            yield _complaint(error, tree, span, level)
+            yield _problem_from(error, tree, span, level)
 
 
-def _complaint(error: ErrorDetails, tree: Any, span: Span, level: str) -> Problem:
+def _problem_from(error: ErrorDetails, tree: Any, span: Span, level: str) -> Problem:
     kind, context, value = error["type"], error.get("ctx", {}), error["input"]
     path: KeyPath = (*error["loc"], *context.get("at", ()))
     where = locate(tree, span, path)
-    typed = _typed_part(tree, path)[0]
+    typed = typed_part(tree, path)[0]
     key = _name_of(typed)
     if kind == "refused":
         return Problem(context["cause"], where, context["hint"])
@@ -74,7 +82,7 @@ def _complaint(error: ErrorDetails, tree: Any, span: Span, level: str) -> Proble
     if kind == "missing":
         return Problem(f"{path[-1]} is missing", where)
     if value is NULL:
-        has_parts = {"a list", "a mapping"} & {*kinds_at(level, typed)}
+        has_parts = {"array", "object"} & types_at(level, typed)
         hint = "Lines that belong to it are indented further." if has_parts else 'For the text null, write "null".'
         return Problem(f"{key} has no value", where, f"Give it one, or remove it. {hint}")
     if kind == "literal_error":
@@ -87,40 +95,30 @@ def _complaint(error: ErrorDetails, tree: Any, span: Span, level: str) -> Proble
     if kind in _BOUNDS:
         return Problem(f"{key} must be {_BOUNDS[kind]} {next(iter(context.values())):g}", where)
     if kind.endswith("_type"):
-        kinds = kinds_at(level, typed)
+        types = types_at(level, typed)
         got = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else quoted(plain(value))
-        takes = " or ".join(kinds).replace("true or false or", "true, false or")
-        cause = f"{key} takes {takes}, not {'the cell ' * isinstance(value, Cell)}{got}"
-        return Problem(cause, where, _how_to_write(value, kinds, typed, level))
+        takes = " or ".join(words for name, words in _TYPE_NAMES.items() if name in types)
+        takes = takes.replace("true or false or", "true, false or")
+        cause = f"{key} takes {takes}, not {'the cell ' if isinstance(value, Cell) else ''}{got}"
+        return Problem(cause, where, _how_to_write(value, types, typed, level))
     return Problem(f"{key}: {error['msg']}", where)
 
 
-def _how_to_write(value: Any, kinds: list[str], typed: KeyPath, level: str) -> str:
-    if "text" in kinds and not isinstance(value, Cell):
+def _how_to_write(value: Any, types: set[str], typed: KeyPath, level: str) -> str:
+    if "string" in types and not isinstance(value, Cell):
         return _QUOTE_IT
-    if "a list" in kinds and isinstance(value, Cell):
+    if "array" in types and isinstance(value, Cell):
         return 'In a cell, write a list as ["a", "b"].'
-    if "a list" in kinds and (isinstance(value, dict) or "text" in kinds_at(level, (*typed, 0))):
+    if "array" in types and (isinstance(value, dict) or "string" in types_at(level, (*typed, 0))):
         return "Put [ ] around it, or start each item with a dash."
-    if isinstance(value, list) and kinds == ["a mapping"]:
+    if isinstance(value, list) and types == {"object"}:
         return "Write key: value, with no dashes and no [ ]."
-    if isinstance(value, str) and "true or false" in kinds and value.lower() in ("yes", "no", "on", "off"):
+    if isinstance(value, str) and "boolean" in types and value.lower() in ("yes", "no", "on", "off"):
         return f"{value} is text in YAML 1.2."
-    if type(value) is str and scalar_value(value) is not None and kinds != ["a mapping"]:
+    if type(value) is str and scalar_value(value) is not None and types != {"object"}:
         return "With quotes around it, it is text."
-    keys = keys_at(level, (*typed, 0) if "a list" in kinds else typed)
+    keys = keys_at(level, (*typed, 0) if "array" in types else typed)
     return f"The keys of a mapping here: {listed(keys)}." if keys else ""
-
-
-def _typed_part(node: Any, path: KeyPath) -> tuple[KeyPath, Any]:
-    """The steps that the user really typed, without those that a short form stands for, and where they lead."""
-    typed = []
-    for step in path:
-        has_item = isinstance(node, list) and isinstance(step, int) and step < len(node)
-        if has_item or (isinstance(node, dict) and step in node):
-            typed.append(step)
-            node = node[step]
-    return tuple(typed), node
 
 
 def _name_of(typed: KeyPath) -> str:
@@ -134,7 +132,7 @@ def _name_of(typed: KeyPath) -> str:
 
 
 def _where_it_belongs(tree: Any, path: KeyPath, level: str) -> str:
-    key, keys, siblings = str(path[-1]), keys_at(level, path[:-1]), list(_typed_part(tree, path[:-1])[1])
+    key, keys, siblings = str(path[-1]), keys_at(level, path[:-1]), list(typed_part(tree, path[:-1])[1])
     if "$equals" in keys and not key.startswith("$"):
         return f"Beside an operator, only operators can stand. Write {{$includes: {{{key}: ...}}}}."
     if "$equals" in keys:
@@ -156,5 +154,5 @@ def _where_it_belongs(tree: Any, path: KeyPath, level: str) -> str:
         return f"Say what it is about, as in answer: {{{key}: ...}}."
     if close := meant(key, keys):
         return f"Did you mean {close}?"
-    could_be_text = len(siblings) == 1 and "text" in kinds_at(level, path[:-1])
+    could_be_text = len(siblings) == 1 and "string" in types_at(level, path[:-1])
     return f"{_QUOTE_IT + ' ' if could_be_text else ''}The keys here: {listed(keys, 40)}."

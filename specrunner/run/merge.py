@@ -9,11 +9,8 @@ from specrunner.phrasing import listed
 from specrunner.result import WHOLE_RUN, Case, Finding, Result, Run
 from specrunner.run import coverage
 from specrunner.run.gates import under_run_gate
-from specrunner.run.outcome import conclude
-
-
-class CannotMerge(Exception):
-    pass
+from specrunner.run.outcome import build_run
+from specrunner.usage import BadUsage
 
 
 def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fraction | None) -> Run:
@@ -27,8 +24,8 @@ def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fr
         cases = under_run_gate([result.case for result in results], left_out, min_pass_rate)
         results = [replace(result, case=case) for result, case in zip(results, cases, strict=True)]
     if min_coverage and not any(run.coverage for run in runs.values()):
-        raise CannotMerge("These results have no coverage. Run each shard with --coverage.")
-    return conclude(
+        raise BadUsage("These results have no coverage. Run each shard with --coverage.")
+    return build_run(
         results + gaps,
         min(datetime.fromisoformat(run.started) for run in runs.values()),
         max(run.seconds for run in runs.values()),
@@ -40,24 +37,21 @@ def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fr
 
 def _gaps(runs: dict[str, Run]) -> list[Result]:
     if unsharded := [path for path, run in runs.items() if not run.shard]:
-        raise CannotMerge(f"{listed(unsharded)} did not come from a run with --shard.")
+        raise BadUsage(f"{listed(unsharded)} did not come from a run with --shard.")
     shards = {run.shard: run for run in runs.values() if run.shard}
     if len({(shard.count, shard.suite) for shard in shards}) > 1:
-        raise CannotMerge("These shards come from different runs: their tests or their number differ.")
+        raise BadUsage("These shards come from different runs: their tests or their number differ.")
     times, count = Counter(run.shard.number for run in runs.values() if run.shard), next(iter(shards)).count
     if twice := [f"{number}/{count}" for number in times if times[number] > 1]:
-        raise CannotMerge(f"Shard {listed(twice)} is given more than once.")
+        raise BadUsage(f"Shard {listed(twice)} is given more than once.")
     causes = {number: "its results are missing" for number in range(1, count + 1) if number not in times}
     causes |= {
         shard.number: "it was stopped before all its tests had run"
         for shard, run in shards.items()
         if any(result.outcome == "not_run" for result in run.tests)
     }
+    by_shard = {f"{number}/{count}": causes[number] for number in sorted(causes)}
     return [
-        Result(
-            Case(WHOLE_RUN, f"Shard {number}/{count}"),
-            "error",
-            (Finding(f"shard {number}/{count}: {cause}", kind="error"),),
-        )
-        for number, cause in sorted(causes.items())
+        Result(Case(WHOLE_RUN, f"Shard {shard}"), "error", (Finding(f"shard {shard}: {cause}", kind="error"),))
+        for shard, cause in by_shard.items()
     ]
