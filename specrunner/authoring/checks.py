@@ -67,7 +67,7 @@ def without_empty(**entries: Any) -> dict[str, Any]:
 
 
 def _call(name: str, args: Any, result: str | None = None) -> dict[str, Any]:
-    return {"name": name} | without_empty(args=args if isinstance(args, dict) else None, result=result)
+    return without_empty(name=name, args=args if isinstance(args, dict) else None, result=result)
 
 
 def _instructions(calls: list[ModelCall], given: Any) -> list[dict[str, Any]]:
@@ -108,8 +108,10 @@ def _state(state: Any, given: Any) -> dict[str, Any]:
 
     Nor is an object, which is seen as <its repr>.
     """
+    if not isinstance(state, dict):
+        return {}
     patterns: dict[str, Any] = {}
-    for key, value in state.items() if isinstance(state, dict) else ():
+    for key, value in state.items():
         if isinstance(given, dict) and given.get(key) == value:
             continue
         if isinstance(value, bool):

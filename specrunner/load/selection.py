@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from specrunner.load.find import spec_files
 from specrunner.load.loader import LoadedFile, Loader
 from specrunner.load.test import Test
+from specrunner.masking import mask_within
 from specrunner.matchers.operators import nfc
 from specrunner.phrasing import suggestion
 from specrunner.result import Result, Shard
@@ -83,5 +84,7 @@ def load_suite(selection: Selection, runnable: bool = True) -> Suite:
         if file.invalid:
             suite.invalid.append(file.invalid)
         suite.files += 1
+    # Last, as any file may have named a secret.
+    suite.invalid = mask_within(suite.invalid)
     suite.junit_file_attribute = loader.junit_file_attribute
     return suite

@@ -87,8 +87,10 @@ def collection_as_key(span: Span, text: str) -> Problem:
 
 def odd_indents(path: str, text: str, quoted_lines: set[int], broken: Problem | None) -> list[Problem]:
     """Lines indented with something that only looks like spaces. YAML allows a tab in a few places."""
+    if not _ANY_ODD_SPACE.search(text):
+        return []
     problems = []
-    for number, line in enumerate(split_lines(text) if _ANY_ODD_SPACE.search(text) else ()):
+    for number, line in enumerate(split_lines(text)):
         found = _ODD_INDENT.match(line)
         if not found or number in quoted_lines:
             continue

@@ -50,7 +50,7 @@ def parse_yaml(path: str, text: str, problems: list[Problem]) -> list[Document]:
     if indents := yaml_mistakes.odd_indents(path, text, reader.quoted_lines, broken):
         problems += indents
         return []
-    problems += [*reader.problems, *([broken] if broken else [])]
+    problems += filter(None, [*reader.problems, broken])
     return documents
 
 

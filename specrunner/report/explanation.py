@@ -103,7 +103,8 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
     shown = {message.text for message in seen.messages}
     events = []
     for call in seen.model_calls:
-        if call.reply.text not in shown if call.reply else call.error != "no response":
+        is_new = call.reply.text not in shown if call.reply else call.error != "no response"
+        if is_new:
             who = f"model in {'/'.join(call.nodes)}" if call.nodes else "model"
             events.append((call.start, f"{who}: {call.reply.text if call.reply else call.error}"))
     for run in seen.tool_runs:

@@ -102,13 +102,15 @@ def _other_inputs(given: Any, missing: str | None, schema: dict[str, Any]) -> It
     base = given if isinstance(given, dict) else {key: _sample_at(schema, key) for key in keys if key == "messages"}
     if missing in keys and missing not in base:
         yield {**base, missing: _sample_at(schema, str(missing))}
-    for key, value in base.items() if missing else ():
-        if isinstance(value, dict) and missing not in value:
-            yield {**base, key: {**value, missing: sample({}, str(missing))}}
-        elif isinstance(value, list) and value and isinstance(value[0], dict) and missing not in value[0]:
-            yield {**base, key: [{**value[0], missing: sample({}, str(missing))}]}
-    if missing and not keys:
-        yield {**base, missing: sample({}, missing)}
+    if missing:
+        made_up = {missing: sample({}, missing)}
+        for key, value in base.items():
+            if isinstance(value, dict) and missing not in value:
+                yield {**base, key: value | made_up}
+            elif isinstance(value, list) and value and isinstance(value[0], dict) and missing not in value[0]:
+                yield {**base, key: [value[0] | made_up]}
+        if not keys:
+            yield base | made_up
     if keys and not base:
         yield {keys[0]: _sample_at(schema, keys[0])}
     if keys:

@@ -14,7 +14,6 @@ def command(**given: Any) -> int:
     """Name the tests that would run, one a line."""
     from specrunner.report.lines import one_line
     from specrunner.report.terminal import Terminal
-    from specrunner.run.outcome import masked
 
     suite, terminal = options.load(given, runnable=False), Terminal()
     if given["shard"]:
@@ -23,5 +22,5 @@ def command(**given: Any) -> int:
         notes = [*(f"#{tag}" for tag in test.case.tags), *([f"(skipped: {test.skip})"] if test.skip else [])]
         line = "  ".join([test.case.id, *notes]) if given["verbose"] else test.case.id
         terminal.write(f"{one_line(line)}\n", flush=False)
-    terminal.failures(map(masked, suite.invalid))
+    terminal.failures(suite.invalid)
     return INVALID if suite.invalid else PASSED if suite.tests else NO_TESTS

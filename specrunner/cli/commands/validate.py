@@ -12,10 +12,9 @@ def command(**given: Any) -> int:
     """Check specs against the format, without running any agent."""
     from specrunner.phrasing import counted
     from specrunner.report.terminal import Terminal
-    from specrunner.run.outcome import masked
 
     suite, terminal = options.load(given, runnable=False), Terminal()
-    terminal.failures(map(masked, suite.invalid))
+    terminal.failures(suite.invalid)
     if suite.invalid:
         terminal.write(f"\nInvalid: {len(suite.invalid):,} of {counted(suite.files, 'file')}.\n")
         return INVALID

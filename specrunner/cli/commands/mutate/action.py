@@ -21,7 +21,7 @@ from specrunner.run.runner import Runner
 def mutate(runner: Runner, given: dict[str, Any]) -> int:
     suite, terminal = options.load(given), Terminal(given["verbose"])
     if suite.invalid:
-        terminal.failures(map(masked, suite.invalid))
+        terminal.failures(suite.invalid)
         terminal.say("\nNothing was broken: the specs must be valid first.")
         return INVALID
     mutator = Mutator(runner, suite.tests)
