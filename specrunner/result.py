@@ -88,6 +88,12 @@ class Metrics:
     """Where the replies came from."""
 
 
+class RecordedNote(str):
+    """The note of a test whose recording this run wrote."""
+
+    LEAD = "Recorded in "
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     """How one test or gate came out."""

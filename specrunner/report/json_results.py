@@ -1,11 +1,12 @@
 """The JSON results file: writing it, and reading it back."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from specrunner.result import Run
+from specrunner.result import RecordedNote, Result, Run
 from specrunner.source import Problem, read_text
 from specrunner.usage import BadUsage
 
@@ -32,7 +33,8 @@ def read_results(path: str) -> Run:
         data = json.loads(read_text(path, MAX_MEGABYTES))
         if isinstance(data, dict) and type(version := data.get("version")) is int and version > VERSION:
             raise BadUsage(f"{path} has version {version}, from a newer specrunner.")
-        return _adapter().validate_python(data)
+        run = _adapter().validate_python(data)
+        return replace(run, tests=tuple(map(_with_typed_note, run.tests)))
     except Problem as problem:
         raise BadUsage(f"{path}: {problem.cause}.") from None
     except ValidationError as error:
@@ -41,3 +43,8 @@ def read_results(path: str) -> Run:
         raise BadUsage(f"{path} is not a results file written by --json: at {where}, {first['msg'].lower()}.") from None
     except (ValueError, RecursionError) as error:
         raise BadUsage(f"{path} is not valid JSON: {error}.") from None
+
+
+def _with_typed_note(result: Result) -> Result:
+    """The file format has only the note's text."""
+    return replace(result, note=RecordedNote(result.note)) if result.note.startswith(RecordedNote.LEAD) else result

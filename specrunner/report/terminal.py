@@ -14,7 +14,7 @@ from specrunner.phrasing import counted, listed
 from specrunner.report.explanation import explain, explain_finding, tally, verdict_lines
 from specrunner.report.files import is_on_github
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
-from specrunner.result import AgentCoverage, Finding, Result, Run
+from specrunner.result import AgentCoverage, Finding, RecordedNote, Result, Run
 
 _COLOURS = {"cause": "1", "place": "36", "caret": "1;31", "expected": "32", "actual": "31", "hint": "33", "dim": "2"}
 _LABELS = {
@@ -154,6 +154,6 @@ def _real_model_lines(run: Run) -> list[Line]:
         if spent:
             by_role = ", ".join(f"{role} {spent[role]:,}" for role in ("agent", "user", "judge"))
             lines.append(f"{title}: {by_role}")
-    if recorded := sum(result.note.startswith("Recorded") for result in run.tests):
+    if recorded := len([result for result in run.tests if isinstance(result.note, RecordedNote)]):
         lines.append(f"Wrote {counted(recorded, 'recording')} to _recordings/. Commit them with the specs.")
     return [BLANK, *(Line("plain", line) for line in lines)] if lines else []
