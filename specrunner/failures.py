@@ -27,3 +27,11 @@ class NetworkAttempt(Finding):
 
 class OwnFault(Finding):
     """Something went wrong in specrunner, and not in the agent or the spec."""
+
+
+class NotObserved(Finding):
+    """A check needs something that cannot be seen in this kind of agent."""
+
+
+class Timeout(Finding):
+    """The test was still running when its time was up."""

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
 MASK = "***"
+# What a scripted agent gets in place of a key.
+PLACEHOLDER = "sk-specrunner-placeholder"
 SECRET_NAME = re.compile(
     r"(^|[_.-])(api_?key|key|token|secret|password|passwd|pwd?(?<=[_.-]pwd)|pass|pat|credentials?|authorization|cookie)"
     r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_|password$",

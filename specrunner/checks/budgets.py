@@ -5,6 +5,7 @@ from dataclasses import replace
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.count import Count, Duration
 from specrunner.phrasing import listed, shorten
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
@@ -13,7 +14,7 @@ def _held_to(expected: Count, number: float, subject: str) -> Findings:
         yield miss.finding(subject)
 
 
-@check(example="2")
+@check(example="2", needs=Signal.MODEL_CALLS)
 def model_calls(expected: Count, seen: Transcript) -> Findings:
     """How often a model was called, failed calls included."""
     return _held_to(expected, len(seen.model_calls), "the number of model calls")
@@ -25,7 +26,7 @@ def turn_count(expected: Count, seen: Transcript) -> Findings:
     return _held_to(expected, seen.turns, "the number of turns")
 
 
-@check(example="0")
+@check(example="0", needs=Signal.TOOL_RUNS)
 def tool_errors(expected: Count, seen: Transcript) -> Findings:
     """How many tool calls raised, or were answered with an error."""
     errors = seen.tool_errors
@@ -33,7 +34,7 @@ def tool_errors(expected: Count, seen: Transcript) -> Findings:
         yield replace(finding, actual=listed(shorten(error, 200) for error in errors))
 
 
-@check(example="{max: 2000}")
+@check(example="{max: 2000}", needs=Signal.MODEL_CALLS)
 def tokens(expected: Count, seen: Transcript) -> Findings:
     """The agent's input and output tokens. A response without usage counts one for every four characters."""
     return _held_to(expected, seen.tokens, "the number of tokens")

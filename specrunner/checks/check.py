@@ -1,12 +1,12 @@
 """What a check is."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 from specrunner.tree import KeyPath
 
@@ -16,19 +16,32 @@ Evaluate = Callable[[Any, Transcript], Findings]
 
 @dataclass(frozen=True)
 class Check:
+    """A key under `expect`."""
+
     name: str
     takes: Any
     doc: str
     example: str
     evaluate: Evaluate
+    needs: Signal | None
+    reads_memory: bool
+
+    def needs_for(self, expected: Any) -> list[Signal]:
+        """A matcher may need more than its check always does."""
+        return list(filter(None, (self.needs, getattr(expected, "needs", None))))
 
 
-def check(example: str) -> Callable[[Evaluate], Check]:
-    """Make a check of a function. Its name is the key, its docstring the help, and `expected` gives the format."""
+def check(example: str, needs: Signal | None = None, reads_memory: bool = False) -> Callable[[Evaluate], Check]:
+    """Make a check of a function. Its name is the key, its docstring the help, and `expected` gives the format.
+
+    It is an error on an agent that does not show what it `needs`. One that `reads_memory` gets the state and the
+    store where there are any.
+    """
 
     def make(evaluate: Evaluate) -> Check:
-        doc = " ".join(inspect.cleandoc(evaluate.__doc__ or "").split())
-        return Check(evaluate.__name__, evaluate.__annotations__["expected"], doc, example, evaluate)
+        doc, takes = " ".join((evaluate.__doc__ or "").split()), evaluate.__annotations__["expected"]
+        has_memory = reads_memory or needs in (Signal.STATE, Signal.STORE)
+        return Check(evaluate.__name__, takes, doc, example, evaluate, needs, has_memory)
 
     return make
 

@@ -1,10 +1,11 @@
+from specrunner.checks.bans import impossible_bans
 from specrunner.checks.check import Findings, check, unknown_names
-from specrunner.checks.impossible import impossible_bans
 from specrunner.matchers.path import RunPath
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
-@check(example="[{name: get_weather, result: {contains: sunny}}]")
+@check(example="[{name: get_weather, result: {contains: sunny}}]", needs=Signal.TOOL_RUNS)
 def executed(expected: RunPath, seen: Transcript) -> Findings:
     """The tools that really ran, mocked or not, sub-agents' included. Not those that another tool's code calls."""
     yield from unknown_names(expected.names(), seen.known_tools) or expected.findings(seen.tool_runs)

@@ -7,6 +7,7 @@ from specrunner.matchers.data import Data, data_miss
 from specrunner.matchers.model import Flag, Model, Words, about, refuse
 from specrunner.phrasing import listed
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
@@ -26,7 +27,7 @@ class PausePattern(Model):
         return self
 
 
-@check(example="{value: {$includes: {action_requests: [{name: pay}]}}}")
+@check(example="{value: {$includes: {action_requests: [{name: pay}]}}}", needs=Signal.PAUSES)
 def interrupt(expected: PausePattern, seen: Transcript) -> Findings:
     """The graph is paused, waiting for a person."""
     actual = f"paused {listed(map(str, seen.pauses))}" if seen.pauses else "not paused"

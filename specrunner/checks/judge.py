@@ -41,7 +41,10 @@ class Judging(Model):
     threshold: Share = about("The weighted share of criteria that must be met.", Fraction(1))
 
 
-@check(example="{criteria: [Gives the temperature, {criterion: Is polite, weight: 0.5}], threshold: 60%}")
+@check(
+    example="{criteria: [Gives the temperature, {criterion: Is polite, weight: 0.5}], threshold: 60%}",
+    reads_memory=True,
+)
 def judge(expected: Judging, seen: Transcript) -> Findings:
     """A real model, models.judge, finds that the conversation meets these criteria."""
     if len(seen.verdicts) != len(expected.criteria):

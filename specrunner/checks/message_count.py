@@ -1,6 +1,7 @@
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.count import Count
 from specrunner.matchers.model import about
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
@@ -12,6 +13,10 @@ class MessageCount(Count):
     assistant: Count | None = about("The assistant's messages.")
     tool: Count | None = about("Tool messages.")
     system: Count | None = about("System messages in the conversation. A prompt that is only sent is not one.")
+
+    @property
+    def needs(self) -> Signal | None:
+        return Signal.TOOL_MESSAGES if self.tool else None
 
 
 @check(example="{total: 4, tool: {max: 1}}")

@@ -8,6 +8,7 @@ from specrunner.matchers.model import READ_WHOLE, Model, Yes, about
 from specrunner.matchers.values import identity
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import ToolCall, Transcript
 
 
@@ -23,6 +24,8 @@ class LoopRule(Model):
 
 
 class Loop(NamedTuple):
+    """A run of calls that repeats back to back."""
+
     start: int
     length: int
     times: int
@@ -48,7 +51,7 @@ def find_loops(calls: Sequence[ToolCall], repeats: int | None = None, names_only
             yield Loop(start, length, times)
 
 
-@check(example="true")
+@check(example="true", needs=Signal.MODEL_CALLS)
 def no_loops(expected: LoopRule, seen: Transcript) -> Findings:
     """No run of identical tool calls repeats back to back."""
     calls = seen.tool_calls

@@ -1,15 +1,12 @@
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.path import NodePath
-from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
-@check(example="{mode: in_order, path: [model, tools, model]}")
+@check(example="{mode: in_order, path: [model, tools, model]}", needs=Signal.NODES)
 def nodes(expected: NodePath, seen: Transcript) -> Findings:
     """The route through the graph. Naming a node as outer/inner brings in the nodes of that subgraph."""
-    if not seen.known_nodes:
-        yield Finding("the agent is not a graph, so it has no nodes")
-        return
     opened = {"", *(name.rpartition("/")[0] for name, _ in expected.names())}
     route = [node for node in seen.nodes if node.name.rpartition("/")[0] in opened]
     yield from unknown_names(expected.names(), seen.known_nodes, "node") or expected.findings(route)

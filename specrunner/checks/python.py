@@ -4,10 +4,33 @@ from typing import Any
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.model import OneOrMany, Reference
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
-@check(example="checks.py:answer_is_short")
+class _Unseen(BaseException):
+    """A function read a part of the transcript that could not be seen."""
+
+
+def guarded(seen: Transcript, observed: frozenset[Signal]) -> Transcript:
+    """The transcript, in which reading a field raises if it is empty only because nothing could be seen."""
+    hidden = {name: each for each in set(Signal) - observed for name in each.fields if not getattr(seen, name)}
+    if not hidden:
+        return seen
+
+    class PartlySeen(Transcript):
+        def __getattribute__(self, name: str) -> Any:
+            if name in hidden:
+                raise _Unseen(hidden[name])
+            return getattr(seen, name) if name in Transcript.__slots__ else super().__getattribute__(name)
+
+        def __repr__(self) -> str:
+            return repr(seen)
+
+    return PartlySeen()
+
+
+@check(example="checks.py:answer_is_short", reads_memory=True)
 def python(expected: OneOrMany[Reference], seen: Transcript) -> Findings:
     """A developer's function. It gets the transcript, and fails by returning false or by a failed assert."""
     # The runner has imported each reference, and hands over the functions in their place.
@@ -16,6 +39,8 @@ def python(expected: OneOrMany[Reference], seen: Transcript) -> Findings:
         name = getattr(function, "__name__", "the function")
         try:
             verdict = function(seen)
+        except _Unseen as unseen:
+            yield unseen.args[0].not_observed().under(index)
         except BaseException as raised:
             how = (
                 "failed" if type(raised).__name__ in ("AssertionError", "Failed") else f"raised {type(raised).__name__}"

@@ -9,6 +9,7 @@ from specrunner.matchers.model import Model, OneOrMany, Words, about, counting_n
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import ModelCall, Transcript
 
 _WORDS = ("first", "last", "any", "every")
@@ -97,7 +98,10 @@ class Sent(Model):
             yield miss.finding(f"the number of messages in {subject}", "message_count")
 
 
-@check(example="{call: first, system: {contains: Never guess}, tools: [get_weather, get_population]}")
+@check(
+    example="{call: first, system: {contains: Never guess}, tools: [get_weather, get_population]}",
+    needs=Signal.MODEL_CALLS,
+)
 def sent(expected: OneOrMany[Sent], seen: Transcript) -> Findings:
     """What the model was sent. Fails if it was never called."""
     for index, each in enumerate(expected):

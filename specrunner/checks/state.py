@@ -6,6 +6,7 @@ from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.data import ABSENT, Data, data_miss
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 from specrunner.tree import KEY
 
@@ -28,7 +29,7 @@ def _follow(value: Any, path: str) -> tuple[Any, str]:
             return value, ""
 
 
-@check(example="{messages: {$length: 4}, messages.-1.role: assistant}")
+@check(example="{messages: {$length: 4}, messages.-1.role: assistant}", needs=Signal.STATE)
 def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Transcript) -> Findings:
     """Values in the graph's state, by dotted path. A number picks from a list: 0 is the first item, -1 the last."""
     if seen.state is None:

@@ -9,6 +9,7 @@ from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.text import Text
 from specrunner.phrasing import as_json, listed, quoted
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import StoredItem, Transcript
 
 
@@ -31,7 +32,7 @@ class ItemPattern(Model):
         return self.addresses(item) and not ("value" in self.model_fields_set and data_miss(self.value, item.value))
 
 
-@check(example="[{namespace: [users, u1], key: diet, value: {likes: pizza}}]")
+@check(example="[{namespace: [users, u1], key: diet, value: {likes: pizza}}]", needs=Signal.STORE)
 def store(expected: Some[ItemPattern], seen: Transcript) -> Findings:
     """Items that exist in the long-term store. It may hold others."""
     placed = set(pair_up(expected, seen.store, ItemPattern.fits).values())

@@ -5,6 +5,7 @@ from specrunner.matchers.model import Words, about
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed, quoted
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
@@ -16,7 +17,7 @@ class ToolMessagePattern(Text):
     status: Literal["success", "error"] | None = about("Whether the tool worked.")
 
 
-@check(example="[{name: get_weather, content: {starts_with: Seoul}, status: success}]")
+@check(example="[{name: get_weather, content: {starts_with: Seoul}, status: success}]", needs=Signal.TOOL_MESSAGES)
 def tool_messages(expected: list[ToolMessagePattern], seen: Transcript) -> Findings:
     """All tool messages of the conversation, in order."""
     yield from unknown_names(

@@ -1,10 +1,14 @@
+from specrunner.checks.bans import impossible_bans
 from specrunner.checks.check import Findings, check, unknown_names
-from specrunner.checks.impossible import impossible_bans
 from specrunner.matchers.path import CallPath
+from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
-@check(example="{mode: in_order, tools: [{name: get_weather, args: {city: Seoul}}], never: [get_population]}")
+@check(
+    example="{mode: in_order, tools: [{name: get_weather, args: {city: Seoul}}], never: [get_population]}",
+    needs=Signal.MODEL_CALLS,
+)
 def trajectory(expected: CallPath, seen: Transcript) -> Findings:
     """The tools that any model asked for, sub-agents included. A structured response is not one."""
     # A scripted model may ask for a tool that does not exist, on purpose.

@@ -3,6 +3,7 @@ from specrunner.matchers.model import Model, OneOrMany, Some, Words, about
 from specrunner.matchers.values import identity
 from specrunner.phrasing import call_text, listed, shorten, suggestion
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import ToolRun, Transcript
 
 
@@ -30,7 +31,7 @@ class Uniqueness(Model):
                 yield Finding(cause, (), "one run", listed(str(runs[index]) for index in twins))
 
 
-@check(example="[{tool: book_hotel, by: [check_in_date]}]")
+@check(example="[{tool: book_hotel, by: [check_in_date]}]", needs=Signal.TOOL_RUNS)
 def unique(expected: Some[Uniqueness], seen: Transcript) -> Findings:
     """No two runs of a tool share these arguments. A run that raised counts, as it may have had its effect."""
     yield from unknown_names([(each.tool, (i, "tool")) for i, each in enumerate(expected)], seen.known_tools)

@@ -7,6 +7,7 @@ from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.shortlist import Shortlist
 from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
+from specrunner.signals import Signal
 from specrunner.transcript import ToolRun, Transcript
 
 
@@ -52,7 +53,10 @@ def _why(tool: RunCall, runs: tuple[ToolRun, ...], succeeded: Shortlist, ordered
     return f"raised {shorten(failed.error or '')}" if failed else "ran, with other arguments or another result"
 
 
-@check(example="[{step: Search, tools: [search_flights]}, {step: Book and pay, tools: [book, pay]}]")
+@check(
+    example="[{step: Search, tools: [search_flights]}, {step: Book and pay, tools: [book, pay]}]",
+    needs=Signal.TOOL_RUNS,
+)
 def workflow(expected: Workflow, seen: Transcript) -> Findings:
     """Each step's tools ran without error, and the steps in order. Names every unfinished step."""
     tools = [

@@ -6,32 +6,27 @@ import threading
 import time
 from typing import Any
 
+from specrunner.harness import session
 from specrunner.harness.user_code import is_users_file
 
 # Long enough for work whose services are mocked. A loop that never ends costs this once.
-PATIENCE = 2.0
-_started: list[Any] = []
+LONGEST_WAIT = 2.0
 
 
 def note(work: Any) -> None:
     """Take a thread, future or task, if it was the user's code that called the caller."""
-    if is_users_file(sys._getframe(2).f_code.co_filename):
-        _started.append(work)
+    if session.running and is_users_file(sys._getframe(2).f_code.co_filename):
+        session.running.background.append(work)
 
 
-def forget() -> None:
-    _started.clear()
-
-
-async def wait(in_loop: bool) -> None:
+async def wait(started: list[Any], in_loop: bool) -> None:
     """Let it finish within its turn, so that checks see what it did, on every run."""
-    deadline = time.monotonic() + PATIENCE
-    while any(map(_is_running, list(_started))) and time.monotonic() < deadline:
+    deadline = time.monotonic() + LONGEST_WAIT
+    while any(map(_is_running, list(started))) and time.monotonic() < deadline:
         if in_loop:
             await asyncio.sleep(0.002)
         else:
             time.sleep(0.002)
-    forget()
 
 
 def _is_running(work: Any) -> bool:

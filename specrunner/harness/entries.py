@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 @dataclass(slots=True, eq=False)
 class Entry(Generic[T]):
+    """A response or a mock, with its place in the spec and how often it may answer."""
+
     value: T
     at: KeyPath
     times: float
@@ -26,15 +28,19 @@ class Entry(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class Taken(Generic[T]):
-    """`use` counts from 0. A `rival` is an entry that a parallel caller got first, with that caller."""
+    """What a caller gets."""
 
     entry: Entry[T] | None
     use: int = 0
+    """How often the entry had answered before."""
     rival: tuple[Entry[T], Any] | None = None
+    """An entry that a parallel caller got first, with that caller."""
 
 
 @dataclass(slots=True)
-class _Take(Generic[T]):
+class _Use(Generic[T]):
+    """One time that an entry answered."""
+
     entry: Entry[T]
     caller: Any
     key: Key
@@ -42,16 +48,18 @@ class _Take(Generic[T]):
 
 
 class Entries(Generic[T]):
+    """A list of entries, from which callers take in order."""
+
     def __init__(self, entries: Iterable[Entry[T]]) -> None:
         self.entries = list(entries)
         for position, entry in enumerate(self.entries):
             entry.position = position
         self._first_unused = 0
         self._lock = threading.Lock()
-        self._takers: dict[Key, dict[Any, list[_Take[T]]]] = {}
+        self._uses: dict[Key, dict[Any, list[_Use[T]]]] = {}
 
     def take(self, key: Key, caller: Any, fits: Callable[[T], bool]) -> Taken[T]:
-        """The first unspent entry that fits."""
+        """The first entry that fits and is not used up."""
         with self._lock:
             while self._first_unused < len(self.entries) and self.entries[self._first_unused].is_used_up:
                 self._first_unused += 1
@@ -61,21 +69,21 @@ class Entries(Generic[T]):
             if entry is None:
                 return Taken(None, rival=rival)
             entry.used += 1
-            take = _Take(entry, caller, key, fits)
+            use = _Use(entry, caller, key, fits)
             for depth in range(1, len(key), 2):
-                self._takers.setdefault(key[:depth], {}).setdefault(key[depth], []).append(take)
+                self._uses.setdefault(key[:depth], {}).setdefault(key[depth], []).append(use)
             return Taken(entry, entry.used - 1, rival)
 
     def _rival(self, key: Key, entry: Entry[T] | None, fits: Callable[[T], bool]) -> tuple[Entry[T], Any] | None:
         """An earlier entry that this caller would have got, had it been quicker than one that ran beside it."""
         for depth in range(1, len(key), 2):
-            for branch, takes in self._takers.get(key[:depth], {}).items():
-                for take in takes if branch != key[depth] else ():
-                    if self._makes_a_difference(take, entry) and fits(take.entry.value) and are_parallel(take.key, key):
-                        return take.entry, take.caller
+            for branch, uses in self._uses.get(key[:depth], {}).items():
+                for use in uses if branch != key[depth] else ():
+                    if self._makes_a_difference(use, entry) and fits(use.entry.value) and are_parallel(use.key, key):
+                        return use.entry, use.caller
         return None
 
-    def _makes_a_difference(self, take: _Take[T], entry: Entry[T] | None) -> bool:
+    def _makes_a_difference(self, use: _Use[T], entry: Entry[T] | None) -> bool:
         if entry is None:
-            return any(not each.is_used_up and take.fits(each.value) for each in self.entries[self._first_unused :])
-        return take.entry.position < entry.position and take.entry.value != entry.value
+            return any(not each.is_used_up and use.fits(each.value) for each in self.entries[self._first_unused :])
+        return use.entry.position < entry.position and use.entry.value != entry.value

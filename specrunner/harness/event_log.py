@@ -18,6 +18,8 @@ class StopTest(BaseException):
 
 
 class EventLog:
+    """The events of the current turn, and the faults of the whole test."""
+
     def __init__(self, announce: Callable[[str], None]) -> None:
         """`announce` is told what the agent is about to do, in case its process does not survive it."""
         self.announce = announce
@@ -25,6 +27,8 @@ class EventLog:
         self.is_stopped = False
         self.events: list[tuple[Key, Any]] = []
         self.edges: set[tuple[str, str]] = set()
+        self.paused_nodes: dict[str, str] = {}
+        """By the id of each pause."""
         self.known_tools: dict[str, None] = {}
         self.offered: dict[str, ToolOutline] = {}
         self.start_clock()
@@ -39,11 +43,14 @@ class EventLog:
         if not any((each.cause, each.at) == (finding.cause, finding.at) for each in self.faults):
             self.faults.append(replace(finding, kind=kind))
 
-    def stop(self, finding: Finding, kind: Kind = "fault") -> NoReturn:
-        """Only the first is kept: what goes wrong after it is its echo."""
+    def note_stop(self, finding: Finding, kind: Kind = "fault") -> None:
+        """Only the first is kept: what goes wrong after it follows from it."""
         if not self.is_stopped:
             self.is_stopped = True
             self.note(finding, kind)
+
+    def stop(self, finding: Finding, kind: Kind = "fault") -> NoReturn:
+        self.note_stop(finding, kind)
         raise StopTest(finding.cause)
 
     def take_events(self) -> list[tuple[Key, Any]]:

@@ -12,10 +12,11 @@ FAULT = "a fault put in by specrunner mutate"
 
 @dataclass(frozen=True, slots=True)
 class Mutation:
-    """`target` is a tool's name, or who makes the model call."""
+    """One break."""
 
     kind: Literal["blank_prompt", "withhold_tool", "garble_result", "raise_in_tool", "drop_history"]
     target: str
+    """A tool's name, or who makes the model call."""
 
     def on_request(self, request: Request) -> Request:
         call = request.call

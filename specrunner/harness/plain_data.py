@@ -13,6 +13,12 @@ from pydantic import BaseModel
 from specrunner.phrasing import as_json
 
 _DEEPEST = 64
+_ROLES = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}
+
+
+def is_message(value: Any) -> bool:
+    """A framework's message object, known without importing the framework."""
+    return isinstance(value, BaseModel) and "additional_kwargs" in vars(value)
 
 
 def to_data(value: Any, _within: tuple[int, ...] = ()) -> Any:
@@ -28,10 +34,8 @@ def to_data(value: Any, _within: tuple[int, ...] = ()) -> Any:
         return "..."
     within = (*_within, id(value))
     if isinstance(value, BaseModel):
-        role = {"human": "user", "ai": "assistant", "tool": "tool", "system": "system"}.get(
-            str(getattr(value, "type", ""))
-        )
-        value = {"role": role, **dict(value)} if role and hasattr(value, "additional_kwargs") else dict(value)
+        role = is_message(value) and _ROLES.get(str(getattr(value, "type", "")))
+        value = {"role": role, **dict(value)} if role else dict(value)
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):

@@ -10,10 +10,9 @@ from typing import Any
 from specrunner import masking
 from specrunner.harness.project import Project
 from specrunner.harness.user_code import is_users_file
-from specrunner.intercept import offline_tiktoken
 from specrunner.load.test import Setup
+from specrunner.masking import PLACEHOLDER
 
-PLACEHOLDER = "sk-specrunner-placeholder"
 _TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
 _OF_LANGSMITH = ("LANGSMITH_", "LANGCHAIN_")
 # What provider classes will not be built without, besides a key.
@@ -30,7 +29,7 @@ _hides_keys = _invents_keys = _traces = False
 
 
 class _Environ(os._Environ):  # type: ignore[type-arg]
-    """Invents a key only for code that cannot go on without one: a key that is merely there can switch on a branch."""
+    """An environment that invents a key for code that needs one. A key that is merely there can switch on a branch."""
 
     def __getitem__(self, name: str) -> Any:
         try:
@@ -102,9 +101,10 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     if "openai" in sys.modules:
         # Imported ahead for another agent. Its top module reads settings, which must be this agent's.
         importlib.reload(sys.modules["openai"])
-    os.environ.__class__ = _Environ
-    if not setup.live:
-        offline_tiktoken.install()
+
+
+def hide_keys(environ: Any) -> None:
+    environ.__class__ = _Environ
 
 
 def _read_dotenv(folder: str, name: Any) -> dict[str, str]:

@@ -12,26 +12,27 @@ from urllib.parse import urlencode, urlsplit
 
 from vcr.cassette import Cassette
 from vcr.filters import decode_response
-from vcr.patch import patch_cassette
-from vcr.stubs import VCRConnection
 
 from specrunner.harness import ordering, session
+from specrunner.harness.http import gateway
+from specrunner.harness.model.live import is_own_call
 from specrunner.intercept import sockets
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
-_for_good = ExitStack()
+_never_closed = ExitStack()
 
 
 @dataclass
 class _Attempt:
-    """One request on its way through vcrpy. `recorded` is set when it goes out, and its answer is to be kept."""
+    """One request on its way through vcrpy."""
 
     can_bypass: bool = False
     body: str | None = None
     recorded: tuple[ordering.Key, HttpRequest] | None = None
+    """It is set when the request goes out, and its answer is to be kept."""
 
 
 _attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
@@ -42,14 +43,14 @@ class _Bypass(Exception):
 
 
 class _TimedOut(TimeoutError):
-    """What a socket raises. urllib3 and requests turn it, and the next, into errors of their own."""
+    """What a socket raises. urllib3 and requests turn it into errors of their own."""
 
 
 class _Refused(URLError, ConnectionRefusedError):
-    pass
+    """What a socket raises, in the form that urllib passes on."""
 
 
-def install() -> None:
+def patch_clients(patch_cassette: Any) -> None:
     clients = list(filter(None, map(sys.modules.get, ("httpx", "httpx2"))))
     # These transports never reach a network, so they stay as they are.
     in_process = [
@@ -59,14 +60,9 @@ def install() -> None:
         for name in ("handle_request", "handle_async_request")
         if name in vars(transport)
     ]
-    _for_good.enter_context(patch_cassette(_RunningTest("", record_mode="all")))
+    _never_closed.enter_context(patch_cassette(_RunningTest("", record_mode="all")))
     for transport, name, method in in_process:
         setattr(transport, name, method)
-    for client in clients:
-        _wrap_httpx(client)
-    if aiohttp := sys.modules.get("aiohttp"):
-        _wrap_aiohttp(aiohttp)
-    VCRConnection.getresponse = _attempting(VCRConnection.getresponse)
 
 
 @contextmanager
@@ -83,45 +79,53 @@ def _under_way(attempt: _Attempt) -> Iterator[None]:
         _attempt.reset(token)
 
 
-def _attempting(get_response: Any) -> Any:
+def get_response(original: Any) -> Any:
     def attempted(*args: Any, **kwargs: Any) -> Any:
         with _under_way(_Attempt()):
-            return get_response(*args, **kwargs)
+            return original(*args, **kwargs)
 
     return attempted
 
 
-def _wrap_httpx(httpx: Any) -> None:
-    stub, async_stub = httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request
+@contextmanager
+def _httpx_attempt(request: Any) -> Iterator[None]:
+    httpx = sys.modules[type(request).__module__.partition(".")[0]]
+    try:
+        with _under_way(_Attempt(can_bypass=True)):
+            yield
+    except _Bypass:
+        pass
+    except _TimedOut:
+        raise httpx.ReadTimeout("timed out", request=request) from None
+    except _Refused:
+        raise httpx.ConnectError("Connection refused", request=request) from None
 
-    @contextmanager
-    def attempt(request: Any) -> Iterator[None]:
-        try:
-            with _under_way(_Attempt(can_bypass=True)):
-                yield
-        except _Bypass:
-            pass
-        except _TimedOut:
-            raise httpx.ReadTimeout("timed out", request=request) from None
-        except _Refused:
-            raise httpx.ConnectError("Connection refused", request=request) from None
+
+def httpx_request(stub: Any) -> Any:
+    real = stub.__wrapped__
 
     def handle(transport: Any, request: Any) -> Any:
-        with attempt(request):
+        with _httpx_attempt(request):
             return stub(transport, request)
-        return stub.__wrapped__(transport, request)
+        return real(transport, request)
 
-    async def handle_async(transport: Any, request: Any) -> Any:
-        with attempt(request):
-            return await async_stub(transport, request)
-        return await async_stub.__wrapped__(transport, request)
-
-    httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request = handle, handle_async
+    return handle
 
 
-def _wrap_aiohttp(aiohttp: Any) -> None:
+def httpx_async(stub: Any) -> Any:
+    real = stub.__wrapped__
+
+    async def handle(transport: Any, request: Any) -> Any:
+        with _httpx_attempt(request):
+            return await stub(transport, request)
+        return await real(transport, request)
+
+    return handle
+
+
+def aiohttp_request(stub: Any) -> Any:
     """vcrpy sees a request before aiohttp has joined its base_url and written its body."""
-    stub = aiohttp.ClientSession._request
+    aiohttp = sys.modules["aiohttp"]
 
     async def request(client: Any, method: str, url: Any, **kwargs: Any) -> Any:
         url, data, body = client._build_url(url), kwargs.get("data"), None
@@ -144,11 +148,11 @@ def _wrap_aiohttp(aiohttp: Any) -> None:
             key = aiohttp.client_reqrep.ConnectionKey._make([None] * len(aiohttp.client_reqrep.ConnectionKey._fields))
             raise aiohttp.ClientConnectorError(key._replace(host=url.host, port=url.port), error.reason) from None
 
-    aiohttp.ClientSession._request = request
+    return request
 
 
 def _is_ours(request: Any) -> bool:
-    return sockets.is_exempt.get() or _goes_to(sockets.always_allowed, request)
+    return is_own_call.get() or _goes_to(sockets.always_allowed, request)
 
 
 def _goes_to(hosts: list[str], request: Any) -> bool:
@@ -164,11 +168,12 @@ def _as_request(request: Any, attempt: _Attempt) -> HttpRequest:
         body = body.read()
     elif isinstance(body, Iterator | list):
         body = b"".join(part if isinstance(part, bytes) else str(part).encode() for part in body)
-    is_bytes = isinstance(body, bytes | bytearray | memoryview)
-    return replace(seen, body=bytes(body).decode(errors="replace") if is_bytes else body if type(body) is str else "")
+    return replace(seen, body=sockets.body_text(body))
 
 
 class _RunningTest(Cassette):  # type: ignore[misc]
+    """The cassette that vcrpy asks, which hands each request to the running test."""
+
     def can_play_response_for(self, request: Any) -> bool:
         """Asked before a socket is opened. It can always wait until the request is whole."""
         return not _is_ours(request)
@@ -184,9 +189,9 @@ class _RunningTest(Cassette):  # type: ignore[misc]
     def _try_play_response(self, request: Any) -> dict[str, Any] | None:
         attempt = _attempt.get() or _Attempt()
         if not _is_ours(request):
-            running, seen, key = session.current(), _as_request(request, attempt), ordering.current().tick()
-            running.log.events.append((key, seen))
-            if mock := running.answer_request(seen, key, _goes_to(running.plan.allow_hosts, request)):
+            running, seen = session.current(), _as_request(request, attempt)
+            key = gateway.note(seen)
+            if mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request)):
                 return _as_response(mock, request.uri)
             attempt.recorded = (key, seen) if running.recorder and running.is_live else None
         if attempt.can_bypass and not attempt.recorded:

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import os
-import sys
 import types
 from typing import Any
 
@@ -11,12 +10,12 @@ _ENCODINGS = ("gpt2", "r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o20
 _LETTERS = b" abcdefghijklmnopqrstuvwxyz"
 
 
-def install() -> None:
+def add_plugin(modules: dict[str, Any]) -> None:
     """tiktoken finds its encodings in a plugin module, so standing in for that costs no import."""
     if "TIKTOKEN_CACHE_DIR" not in os.environ:
         plugin = types.ModuleType("tiktoken_ext.openai_public")
         vars(plugin)["ENCODING_CONSTRUCTORS"] = {name: functools.partial(_encoding, name) for name in _ENCODINGS}
-        sys.modules[plugin.__name__] = plugin
+        modules[plugin.__name__] = plugin
 
 
 def _encoding(name: str) -> dict[str, Any]:

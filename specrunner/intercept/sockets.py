@@ -7,8 +7,8 @@ import socket
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import suppress
+from dataclasses import replace
 from types import FrameType
 from typing import Any, NoReturn
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -17,50 +17,39 @@ from specrunner import masking
 from specrunner.failures import NetworkAttempt
 from specrunner.harness import session
 from specrunner.harness.errors import users_frames
+from specrunner.harness.http import gateway
+from specrunner.harness.model.live import is_own_call, own_call
 from specrunner.transcript import HttpRequest
 
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
 _WATCHED = frozenset((*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg"))
 _STARTS_A_PROCESS = frozenset(("subprocess.Popen", "os.fork", "os.system", "os.posix_spawn", "os.spawn"))
 
-is_exempt: ContextVar[bool] = ContextVar("is_exempt", default=False)
 always_allowed: list[str] = []
 started_a_process = False
 _names_of: dict[str, set[str]] = {}
 
 
-@contextmanager
-def exempt() -> Iterator[None]:
-    """For specrunner's own calls to a real model, which are neither guarded, mocked nor recorded as HTTP."""
-    token = is_exempt.set(True)
-    try:
-        yield
-    finally:
-        is_exempt.reset(token)
+def listen(add_audit_hook: Any) -> None:
+    add_audit_hook(_audit)
 
 
-def install() -> None:
-    sys.addaudithook(_audit)
-    for name in ("connect", "connect_ex"):
-        setattr(socket.socket, name, _vetting_names(getattr(socket.socket, name)))
-
-
-def _vetting_names(connect: Any) -> Any:
+def connect(original: Any) -> Any:
     """Python looks a name up before it tells the audit hook, so a name that does not resolve would go unnoticed."""
 
-    def vetted(connection: socket.socket, address: Any) -> Any:
+    def connect(connection: socket.socket, address: Any) -> Any:
         host = address[0] if isinstance(address, tuple) and address else None
         if isinstance(host, str) and not _needs_no_dns(host):
             _audit("socket.connect", (connection, address))
-        return connect(connection, address)
+        return original(connection, address)
 
-    return vetted
+    return connect
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
     if event in _WATCHED:
-        if not is_exempt.get():
-            _vet(event, args)
+        if not is_own_call.get():
+            _check(event, args)
     elif event in _STARTS_A_PROCESS:
         global started_a_process
         started_a_process = True
@@ -76,11 +65,11 @@ def matches(patterns: list[str], host: str, port: object) -> bool:
     return False
 
 
-def _vet(event: str, args: tuple[Any, ...]) -> None:
+def _check(event: str, args: tuple[Any, ...]) -> None:
     is_lookup = event in _LOOKUPS
     address = (*args[:2], None)[:2] if is_lookup else args[1]
     host, port = address[:2] if isinstance(address, tuple) else (address, None)
-    if not isinstance(host, str | bytes) or _is_plumbing(sys._getframe(2)):
+    if not isinstance(host, str | bytes) or _is_internal(sys._getframe(2)):
         return
     host = host.decode(errors="replace") if isinstance(host, bytes) else host
     if is_lookup and _needs_no_dns(host) and host != "localhost":
@@ -117,7 +106,7 @@ def _needs_no_dns(host: str) -> bool:
         return False
 
 
-def _is_plumbing(caller: FrameType) -> bool:
+def _is_internal(caller: FrameType) -> bool:
     """Python connects to itself to wake an event loop, and to talk to its own child processes."""
     while caller.f_globals is globals() and caller.f_back:
         caller = caller.f_back
@@ -125,7 +114,7 @@ def _is_plumbing(caller: FrameType) -> bool:
 
 
 def _remember_addresses(host: str) -> None:
-    with exempt(), suppress(OSError):
+    with own_call(), suppress(OSError):
         for *_, address in socket.getaddrinfo(host, None):
             _names_of.setdefault(str(address[0]), set()).add(host)
 
@@ -134,7 +123,8 @@ def _refuse(host: str, port: object) -> NoReturn:
     running, frames = session.current(), users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
     hosts = None if matches(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
     if request := _request_in_flight(hosts):
-        running.refuse(request, frames)
+        gateway.note(request)
+        gateway.refuse(request, frames)
     address = f"{host}:{port}" if port else host
     hint = f'Mock the tool that does it, or let it through: allow_hosts: ["{address}"]'
     running.log.stop(NetworkAttempt(f"the agent tried to connect to {address}", hint=hint, frames=frames))
@@ -149,6 +139,12 @@ def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:
     return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named)
 
 
+def body_text(body: Any) -> str:
+    if isinstance(body, bytes | bytearray | memoryview):
+        return bytes(body).decode(errors="replace")
+    return body if type(body) is str else ""
+
+
 def _request_in_flight(hosts: set[str] | None) -> HttpRequest | None:
     """The HTTP clients are patched only for tests that have mocks, which is slow. Otherwise their frames tell."""
     for frame in _live_frames():
@@ -159,7 +155,10 @@ def _request_in_flight(hosts: set[str] | None) -> HttpRequest | None:
             )
             method = request.get_method() if hasattr(request, "get_method") else method
             if isinstance(method, str) and "://" in str(url) and (not hosts or urlsplit(str(url)).hostname in hosts):
-                return as_request(method, str(url))
+                body = (
+                    getattr(request, "_content", None) or getattr(request, "body", None) or getattr(request, "data", "")
+                )
+                return replace(as_request(method, str(url), getattr(request, "headers", ())), body=body_text(body))
     return None
 
 

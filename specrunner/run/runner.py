@@ -1,14 +1,14 @@
 """Runs tests to their results."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from specrunner import masking
+from specrunner.failures import ModelUnavailable, OwnFault
 from specrunner.harness.mutation import Mutation
-from specrunner.harness.session import Mode, RunOptions
+from specrunner.harness.options import Mode, RunOptions
 from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
 from specrunner.result import Finding, Result, outcome_of
@@ -20,10 +20,6 @@ from specrunner.worker.protocol import Job, Report
 T = TypeVar("T")
 # A simulated user's time runs out between turns. The turn under way may take this much longer.
 _GRACE_FOR_LAST_TURN = 60
-# An agent that builds its own model says so only through its provider's error.
-_ABOUT_A_MODEL = re.compile(
-    r"(?i)api[_ ]?key|needs a key|the model \S+ cannot be used|(module named '|pip install.*)langchain[_-]"
-)
 
 
 class ModelsUnusable(Exception):
@@ -35,13 +31,14 @@ class ModelsUnusable(Exception):
 
 @dataclass
 class Runner:
-    """`outlines` gains a description of each agent, by its name, when `describes_agents` is set."""
+    """The maker of jobs from tests, and of results from reports."""
 
     pool: Pool
     mode: Mode = "replay"
     keeps_transcripts: bool = False
     describes_agents: bool = False
     outlines: dict[str, Outline] = field(default_factory=dict)
+    """A description of each agent by its name, when `describes_agents` is set."""
     had_own_fault: bool = False
 
     def run(self, tests: list[Test]) -> Iterator[tuple[Test, Result]]:
@@ -100,13 +97,13 @@ class Runner:
         unusable = [
             self.result(test, report)
             for test, report in self.pool.run(list(samples.values()))
-            if any(_ABOUT_A_MODEL.search(finding.cause) for finding in report.findings)
+            if any(isinstance(finding, ModelUnavailable) for finding in report.findings)
         ]
         if unusable:
             raise ModelsUnusable(unusable)
 
     def result(self, test: Test, report: Report) -> Result:
-        self.had_own_fault |= report.is_our_fault
+        self.had_own_fault |= any(isinstance(finding, OwnFault) for finding in report.findings)
         if report.outline and test.case.agent:
             self.outlines[test.case.agent] = report.outline
         findings = _located(test, report.findings) if report.findings else ()

@@ -15,6 +15,8 @@ _MARGIN = 4096
 
 
 class Capture:
+    """The output of this process, and a note of what it is doing."""
+
     def __init__(self, scratch: str) -> None:
         self._path = os.path.join(scratch, str(os.getpid()))
         self._output = os.open(f"{self._path}.out", os.O_WRONLY | os.O_CREAT | os.O_APPEND)

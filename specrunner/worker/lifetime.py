@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 _DIE_WITH_PARENT, _ADOPT_ORPHANS = 1, 36
-_PATIENCE = 0.1
+_SECONDS_TO_END = 0.1
 
 
 def _prctl(option: int, value: int) -> None:
@@ -29,7 +29,7 @@ def adopt_orphans() -> bool:
     return False
 
 
-def stand_alone(parent: int | None) -> None:
+def detach(parent: int | None) -> None:
     """In a new worker: start a process group, out of the reach of Ctrl-C, and follow `parent` in death."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
@@ -66,7 +66,7 @@ def _kill_descendants(pid: int) -> None:
 def wait_for_children() -> None:
     """Wait for the processes that were killed, and kill any that a tool left running."""
     for _ in range(10):
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _SECONDS_TO_END
         try:
             while time.monotonic() < deadline:
                 if not os.waitpid(-1, os.WNOHANG)[0]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from specrunner.failures import Timeout
+from specrunner.harness.options import RunOptions
+from specrunner.harness.ordering import Key
 from specrunner.harness.probe import Probe
-from specrunner.harness.session import ReplayDetails, RunOptions
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict
@@ -12,7 +14,7 @@ from specrunner.transcript import Frame, Outline, Transcript, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One test to play, or a `probe` of its agent, or only a look at whether its real models can be built."""
+    """One test to run, or a `probe` of its agent, or only a look at whether its real models can be built."""
 
     plan: bytes
     options: RunOptions
@@ -23,7 +25,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Prepare:
-    """Import the agent, in the world of this job. Answered by a Report."""
+    """An order to import the agent, with the mocks of this job in place."""
 
     setup: Setup
     job: Job
@@ -31,14 +33,20 @@ class Prepare:
     watches_files: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class ReplayDetails:
+    """A replay in enough detail to write it down as a script."""
+
+    turns: tuple[Transcript, ...]
+    spoken: tuple[dict[str, Any], ...]
+    """The simulated user's turns, as they would be typed."""
+    answered: tuple[tuple[Key, int], ...]
+    """Each call to the agent's model, with the index of its recorded response."""
+
+
 @dataclass(slots=True)
 class Report:
-    """How a job, or an import, went.
-
-    `is_fresh` says that the process can take another job or, after an import, be forked. `libraries` and `files` are
-    what it has imported and read since its last report. `depends_on_test` is set by an import that used a mock, a
-    model or the network, and so holds for one test alone.
-    """
+    """How a job, or an import, went."""
 
     findings: tuple[Finding, ...] = ()
     score: float | None = None
@@ -51,13 +59,16 @@ class Report:
     recording: dict[str, Any] | None = None
     played: ReplayDetails | None = None
     is_fresh: bool = False
+    """Whether the process can take another job or, after an import, be forked."""
     depends_on_test: bool = False
+    """Whether an import used a mock, a model or the network."""
     started_a_process: bool = False
-    is_our_fault: bool = False
     libraries: list[str] = field(default_factory=list)
+    """Those imported since the last report."""
     files: list[str] = field(default_factory=list)
+    """The user's files that were read, if they are being watched."""
 
 
 def timeout_finding(seconds: float, doing: str, frames: tuple[Frame, ...] = ()) -> Finding:
     cause = f"the test ran past its timeout of {seconds:g} s {doing}".rstrip()
-    return Finding(cause, ("timeout",), hint="If it needs longer, raise timeout.", kind="error", frames=frames)
+    return Timeout(cause, ("timeout",), hint="If it needs longer, raise timeout.", kind="error", frames=frames)

@@ -1,91 +1,102 @@
 """One test, from its start to its report, inside a worker."""
 
-import functools
 import re
 import sys
 import traceback
-from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
-from specrunner.adapters.langchain.agent import Agent
-from specrunner.adapters.langchain.tools import mock_function
-from specrunner.failures import LoadFailure
+from specrunner.adapters.base import Mismatch
+from specrunner.adapters.loading import AgentLoader
+from specrunner.adapters.parts import tool_name
+from specrunner.failures import LoadFailure, ModelUnavailable
 from specrunner.harness import errors
+from specrunner.harness.model.live import ModelUnusable
 from specrunner.harness.session import Session
-from specrunner.harness.user_imports import CannotLoad
+from specrunner.harness.tools import code_swap
+from specrunner.harness.tools.functions import mock_function
+from specrunner.harness.user_imports import CannotLoad, resolve
+from specrunner.load.references import split_reference
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
 from specrunner.worker.conversation import Conversation
-from specrunner.worker.protocol import Report, timeout_finding
+from specrunner.worker.protocol import ReplayDetails, Report, timeout_finding
 from specrunner.worker.verdict import attach_evidence, report_on
 
 
-def play(agent: Agent, conversation: Conversation) -> Report:
+def run_test(loader: AgentLoader, conversation: Conversation) -> Report:
     session = conversation.session
-    ask = functools.partial(_ask, session)
+    under_test = loader.agent and loader.agent.tool_under_test
     at: KeyPath = ()
     try:
-        with ExitStack() as stack:
+        with session.cleanup:
             for key, reference in session.plan.mocked_functions.items():
                 at = ("tool_mocks", key, KEY)
-                mock_function(key, reference, session, stack)
+                _mock(key, reference, loader, session)
             at = ()
-            agent.open(session, lambda driver: conversation.play(driver, ask))
+            # A mock that is shared with other tests must not answer for the tool under test.
+            if under_test:
+                session.tool_mocks.key_of_tool.pop(under_test.name, None)
+            loader.open(session.plan, session.options.name, conversation.play)
+    except Mismatch as mismatch:
+        session.log.note_stop(mismatch.finding, mismatch.finding.kind)
     except BaseException as error:
         if not session.log.is_stopped:
             conversation.crash = conversation.crash or load_failure(error, session, at)
-    report = report_on(conversation, ask)
-    report.played = session.played(conversation.turns)
+    report = report_on(conversation)
+    if session.options.is_being_frozen:
+        spoken = conversation.user.typed_turns if conversation.user else ()
+        answered = session.replays["agent"].answered if session.plan.live else ()
+        report.played = ReplayDetails(tuple(conversation.turns), tuple(spoken), tuple(sorted(answered)))
     if session.recorder and all(finding.kind != "error" for finding in report.findings):
         report.recording = session.recorder.as_recording(session.options.name, passed=not report.findings)
     return report
 
 
-def _ask(session: Session, *question: Any) -> dict[str, Any]:
-    from specrunner.adapters.langchain.real_models import ask
+def _mock(key: str, reference: str, loader: AgentLoader, session: Session) -> None:
+    code_swap.under_every_name(reference)
+    target, under_test = resolve(reference), loader.agent and loader.agent.tool_under_test
+    if name := tool_name(target, loader.adapters.loaded.values()):
+        session.tool_mocks.key_of_tool[name] = key
+        return
+    session.log.known_tools[split_reference(reference).name.rpartition(".")[2]] = None
+    if not (under_test and code_swap.innermost(target) in map(code_swap.innermost, under_test.functions)):
+        mock_function(key, target, session)
 
-    return ask(session, *question)
 
-
-def load_failure(error: BaseException, session: Session, at: KeyPath = ()) -> Finding:
+def load_failure(error: BaseException, session: Session, at: KeyPath = (), of_a_model: bool = False) -> Finding:
+    kind = ModelUnavailable if of_a_model else LoadFailure
     what = "this mock" if at else "the tool" if session.plan.tool else "the agent"
     at = at or ("tool" if session.plan.tool else "agent",)
     if isinstance(error, CannotLoad):
-        return LoadFailure(f"{what} does not load: {error.cause}", at, hint=error.hint, kind="error")
+        return kind(f"{what} does not load: {error.cause}", at, hint=error.hint, kind="error")
     raised, hint = errors.describe(error), ""
     if isinstance(error, ModuleNotFoundError):
         hint = "Install specrunner where the agent's own packages are installed, or add a folder to pythonpath."
     elif variable := re.search(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b", raised.message):
         hint = f"If it needs the variable {variable[0]}, set it: env: {{{variable[0]}: ...}}"
-    return LoadFailure(
-        f"{what} does not load: {raised}", at, hint=hint, kind="error", frames=raised.frames, raised=raised
-    )
+    return kind(f"{what} does not load: {raised}", at, hint=hint, kind="error", frames=raised.frames, raised=raised)
 
 
-def unusable_models(agent: Agent, session: Session) -> Report:
+def check_models(loader: AgentLoader, session: Session) -> Report:
     """What would keep this test's real models from being called."""
-    from specrunner.adapters.langchain.real_models import missing_key, with_real_keys
-
     plan, findings = session.plan, []
     needed = {"agent": plan.live, "user": plan.user, "judge": plan.checks("judge")}
+    own = [require_key for _, require_key in loader.agent.parts.models] if loader.agent else []
     for role in filter(needed.get, needed):
         named = getattr(plan.models, role, None)
-        at = ("models", role) if named else ("agent",)
         try:
-            own = agent.built.anatomy.models if agent.built else []
-            if variable := next(filter(None, map(missing_key, [with_real_keys(named)] if named else own)), None):
-                findings.append(Finding(f"the {role}'s model needs a key: set {variable}", at, kind="error"))
-        except CannotLoad as error:
-            findings.append(Finding(error.cause, at, kind="error"))
+            for check in [partial(loader.adapters.default.check_model, named)] if named else own:
+                check()
+        except ModelUnusable as error:
+            findings.append(ModelUnavailable(error.cause, ("models", role) if named else ("agent",), kind="error"))
     return Report(tuple(findings))
 
 
-def out_of_time(conversation: Conversation, doing: str, interrupted: Any) -> Report:
+def report_timeout(conversation: Conversation, doing: str, interrupted: Any) -> Report:
     """What is known of a test that is still running. `interrupted` is where the main thread stands."""
-    stacks = [
-        reversed(list(traceback.walk_stack(top))) for top in (*sys._current_frames().values(), interrupted) if top
-    ]
-    frames = max(map(errors.users_frames, stacks), key=len)
+    tops = filter(None, (*sys._current_frames().values(), interrupted))
+    frames = max((errors.users_frames(reversed(list(traceback.walk_stack(top)))) for top in tops), key=len)
     conversation.end_turn()
     report = Report((timeout_finding(conversation.session.options.timeout, doing, frames),))
     attach_evidence(report, conversation, conversation.whole())

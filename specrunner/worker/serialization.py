@@ -13,6 +13,8 @@ _KNOWN_THERE = ("builtins", "specrunner", "copyreg", "collections", "fractions")
 
 
 class _Packer(pickle.Pickler):
+    """A pickler that turns the agent's own objects into text."""
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type) or type(value).__module__.partition(".")[0] in _KNOWN_THERE:
             return NotImplemented

@@ -14,27 +14,30 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
-from typing import Any
+from typing import Any, NoReturn
 
-from specrunner import masking
-from specrunner.adapters.langchain import messages, setup
-from specrunner.adapters.langchain.agent import Agent
-from specrunner.adapters.langchain.tool_driver import outline_of
+from specrunner import masking, patches
+from specrunner.adapters.loading import AgentLoader
+from specrunner.adapters.registry import Adapters
+from specrunner.failures import OwnFault
 from specrunner.harness import session
+from specrunner.harness.model.live import ModelUnusable
 from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_file, is_users_module
 from specrunner.intercept import environment, sockets
-from specrunner.result import Finding
-from specrunner.worker import run_test
 from specrunner.worker.capture import Capture
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.isolation.snapshot import Snapshot
-from specrunner.worker.lifetime import stand_alone
+from specrunner.worker.lifetime import detach
 from specrunner.worker.protocol import Job, Prepare, Report
+from specrunner.worker.run_probe import run_probe
+from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
 from specrunner.worker.serialization import pack
 
 
 class Worker:
+    """This process, as it answers the commands of the main process."""
+
     def __init__(self, connection: Connection, scratch: str, capture: Capture) -> None:
         self._connection, self._scratch, self._capture = connection, scratch, capture
         self._conversation: Conversation | None = None
@@ -43,16 +46,27 @@ class Worker:
         self._dying: list[int] = []
         self._secrets_shared = 0
 
-    def serve(self) -> None:
+    def serve(self, targets: tuple[str, ...]) -> None:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._report_timeout)
-            os.register_at_fork(after_in_child=self._hang_up)
-        while True:
-            command, argument = self._connection.recv()
-            getattr(self, f"_on_{command}")(argument)
+            os.register_at_fork(after_in_child=self._close_connection)
+        try:
+            patches.install("threads")
+            self._adapters = Adapters(self._give_up)
+            self._adapters.load_likely(targets)
+            self._connection.send(None)
+            while True:
+                command, argument = self._connection.recv()
+                getattr(self, f"_on_{command}")(argument)
+        except patches.PatchFailed as error:
+            self._give_up(error)
 
-    def _hang_up(self) -> None:
-        """A forked process must not hold its parent's line open, or speak on it."""
+    def _give_up(self, error: patches.PatchFailed) -> NoReturn:
+        self._connection.send(error)
+        os._exit(1)
+
+    def _close_connection(self) -> None:
+        """A forked process must not hold its parent's connection open, or write to it."""
         self._connection.close()
 
     def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
@@ -68,7 +82,7 @@ class Worker:
                 os.close(handle)
                 self._connection.send(None)
                 return
-            self._take_snapshot()
+            self._snapshot = Snapshot(self._roots)
         gc.freeze()
         parent, pid = os.getpid(), os.fork()
         sockets.started_a_process = False
@@ -76,7 +90,7 @@ class Worker:
             os.close(handle)
             self._connection.send(pid)
         else:
-            stand_alone(parent)
+            detach(parent)
             self._dying = []
             self._connection, self._capture = Connection(handle), Capture(self._scratch)
 
@@ -84,21 +98,24 @@ class Worker:
         self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
     def _on_prepare(self, order: Prepare) -> None:
-        self._traces = order.traces
         modules, handles, seed = set(sys.modules), _open_handles(), random.getstate()
-        running = self._begin(order.job)
-        report = Report()
+        running, report = self._begin(order.job).session, Report()
         try:
             self._import_agent(order)
+        except patches.PatchFailed:
+            raise
         except BaseException as error:
             if not running.log.is_stopped:
-                running.log.note(run_test.load_failure(error, running), "error")
+                of_a_model = order.job.only_checks_models and (
+                    isinstance(error, ModelUnusable) or self._adapters.default.is_about_a_model(error)
+                )
+                running.log.note(load_failure(error, running, of_a_model=of_a_model), "error")
         report.findings, report.depends_on_test = tuple(running.log.faults), running.depends_on_test
         self._session_of_import = running if running.depends_on_test else None
         # Python seeds again after a fork, which would undo a seed that the agent set.
         self._seed = None if random.getstate() == seed else random.getstate()
         if not report.findings:
-            self._take_snapshot()
+            self._snapshot = Snapshot(self._roots)
             report.is_fresh = _is_self_contained(handles) and not running.depends_on_test
         self._conversation = None
         self._send(report, [name for name in sys.modules if name not in modules])
@@ -111,18 +128,19 @@ class Worker:
         project = find_project(order.setup)
         environment.prepare(order.setup, project, order.traces)
         self._share_secrets()
-        setup.set_tracing(order.traces)
+        self._adapters.set_tracing(order.traces)
+        if not order.setup.live:
+            patches.install("offline")
         if order.setup.watches_http:
-            from specrunner.intercept import http_clients
-
-            http_clients.install()
-        sockets.install()
+            patches.install("http")
+        patches.install("process")
         project.enter(order.setup.pythonpath)
-        self._agent = Agent(order.setup, project)
-        # LangChain works out each tool's schema on first use. Done here, no fork has to do it again.
-        for tool in self._agent.built.anatomy.tools.values() if self._agent.built else ():
+        self._loader = AgentLoader(order.setup, project, self._adapters)
+        self._roots = [agent.subject] if (agent := self._loader.agent) else []
+        # A framework may work out each tool's schema on first use. Done here, no fork has to do it again.
+        for tool in agent.parts.tools.values() if agent else ():
             with suppress(Exception):
-                outline_of(tool)
+                tool.describe()
 
     def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(args[0], str | os.PathLike):
@@ -134,16 +152,14 @@ class Worker:
             ):
                 self._files[path] = self._files.get(path, True) and not args[2] & (os.O_WRONLY | os.O_RDWR)
 
-    def _take_snapshot(self) -> None:
-        self._snapshot = Snapshot([self._agent.built.subject] if self._agent.built else [])
-
-    def _begin(self, job: Job) -> session.Session:
+    def _begin(self, job: Job) -> Conversation:
         running, self._session_of_import = self._session_of_import, None
         if running is None:
-            session.begin(running := session.Session(pickle.loads(job.plan), job.options, self._capture.announce))
+            running = session.Session(pickle.loads(job.plan), job.options, self._adapters, self._capture.announce)
+            session.begin(running)
         running.log.start_clock()
         self._conversation = Conversation(running)
-        return running
+        return self._conversation
 
     def _on_run(self, jobs: list[Job]) -> None:
         if not gc.isenabled():
@@ -161,39 +177,32 @@ class Worker:
                 report = contextvars.copy_context().run(self._run, job)
             except Exception:
                 cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
-                report = Report((Finding(cause, kind="error"),), is_our_fault=True)
+                report = Report((OwnFault(cause, kind="error"),))
             report.seconds = time.perf_counter() - started
             self._conversation = None
             session.begin(None)
-            messages.forget()
             imported = self._snapshot.new_modules()
-            is_used_up = is_single_use or sockets.started_a_process or report.is_our_fault
-            report.is_fresh = not is_used_up and self._snapshot.still_holds()
+            is_faulty = any(isinstance(each, OwnFault) for each in report.findings)
+            is_used_up = is_single_use or sockets.started_a_process or is_faulty
+            report.is_fresh = not is_used_up and self._snapshot.is_unchanged()
             self._send(report, imported)
             if not report.is_fresh:
                 return
 
     def _run(self, job: Job) -> Report:
-        running = self._begin(job)
+        conversation, loader = self._begin(job), self._loader
         if job.only_checks_models:
-            return run_test.unusable_models(self._agent, running)
-        assert self._conversation
+            return check_models(loader, conversation.session)
         if job.probe:
-            from specrunner.worker.run_probe import play_probe
-
-            return play_probe(self._agent, self._conversation, job.probe)
-        report = run_test.play(self._agent, self._conversation)
-        if job.outlines and (built := self._agent.built or self._agent.last_built):
-            from specrunner.adapters.langchain.outline import outline
-
-            report.outline = outline(built)
-        if self._traces:
-            setup.flush_traces()
+            return run_probe(loader, conversation, job.probe)
+        report = run_test(loader, conversation)
+        report.outline = loader.agent.outline() if job.outlines and loader.agent else None
+        self._adapters.flush_traces()
         return report
 
     def _report_timeout(self, number: int, frame: Any) -> None:
         if self._conversation:
-            self._send(run_test.out_of_time(self._conversation, self._capture.doing(), frame), [])
+            self._send(report_timeout(self._conversation, self._capture.doing(), frame), [])
 
     def _send(self, report: Report, imported: list[str]) -> None:
         report.output, report.started_a_process = self._capture.take_output(), sockets.started_a_process

@@ -1,72 +1,82 @@
 """Holds a finished conversation to a test's checks, and to the rules against a silent pass."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
+from specrunner.checks.python import guarded
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.roles import judge
-from specrunner.harness.roles.user import Ask
 from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.matchers.operators import TextOperators
-from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding, Metrics
+from specrunner.signals import Signal
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
-from specrunner.tree import KEY, KeyPath
+from specrunner.tree import KeyPath
 from specrunner.worker.conversation import Conversation
+from specrunner.worker.pauses import left_paused
 from specrunner.worker.protocol import Report
 
-Placed = tuple[KeyPath, str, Any, Transcript]
+
+class _Placed(NamedTuple):
+    """A check, with its place in the spec and what it looks at."""
+
+    at: KeyPath
+    name: str
+    expected: Any
+    seen: Transcript
+    observed: frozenset[Signal]
 
 
-def report_on(conversation: Conversation, ask: Ask) -> Report:
+def report_on(conversation: Conversation) -> Report:
     session, log = conversation.session, conversation.session.log
-    known = tuple(log.known_tools)
     schemas = {name: tool.parameters for name, tool in log.offered.items()}
-    whole = replace(conversation.whole(), known_tools=known, tool_schemas=schemas)
-    findings: list[Finding] = []
+    whole = replace(conversation.whole(), known_tools=tuple(log.known_tools), tool_schemas=schemas)
     verdicts: list[Verdict] = []
-    units = met = 0
-    for at, name, expected, seen in () if conversation.crash else _checks(conversation, whole):
+    outcomes: list[tuple[Any, list[Finding]]] = []
+    for at, name, expected, seen, observed in () if conversation.crash else _checks(conversation, whole):
         if name == "judge":
-            seen = replace(seen, verdicts=_judged(expected, seen, conversation, ask))
+            seen = replace(seen, verdicts=_judged(expected, seen, conversation))
             verdicts += seen.verdicts
-        missed = [each.under(*at, name, lead=f"{name}: ") for each in _evaluate(name, expected, seen)]
-        weight = _weight(expected) if missed or session.options.keeps_transcript else 1
-        is_partly_met = all("contains" in finding.at for finding in missed)
-        units, met = units + weight, met + max(weight - len(missed), 0) * is_partly_met
-        findings += missed
+        found = _evaluate(name, expected, seen, observed)
+        outcomes.append((expected, [each.under(*at, name, lead=f"{name}: ") for each in found]))
     if not conversation.is_cut_short:
-        for finding in (*_left_paused(conversation), *session.tool_mocks.unused(), *session.http_mocks.unused()):
+        for finding in left_paused(session.plan, conversation.turns, conversation.threads):
             log.note(finding)
-        session.script.finish()
-        for replay in session.replays.values():
-            replay.finish()
-    if log.is_stopped:
-        findings = [replace(each, kind="aftermath") for each in findings]
-    misnamed = [] if log.is_stopped and not known else session.tool_mocks.misnamed(session.plan.tool is not None)
+        session.note_unused()
+    findings = [replace(each, kind="aftermath") if log.is_stopped else each for _, found in outcomes for each in found]
+    is_tool_test = session.plan.tool is not None
+    misnamed = [] if log.is_stopped and not log.known_tools else session.tool_mocks.misnamed(is_tool_test)
     faults = [*misnamed, *filter(None, [conversation.crash]), *log.faults]
-    report = Report(
-        (*faults, *findings), met / (units + bool(faults)) if units else float(not faults), verdicts=tuple(verdicts)
-    )
+    score = _score(outcomes, bool(faults)) if faults or findings else 1.0
+    report = Report((*faults, *findings), score, verdicts=tuple(verdicts))
     attach_evidence(report, conversation, whole)
     return report
 
 
+def _score(outcomes: list[tuple[Any, list[Finding]]], has_faults: bool) -> float:
+    """The share of checks met. All faults together count as one more check that is not."""
+    total, met = 1 if has_faults else 0, 0
+    for expected, found in outcomes:
+        total += (weight := _weight(expected))
+        if all("contains" in finding.at for finding in found):
+            met += max(weight - len(found), 0)
+    return met / total
+
+
 def attach_evidence(report: Report, conversation: Conversation, whole: Transcript) -> None:
-    session = conversation.session
+    session, is_real = conversation.session, conversation.session.plan.needs_real_model
     if report.findings or session.options.keeps_transcript:
-        report.transcript = whole.compacted()
-    if report.transcript or session.plan.needs_real_model:
+        report.transcript = conversation.with_memory(whole).compacted()
+    if report.transcript or is_real:
         calls = whole.tool_calls
-        is_real = session.plan.needs_real_model
         report.metrics = Metrics(
             whole.turns,
             len(whole.model_calls),
@@ -79,35 +89,39 @@ def attach_evidence(report: Report, conversation: Conversation, whole: Transcrip
         )
 
 
-def _checks(conversation: Conversation, whole: Transcript) -> Iterator[Placed]:
+def _checks(conversation: Conversation, whole: Transcript) -> Iterator[_Placed]:
     plan = conversation.session.plan
     for index, (turn, seen) in enumerate(zip(plan.turns or (), conversation.turns, strict=False)):
         for name, expected in (turn.expect or {}).items():
             knowing = replace(seen, known_tools=whole.known_tools, tool_schemas=whole.tool_schemas)
-            yield ("turns", index, "expect"), name, expected, knowing
-    for name, expected in (plan.expect or {}).items():
-        yield ("expect",), name, expected, whole
+            yield _Placed(("turns", index, "expect"), name, expected, knowing, conversation.observed[index])
+    of_whole: list[tuple[KeyPath, str, Any]] = [(("expect",), *each) for each in (plan.expect or {}).items()]
     for index, expect in enumerate(plan.inherited):
-        for name, expected in expect.items():
-            if applies(name, plan.tool is not None, plan.user is not None):
-                yield (INHERITED, index), name, expected, whole
+        names = (name for name in expect if applies(name, plan.tool is not None, plan.user is not None))
+        of_whole += [((INHERITED, index), name, expect[name]) for name in names]
     if plan.user and not plan.checks("ended") and not conversation.is_cut_short:
-        yield ("user",), "ended", GOOD_ENDINGS, whole
+        of_whole.append((("user",), "ended", GOOD_ENDINGS))
+    if any(CHECKS[name].reads_memory for _, name, _ in of_whole):
+        whole = conversation.with_memory(whole)
+    observed = conversation.observed_of_whole()
+    yield from (_Placed(*each, whole, observed) for each in of_whole)
 
 
-def _evaluate(name: str, expected: Any, seen: Transcript) -> Iterator[Finding]:
+def _evaluate(name: str, expected: Any, seen: Transcript, observed: frozenset[Signal]) -> Iterable[Finding]:
+    if unseen := [each for each in CHECKS[name].needs_for(expected) if each not in observed]:
+        return [unseen[0].not_observed()]
     if name == "python":
         try:
-            expected = list(map(resolve, expected))
+            expected, seen = list(map(resolve, expected)), guarded(seen, observed)
         except BaseException as error:
             hint = error.hint if isinstance(error, CannotLoad) else ""
-            return iter([Finding(f"the function does not load: {error}", hint=hint, kind="error")])
+            return [Finding(f"the function does not load: {error}", hint=hint, kind="error")]
     return CHECKS[name].evaluate(expected, seen)
 
 
-def _judged(expected: Any, seen: Transcript, conversation: Conversation, ask: Ask) -> tuple[Verdict, ...]:
+def _judged(expected: Any, seen: Transcript, conversation: Conversation) -> tuple[Verdict, ...]:
     try:
-        return () if conversation.is_cut_short else judge.verdicts(expected, seen, ask)
+        return () if conversation.is_cut_short else judge.verdicts(expected, seen, conversation.session)
     except StopTest:
         return ()
 
@@ -121,23 +135,3 @@ def _weight(expected: Any) -> int:
         return own + sum(further(part) for part in parts if part)
 
     return 1 + further(expected)
-
-
-def _left_paused(conversation: Conversation) -> Iterator[Finding]:
-    plan, threads = conversation.session.plan, conversation.threads
-    for index, seen in enumerate(conversation.turns):
-        if not seen.pauses:
-            continue
-        fixed = plan.fixed_turns()
-        following = next((later for later in range(index + 1, len(threads)) if threads[later] == threads[index]), None)
-        is_resumed = following is not None and (following >= len(fixed) or fixed[following].input is None)
-        expects = [turn.expect for turn in fixed[index : index + 1]]
-        expects += [plan.expect, *plan.inherited] if index == len(threads) - 1 else []
-        if not is_resumed and not any("interrupt" in (expect or ()) for expect in expects):
-            yield Finding(
-                "the graph was left paused, waiting for a person",
-                ("user", KEY) if index >= len(fixed) else ("turns", index) if plan.turns else ("input", KEY),
-                "a finished run",
-                listed(shorten(f"paused {pause}", 400) for pause in seen.pauses),
-                "Check the pause with interrupt, or answer it in a turn with resume.",
-            )

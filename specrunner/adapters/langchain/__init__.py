@@ -1,1 +1,1 @@
-"""The only code that imports LangChain or LangGraph."""
+"""The adapter for LangChain and LangGraph, and the only code that imports them."""

@@ -9,8 +9,10 @@ from langchain_core.messages import (
     SystemMessage,
     ToolMessage,
     convert_to_messages,
+    message_chunk_to_message,
 )
 
+from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
 from specrunner.spec.test import InputMessage
@@ -26,13 +28,6 @@ _NOT_SAID = (
     "reasoning_content",
     "redacted_thinking",
 )
-
-# A long conversation sends the same objects again on every call.
-_converted: dict[int, tuple[BaseMessage, Any, Any, Message]] = {}
-
-
-def forget() -> None:
-    _converted.clear()
 
 
 def text_of(content: Any) -> str:
@@ -50,28 +45,31 @@ def _block_text(block: Any) -> str:
     return to_text(block)
 
 
+def to_messages(messages: list[BaseMessage]) -> tuple[Message, ...]:
+    """A long conversation sends the same objects again on every call, so each is converted once."""
+    converted, made = hooks.cache(), []
+    for message in messages:
+        content, calls = message.__dict__["content"], message.__dict__.get("tool_calls")
+        known = converted.get(id(message))
+        if not (known and known[1] is content and known[2] == calls and isinstance(content, str)):
+            calls = calls and [dict(call, args=to_data(call["args"])) for call in calls]
+            known = converted[id(message)] = message, content, calls, to_message(message)
+        made.append(known[3])
+    return tuple(made)
+
+
 def to_message(message: BaseMessage) -> Message:
     fields = message.__dict__
     content, calls = fields["content"], fields.get("tool_calls")
-    known = _converted.get(id(message))
-    if known and known[1] is content and known[2] == calls and isinstance(content, str):
-        return known[3]
     asked = [*(calls or ()), *(fields.get("invalid_tool_calls") or ())]
     kind = fields.get("role") or message.type.removesuffix("MessageChunk").lower()
-    made = Message(
+    return Message(
         _ROLES.get(kind, kind),
         text_of(content),
         message.name,
         tuple(ToolCall(call.get("name") or "", to_data(call.get("args")), call.get("id") or "") for call in asked),
         fields.get("status") if kind == "tool" else None,
     )
-    _converted[id(message)] = (
-        message,
-        content,
-        calls and [dict(call, args=to_data(call["args"])) for call in calls],
-        made,
-    )
-    return made
 
 
 def as_messages(value: Any) -> list[BaseMessage]:
@@ -79,7 +77,8 @@ def as_messages(value: Any) -> list[BaseMessage]:
     found = []
     for item in value if isinstance(value, list | tuple) else [] if value is None else [value]:
         try:
-            found += [item] if isinstance(item, BaseMessage) else convert_to_messages([item])
+            item = (item.role, item.content) if isinstance(item, Message) else item
+            found += [message_chunk_to_message(item)] if isinstance(item, BaseMessage) else convert_to_messages([item])
         except (ValueError, NotImplementedError, KeyError):
             found.append(AIMessage(to_text(item)))
     return found

@@ -69,14 +69,3 @@ def _as_langchain_raises(error: Exception, module: str, handler: str, *args: Any
             raise
     except Exception as raised:
         return raised
-
-
-def status_of(error: BaseException | None) -> int | None:
-    while error is not None:
-        response = getattr(error, "response", None)
-        from_aws = isinstance(response, dict) and response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-        for status in (getattr(error, "status_code", None), getattr(error, "code", None), from_aws):
-            if type(status) is int and 400 <= status <= 599:
-                return status
-        error = error.__cause__
-    return None

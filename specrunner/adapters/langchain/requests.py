@@ -5,15 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from langchain_core.messages import BaseMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
-from specrunner.adapters.langchain.messages import to_message
-from specrunner.harness import ordering
-from specrunner.harness.model.exchange import Request
-from specrunner.harness.session import Session
-from specrunner.transcript import ModelCall, ToolOutline
+from specrunner.transcript import ToolOutline
 
 
 def model_name(model: Any) -> str:
@@ -21,23 +16,6 @@ def model_name(model: Any) -> str:
     return next(
         (name.removeprefix("models/") for name in names if isinstance(name, str) and name), type(model).__name__
     )
-
-
-def read_request(model: Any, messages: list[BaseMessage], options: dict[str, Any], running: Session) -> Request:
-    lane, own = ordering.current(), model.__dict__
-    options = (
-        {"format": own.get("format"), "response_mime_type": own.get("response_mime_type")}
-        | (own.get("model_kwargs") or {})
-        | options
-    )
-    tools = {tool.name: tool for tool in offered_tools(options)}
-    swapped = running.plan.live and running.plan.models and running.plan.models.agent
-    name = swapped.model.split(":", 1)[-1] if swapped else options.get("model") or model_name(model)
-    call = ModelCall(
-        name, tuple(map(to_message, messages)), tuple(tools), lane.nodes, lane.agent, start=running.log.now()
-    )
-    schema_tools = tuple(name for name in tools if name not in running.real_tools)
-    return Request(call, lane.tick(), tools, _forced(options), _json_schema(options), schema_tools)
 
 
 def offered_tools(options: dict[str, Any]) -> Iterator[ToolOutline]:
@@ -70,7 +48,7 @@ def _from_gemini(schema: Any) -> Any:
     return made
 
 
-def _forced(options: dict[str, Any]) -> str | None:
+def forced_tool(options: dict[str, Any]) -> str | None:
     choice = options.get("tool_choice") or options.get("function_call")
     if isinstance(choice, dict):
         named = choice.get("function") or choice.get("tool") or choice
@@ -82,7 +60,7 @@ def _forced(options: dict[str, Any]) -> str | None:
     return "any" if choice in (True, "required", "any") else str(choice)
 
 
-def _json_schema(options: dict[str, Any]) -> dict[str, Any] | None:
+def json_schema(options: dict[str, Any]) -> dict[str, Any] | None:
     config = options.get("output_config") or {}
     asked = options.get("response_format") or config.get("format") or config.get("textFormat") or options.get("format")
     asked = asked or options.get("output_format") or (options.get("text") or {}).get("format")

@@ -10,16 +10,15 @@ Edge = tuple[str, str]
 _TO_NODE = ("branch:to:", "join:")
 
 
+def with_subgraphs(graph: Any) -> list[tuple[str, Any]]:
+    """Each graph, with what the names of its nodes start with."""
+    return [("", graph), *((f"{name.replace('|', '/')}/", each) for name, each in graph.get_subgraphs(recurse=True))]
+
+
 def declared(graph: Any) -> list[Edge]:
     """Read from the builders. LangGraph's own drawing makes up edges where a route does not name its targets."""
-    inner = ((f"{name.replace('|', '/')}/", each) for name, each in graph.get_subgraphs(recurse=True))
-    edges = {
-        (prefix + source, prefix + target)
-        for prefix, each in (("", graph), *inner)
-        if hasattr(each, "builder")
-        for source, target in _declared_by(each.builder)
-    }
-    return sorted(edges)
+    builders = ((prefix, each.builder) for prefix, each in with_subgraphs(graph) if hasattr(each, "builder"))
+    return sorted({(prefix + a, prefix + b) for prefix, builder in builders for a, b in _declared_by(builder)})
 
 
 def _declared_by(builder: Any) -> Iterator[Edge]:
@@ -32,11 +31,10 @@ def _declared_by(builder: Any) -> Iterator[Edge]:
     return (edge for edge in fixed | chosen if edge[1] != END or edge[0] not in going_on)
 
 
-def taken(task: Any, nodes: tuple[str, ...]) -> list[Edge]:
-    """Where a finished task sent the graph next. `nodes` leads from the outermost graph to the task's own node."""
-    targets = [
+def next_nodes(task: Any) -> list[str]:
+    """Where a finished task sent the graph."""
+    return [
         value.node if isinstance(value, Send) else channel.rpartition(":")[2]
         for channel, value in task.writes
         if isinstance(value, Send) or channel.startswith(_TO_NODE)
-    ]
-    return [("/".join(nodes), "/".join((*nodes[:-1], target))) for target in targets or [END]]
+    ] or [END]

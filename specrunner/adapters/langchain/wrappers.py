@@ -8,21 +8,21 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel, SimpleChatModel
 from langchain_core.runnables import Runnable
 
-from specrunner.adapters.langchain.anatomy import named_by, names_in
 from specrunner.adapters.langchain.replies import family_of
+from specrunner.adapters.parts import named_by, names_in
 from specrunner.harness.user_code import is_users_file
 
-SEAM = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
+_PATCHED = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
 
 
 def is_wrapper(model: Any, method: Any) -> bool:
-    """Whether this method of the model hands the call on to another seam."""
+    """Whether this method of the model hands the call on to another patched method."""
     cls: type = type(model)
     own = _own_code(cls, method)
     if family_of(cls):
         return bool(own)
     names, named = _used_by(own)
-    if names & SEAM or any(map(_leads_to_a_model, named)):
+    if names & _PATCHED or any(map(_leads_to_a_model, named)):
         return True
     held = _held_by(model)
     if any(map(_leads_to_a_model, held)):

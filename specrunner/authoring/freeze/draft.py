@@ -6,13 +6,13 @@ from specrunner.authoring.checks import exact_checks, without_empty
 from specrunner.authoring.freeze.original import Original, masked_literal
 from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of
 from specrunner.harness.recording.normalizer import Normalizer
-from specrunner.harness.session import ReplayDetails
 from specrunner.load.test import Test
 from specrunner.load.yaml_writer import spec_text
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.result import Finding
 from specrunner.spec.recording import Recording
+from specrunner.worker.protocol import ReplayDetails
 
 
 class Draft:

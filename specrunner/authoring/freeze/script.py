@@ -11,11 +11,11 @@ from specrunner.harness.model.when import when_for
 from specrunner.harness.ordering import are_parallel
 from specrunner.harness.recording.http import pattern_of
 from specrunner.harness.recording.normalizer import Normalizer, hide_keys
-from specrunner.harness.session import ReplayDetails
 from specrunner.masking import MASK
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.spec.recording import Recording
+from specrunner.worker.protocol import ReplayDetails
 
 _ANSWER = ("status", "headers", "text", "base64", "error")
 

@@ -9,8 +9,8 @@ from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.samples import sample
 from specrunner.harness.model.script import Script
+from specrunner.harness.ordering import Key
 from specrunner.harness.probe import Probe
-from specrunner.harness.session import Session
 from specrunner.harness.tools.mocks import ToolMocks
 from specrunner.phrasing import as_json, listed
 from specrunner.result import Finding
@@ -23,19 +23,20 @@ _ENDS_THE_WORK = re.compile(r"(?i)done|finish|final|complete|respon|answer|submi
 
 
 class MadeUpScript(Script):
-    """`offered` gains each tool that a request offers, other than as the wrapping of structured output."""
+    """A script that makes up a reply to fit each request."""
 
-    def __init__(self, running: Session, probe: Probe, is_mocked: Callable[[str], bool]) -> None:
-        super().__init__(running.plan, running.log)
+    def __init__(self, plan: Plan, log: EventLog, probe: Probe, is_mocked: Callable[[str], bool]) -> None:
+        super().__init__(plan, log)
         self._is_mocked = is_mocked
         self.offered: dict[str, ToolOutline] = {}
-        self._running, self._probe, self._wanted = running, probe, probe.tool
+        """Each tool that a request has offered, other than to carry structured output."""
+        self._probe, self._wanted = probe, probe.tool
         self._numbers = itertools.count(1)
 
     def answer(self, request: Request) -> Reply:
-        number, probe, running = next(self._numbers), self._probe, self._running
+        number, probe = next(self._numbers), self._probe
         if number > _MOST_CALLS:
-            running.log.stop(Finding(f"the agent was still calling its model after {_MOST_CALLS} made-up replies"))
+            self._log.stop(Finding(f"the agent was still calling its model after {_MOST_CALLS} made-up replies"))
         outputs = [name for name in request.tools if self._is_output(name, request)]
         self.offered |= {name: tool for name, tool in request.tools.items() if name not in outputs}
         # An agent that keeps asking may be waiting for another option, such as a supervisor's FINISH.
@@ -49,7 +50,7 @@ class MadeUpScript(Script):
 
     def _is_output(self, name: str, request: Request) -> bool:
         is_only_way = request.forced == name or bool(request.forced and len(request.tools) == 1)
-        return name in self._running.output_tools or (is_only_way and name in request.schema_tools)
+        return name in request.output_tools or (is_only_way and name in request.schema_tools)
 
     def _tool_to_call(self, request: Request, outputs: list[str]) -> str | None:
         if request.forced in request.tools:
@@ -62,9 +63,7 @@ class MadeUpScript(Script):
             return next(iter(outputs), None)
         safest_first = [*filter(_ENDS_THE_WORK.search, request.tools), *filter(self._is_mocked, request.tools)]
         if not safest_first:
-            self._running.log.stop(
-                Finding(f"the model must call one of {listed(request.tools)}, and none can be mocked")
-            )
+            self._log.stop(Finding(f"the model must call one of {listed(request.tools)}, and none can be mocked"))
         return safest_first[0]
 
     def end_turn(self) -> None:
@@ -75,21 +74,23 @@ class MadeUpScript(Script):
 
 
 class _EveryName(dict[str, str]):
+    """A mapping in which a missing name stands for itself."""
+
     def get(self, key: str, default: Any = None) -> Any:
         return super().get(key, key)
 
 
 class EveryToolMocked(ToolMocks):
-    """Also covers tools that nobody could have named, such as one that a node builds and calls."""
+    """Mocks that also cover tools that nobody could have named, such as one that a node builds and calls."""
 
     def __init__(self, plan: Plan, log: EventLog, probe: Probe) -> None:
         super().__init__(plan, log)
         self.key_of_tool = _EveryName(self.key_of_tool)
         self._named, self._probe = frozenset(plan.tool_mocks), probe
 
-    def answer(self, key: str, name: str, args: Any) -> ToolMock:
+    def answer(self, key: str, name: str, args: Any, order: Key) -> ToolMock:
         if key in self._named:
-            return super().answer(key, name, args)
+            return super().answer(key, name, args, order)
         if self._probe.keeps_script:
             self._log.stop(Finding(f"{name} has no mock, and would run for real"))
         return ToolMock.model_construct(returns=self._probe.result_of(name))

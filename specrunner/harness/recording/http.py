@@ -60,7 +60,7 @@ def _lines(pattern: dict[str, Any]) -> str:
 
 
 class ReplayedHttp:
-    """Each recorded answer serves one request: the very same if there is one, else one with other dates or ids."""
+    """Recorded answers. Each serves one request: the very same if there is one, else one with other dates or ids."""
 
     def __init__(self, mocks: list[HttpMock], normalizer: Normalizer, log: EventLog) -> None:
         self._mocks, self._normalizer, self._log = mocks, normalizer, log

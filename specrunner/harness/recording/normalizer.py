@@ -6,8 +6,7 @@ import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from specrunner.intercept.environment import PLACEHOLDER
-from specrunner.masking import MASK, mask
+from specrunner.masking import MASK, PLACEHOLDER, mask
 
 MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"

@@ -22,6 +22,8 @@ _LOOK_BACK = 20
 
 
 class Recorder:
+    """The model calls, HTTP traffic and embeddings of one live run."""
+
     def __init__(self, normalizer: Normalizer) -> None:
         self._normalizer = normalizer
         self._exchanges: dict[str, list[tuple[Request, Reply]]] = {"agent": [], "user": [], "judge": []}

@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.exchange import SPEAKERS, Reply, Request, Role
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.ordering import Key, branch_of
-from specrunner.harness.recording.http import ReplayedHttp
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, counted
@@ -50,19 +49,12 @@ class Sent(NamedTuple):
 
 
 class Replay:
-    """One that `minds_dates` lets only readings of the clock differ: to a judge, a booking's date is what matters."""
+    """The recorded calls of one role."""
 
-    def __init__(
-        self,
-        exchanges: list[Exchange],
-        who: str,
-        normalizer: Normalizer,
-        log: EventLog,
-        http: ReplayedHttp | None = None,
-        minds_dates: bool = False,
-    ) -> None:
-        self._who, self._normalizer, self._log, self._http = who, normalizer, log, http
-        self._minds_dates = minds_dates
+    def __init__(self, exchanges: list[Exchange], role: Role, normalizer: Normalizer, log: EventLog) -> None:
+        self._who, self._normalizer, self._log = SPEAKERS[role], normalizer, log
+        # To a judge, a booking's date is what matters, so only readings of the clock may differ.
+        self._minds_dates = role == "judge"
         self.answered: list[tuple[Key, int]] = []
         self._lock = threading.Lock()
         self._waiting: dict[tuple[str, ...], list[tuple[int, Exchange, Sent]]] = {}
@@ -109,8 +101,6 @@ class Replay:
                 f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it holds"
             )
             self._log.note(Finding(cause), "stale")
-        if self._http:
-            self._http.finish()
 
     def _difference(self, steady: tuple[str, ...]) -> Finding:
         left = [key for key, waiting in self._waiting.items() if waiting]
@@ -120,13 +110,8 @@ class Replay:
             )
         closest = min(left, key=lambda key: len(set(key).symmetric_difference(steady)))
         kinds = {line.partition(":")[0] for line in set(closest).symmetric_difference(steady)}
-        how = (
-            "is another one"
-            if "model" in kinds
-            else "is offered other tools"
-            if "tool" in kinds
-            else "is sent something else"
-        )
+        ways = {"model": "is another one", "tool": "is offered other tools"}
+        how = next((words for kind, words in ways.items() if kind in kinds), "is sent something else")
         # Only what differs, as a prompt and its tools can run to pages.
         then, now = ([line for line in a if line not in b] for a, b in ((closest, steady), (steady, closest)))
         return self._changed(f"{how} now", "\n".join(then if kinds else closest), "\n".join(now if kinds else steady))

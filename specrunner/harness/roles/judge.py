@@ -3,7 +3,8 @@
 from typing import Any
 
 from specrunner.checks.judge import Judging
-from specrunner.harness.roles.user import Ask, as_data, form
+from specrunner.harness.roles.ask import as_data, ask, form
+from specrunner.harness.session import Session
 from specrunner.matchers.model import as_written
 from specrunner.transcript import Message, Transcript, Verdict
 
@@ -15,15 +16,14 @@ For each criterion below, give a short reason from the evidence, then say whethe
 A criterion that the evidence does not show to be met is not met."""
 
 
-def verdicts(judging: Judging, seen: Transcript, ask: Ask) -> tuple[Verdict, ...]:
+def verdicts(judging: Judging, seen: Transcript, running: Session) -> tuple[Verdict, ...]:
     criteria = {f"criterion_{number}": each for number, each in enumerate(judging.criteria, 1)}
     lines = [_INSTRUCTIONS, *(f"{key}: {each.criterion}" for key, each in criteria.items())]
     if judging.reference:
         lines.append(f"For comparison, work that is known to be good: {as_data(as_written(judging.reference))}")
     verdict = form("Verdict", reason={"type": "string"}, met={"type": "boolean"})
-    said = ask(
-        "judge", "\n".join(lines), as_data(_evidence(seen)), form("Verdicts", **dict.fromkeys(criteria, verdict))
-    )
+    schema = form("Verdicts", **dict.fromkeys(criteria, verdict))
+    said = ask(running, "judge", "\n".join(lines), _evidence(seen), schema)
     return tuple(
         Verdict(each.criterion, said[key]["met"], said[key]["reason"], each.weight) for key, each in criteria.items()
     )

@@ -9,16 +9,17 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from types import CodeType, FunctionType
 from typing import Any
 
+from specrunner.harness.tools.gateway import RunningTool
 from specrunner.harness.user_code import is_users_file
 from specrunner.harness.user_imports import CannotLoad, dotted_name, import_file
+from specrunner.load.references import split_reference
 
 stand_ins: dict[int, Callable[..., Any]] = {}
-_real_code: dict[int, CodeType] = {}
 
 
 def under_every_name(reference: str) -> None:
     """Import a file now, so that a later import of it, by any name, cannot get an unmocked copy."""
-    file = reference.rpartition(":")[0]
+    file = split_reference(reference).where
     if not os.path.isabs(file):
         return
     module = import_file(file)
@@ -34,7 +35,7 @@ def under_every_name(reference: str) -> None:
                 sys.modules[name] = module
 
 
-def _innermost(target: Any) -> FunctionType:
+def innermost(target: Any) -> FunctionType:
     # Decorators stay real, as they do around a mocked tool: a retry on the function is part of what is tested.
     function = inspect.unwrap(getattr(target, "__func__", target))
     if not isinstance(function, FunctionType):
@@ -42,13 +43,16 @@ def _innermost(target: Any) -> FunctionType:
     return function
 
 
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
+def _yields(function: FunctionType) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
 def is_replaced(target: Any) -> bool:
-    return id(_innermost(target)) in stand_ins
-
-
-def undo(target: Any) -> None:
-    if inspect.isfunction(target) and (real := _real_code.get(id(function := inspect.unwrap(target)))):
-        function.__code__ = real
+    return id(innermost(target)) in stand_ins
 
 
 def _by_name(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -64,7 +68,7 @@ def _by_name(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, An
 
 def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> AbstractContextManager[None]:
     """While this lasts, `target` returns what `answer` gives for its name and its arguments."""
-    function = _innermost(target)
+    function = innermost(target)
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         return answer(function.__name__, _by_name(function, args, kwargs))
@@ -75,21 +79,21 @@ def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> Abstr
     return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
 
 
-def watched(target: Any, around: Callable[[str, dict[str, Any]], Any]) -> AbstractContextManager[None]:
-    """While this lasts, `target` runs inside `around(name, arguments)`, whose value is called with the result."""
-    function = _innermost(target)
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+def watched(target: Any, start_run: Callable[[dict[str, Any]], RunningTool]) -> AbstractContextManager[None]:
+    """While this lasts, `target` runs as a tool."""
+    function = innermost(target)
+    if _yields(function):
         return nullcontext()
     real = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
     real.__kwdefaults__ = function.__kwdefaults__
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        with around(function.__name__, _by_name(function, args, kwargs)) as returned:
-            return returned(real(*args, **kwargs))
+        with start_run(_by_name(function, args, kwargs)) as run:
+            return run.returned(run.mock() if run.is_replaced else real(*args, **kwargs))
 
     async def async_stand_in(*args: Any, **kwargs: Any) -> Any:
-        with around(function.__name__, _by_name(function, args, kwargs)) as returned:
-            return returned(await real(*args, **kwargs))
+        with start_run(_by_name(function, args, kwargs)) as run:
+            return run.returned(run.mock() if run.is_replaced else await real(*args, **kwargs))
 
     return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
 
@@ -97,7 +101,7 @@ def watched(target: Any, around: Callable[[str, dict[str, Any]], Any]) -> Abstra
 @contextmanager
 def _swapped(function: FunctionType, stand_in: Callable[..., Any]) -> Iterator[None]:
     signature, real = inspect.signature(function), function.__code__
-    stand_ins[id(function)], _real_code[id(function)] = stand_in, real
+    stand_ins[id(function)] = stand_in
     function.__code__ = _stub(function)
     # LangChain reads a tool's signature to know what to inject.
     function.__signature__ = signature  # type: ignore[attr-defined]
@@ -105,17 +109,16 @@ def _swapped(function: FunctionType, stand_in: Callable[..., Any]) -> Iterator[N
         yield
     finally:
         function.__code__ = real
-        del stand_ins[id(function)], _real_code[id(function)], function.__signature__  # type: ignore[attr-defined]
+        del stand_ins[id(function)], function.__signature__  # type: ignore[attr-defined]
 
 
 def _stub(function: FunctionType) -> CodeType:
     """Code of the same kind, with as many free variables, which Python requires."""
     free = ", ".join(f"free{index}" for index in range(len(function.__code__.co_freevars)))
     call = f"__import__('sys').modules[{__name__!r}].stand_ins[{id(function)}](*args, **kwargs)"
-    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-    yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-    body = f"for item in {call}: yield item" if yields else f"return {'await ' * is_async}{call}"
-    source = f"def make({free}):\n {'async ' * is_async}def stub(*args, **kwargs):\n  [{free}]\n  {body}\n return stub"
+    keyword, wait = ("async def", "await ") if is_async(function) else ("def", "")
+    body = f"for item in {call}: yield item" if _yields(function) else f"return {wait}{call}"
+    source = f"def make({free}):\n {keyword} stub(*args, **kwargs):\n  [{free}]\n  {body}\n return stub"
     made: dict[str, Any] = {}
     exec(source, made)
     return made["make"](*function.__code__.co_freevars).__code__  # type: ignore[no-any-return]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from specrunner.checks.check import unknown_names
-from specrunner.harness import errors, ordering
+from specrunner.harness import errors
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.ordering import Key
 from specrunner.matchers.data import data_miss
 from specrunner.phrasing import call_text, flow_yaml, shorten
 from specrunner.result import Finding
@@ -16,6 +17,8 @@ from specrunner.tree import KEY
 
 
 class ToolMocks:
+    """The tool and function mocks of one test."""
+
     def __init__(self, plan: Plan, log: EventLog) -> None:
         self._log = log
         self._by_key = {
@@ -24,12 +27,10 @@ class ToolMocks:
         }
         self.key_of_tool = {key: key for key in plan.tool_mocks if key not in plan.mocked_functions}
 
-    def answer(self, key: str, name: str, args: Any) -> ToolMock:
+    def answer(self, key: str, name: str, args: Any, order: Key) -> ToolMock:
         """The entry for this call. One with an error raises it."""
         entries, call = self._by_key[key], shorten(call_text(name, args), 200)
-        taken = entries.take(
-            ordering.current().tick(), call, lambda mock: not (mock.when and data_miss(mock.when.args, args))
-        )
+        taken = entries.take(order, call, lambda mock: not (mock.when and data_miss(mock.when.args, args)))
         condition = f"when: {{args: {shorten(flow_yaml(args), 200)}}}"
         if taken.rival:
             cause = f"parallel calls of {name} compete for this entry, so a race would decide which gets it"

@@ -1,6 +1,6 @@
 """Gives out workers in which an agent has just been imported.
 
-The root process imports LangChain. For each setup, a fork of it imports the agent and becomes that agent's host.
+The root process imports the frameworks. For each setup, a fork of it imports the agent and becomes that agent's host.
 Workers are forks of the host, so a fresh one costs no import. An agent that cannot be forked is imported in each.
 """
 
@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from specrunner import masking
-from specrunner.failures import LoadFailure
+from specrunner.failures import LoadFailure, Timeout
 from specrunner.load.test import Setup
 from specrunner.result import Finding
 from specrunner.run.processes.launcher import Broken, CannotFork, Launcher, Process
@@ -19,7 +19,7 @@ from specrunner.worker.capture import left_behind
 from specrunner.worker.protocol import Job, Prepare, Report, timeout_finding
 
 IMPORT_TIMEOUT = 120
-_LAST_WORDS = 1.5
+_SECONDS_TO_ANSWER = 1.5
 _MOST_IDLE_HOSTS = 16
 # The root imports these once for all agents. What they read from the environment is read again in each host.
 _COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "vcr", "specrunner.")
@@ -31,12 +31,13 @@ class Stopped(Exception):
 
 @dataclass
 class Host:
-    """`failure` is how the import went wrong, when that holds for every test."""
+    """The processes of one setup."""
 
     setup: Setup
     can_fork: bool
     process: Process | None = None
     failure: Report | None = None
+    """How the import went wrong, when that is the same for every test."""
     preloads: bool = True
     libraries: dict[str, None] = field(default_factory=dict)
     workers: set[Process] = field(default_factory=set)
@@ -45,6 +46,8 @@ class Host:
 
 
 class Hosts:
+    """All the worker processes of a command."""
+
     def __init__(self, launcher: Launcher, traces: bool = False, watches_files: bool = False) -> None:
         self._launcher, self._traces, self._watches_files = launcher, traces, watches_files
         self.by_setup: dict[Setup, Host] = {}
@@ -126,7 +129,7 @@ class Hosts:
             return self._ended(
                 process, "the agent's import ended its process" if is_import else "the agent ended its process"
             )
-        report = self._last_words(process) or Report()
+        report = self._ask_where(process) or Report()
         process.kill(with_descendants=True)
         output, doing = left_behind(self._launcher.scratch, process.pid)
         finding = next(iter(report.findings), timeout_finding(stated_limit, doing))
@@ -134,23 +137,15 @@ class Hosts:
             hint = "Importing its file must not start a server or wait for input."
             cause = f"the agent does not load: its import ran past {limit:g} s"
             finding = LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=finding.frames)
-        elif finding.at != ("timeout",):
+        elif not isinstance(finding, Timeout):
             finding = timeout_finding(stated_limit, doing)
-        return replace(
-            report,
-            findings=(finding,),
-            output=report.output or output,
-            seconds=limit,
-            is_fresh=False,
-            recording=None,
-            score=0,
-        )
+        return Report((finding,), 0, limit, report.output or output, (), report.metrics, report.transcript)
 
-    def _last_words(self, process: Process) -> Report | None:
+    def _ask_where(self, process: Process) -> Report | None:
         """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""
         with suppress(OSError, EOFError, AttributeError):
             os.kill(process.pid, signal.SIGUSR1)
-            return _next_report(process, _LAST_WORDS)
+            return _next_report(process, _SECONDS_TO_ANSWER)
         return None
 
     def _ended(self, process: Process, what: str) -> Report:
@@ -160,14 +155,9 @@ class Hosts:
         code = process.exit_code()
         self._alive.discard(process)
         output, doing = left_behind(self._launcher.scratch, process.pid)
-        how = (
-            ""
-            if code is None
-            else f" with exit code {code}"
-            if code >= 0
-            else f" by signal {-code} ({signal.strsignal(-code)})"
-        )
-        return Report((Finding(f"{what}{how} {doing}".rstrip(), kind="error"),), 0, output=output)
+        if code is not None:
+            what += f" with exit code {code}" if code >= 0 else f" by signal {-code} ({signal.strsignal(-code)})"
+        return Report((Finding(f"{what} {doing}".rstrip(), kind="error"),), 0, output=output)
 
     def retire(self, host: Host, process: Process, last: Report | None = None) -> None:
         process.kill(with_descendants=bool(last and last.started_a_process))
@@ -202,7 +192,7 @@ class Hosts:
 
 def _next_report(process: Process, seconds: float) -> Report | None:
     while process.connection.poll(seconds):
-        if isinstance(message := process.connection.recv(), Report):
+        if isinstance(message := process.receive(), Report):
             return message
         masking.adopt(message)
     return None

@@ -1,4 +1,4 @@
-"""Starts worker processes. The first one imports LangChain while the main process is still reading specs."""
+"""Starts worker processes. The first one imports the agent's framework while the main process reads the specs."""
 
 import multiprocessing
 import os
@@ -11,8 +11,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from specrunner.worker import lifetime
-from specrunner.worker.entry import live
+from specrunner.patches import PatchFailed
+from specrunner.worker import entry, lifetime
 
 START_METHOD = "SPECRUNNER_START_METHOD"
 
@@ -26,6 +26,8 @@ class CannotFork(Exception):
 
 
 class Process:
+    """A worker process, as the main process holds it."""
+
     def __init__(self, connection: Connection, pid: int, parent: "Process | None" = None, spawned: Any = None) -> None:
         self.connection, self.pid = connection, pid
         self._parent, self._spawned = parent, spawned
@@ -35,10 +37,14 @@ class Process:
         self._is_ready = parent is not None
         self.is_dead = False
 
+    def receive(self) -> Any:
+        if isinstance(message := self.connection.recv(), PatchFailed):
+            raise Broken(str(message))
+        return message
+
     def wait_until_ready(self) -> None:
         if not self._is_ready:
-            if trouble := self.connection.recv():
-                raise Broken(trouble)
+            self.receive()
             self._is_ready = True
 
     def fork(self, libraries: Iterable[str]) -> "Process":
@@ -53,7 +59,7 @@ class Process:
             ended, self._ended = self._ended, []
             self.connection.send(("fork", (new, ended)))
             send_handle(self.connection, theirs.fileno(), self.pid)
-            if (pid := self.connection.recv()) is None:
+            if (pid := self.receive()) is None:
                 raise CannotFork
             return Process(ours, pid, self)
 
@@ -84,9 +90,12 @@ class Process:
 
 
 class Launcher:
-    """Make it before any thread is started. Fork is safe on Linux only; elsewhere each worker is a new interpreter."""
+    """The source of new processes. Make it before any thread is started."""
 
-    def __init__(self) -> None:
+    def __init__(self, targets: tuple[str, ...] = ()) -> None:
+        """`targets` are the specs or the agent that the command names."""
+        self._targets = targets
+        # Fork is safe on Linux only. Elsewhere each worker is a new interpreter.
         self.forks = os.environ.get(START_METHOD, "fork" if sys.platform == "linux" else "spawn") != "spawn"
         self.scratch = tempfile.mkdtemp(prefix="specrunner-")
         self._owns_all_children = lifetime.adopt_orphans()
@@ -98,21 +107,22 @@ class Launcher:
         parent = os.getpid()
         if not (pid := os.fork()):
             ours.close()
-            live(theirs, self.scratch, parent)
+            entry.main(theirs, self.scratch, parent, self._targets)
         theirs.close()
         return Process(ours, pid)
 
     def _spawn(self) -> Process:
         ours, theirs = multiprocessing.Pipe()
         # Linux ties a child to the thread that started it, so a spawned worker cannot follow its parent in death.
-        process = multiprocessing.get_context("spawn").Process(target=live, args=(theirs, self.scratch, None))
+        arguments = (theirs, self.scratch, None, self._targets)
+        process = multiprocessing.get_context("spawn").Process(target=entry.main, args=arguments)
         process.start()
         theirs.close()
         assert process.pid
         return Process(ours, process.pid, spawned=process)
 
     def start(self, libraries: Iterable[str]) -> Process:
-        """A process that has LangChain and no agent. Call wait_until_ready on it."""
+        """A process that has no agent yet. Call wait_until_ready on it."""
         if self.forks:
             return self._first.fork(libraries)
         with suppress(IndexError):

@@ -22,16 +22,20 @@ _UNATTENDED = 0.95
 
 @dataclass(frozen=True, slots=True)
 class Task(Generic[T]):
-    """`make_job` runs just before the job does, and may give a report at once. A task that `waits` needs no core."""
+    """A job that is still to be made."""
 
     subject: T
     setup: Setup
     make_job: Callable[[T], Job | Report]
+    """It runs just before the job does, and may give a report at once."""
     limit: float
     waits: bool = False
+    """Whether it mostly waits for a real model, and so needs no core."""
 
 
 class Pool:
+    """A number of slots for jobs that compute, and a number for jobs that wait."""
+
     def __init__(self, hosts: Hosts, slots: int, waiting_slots: int) -> None:
         self.hosts, self._slots, self._waiting_slots = hosts, slots, waiting_slots
 
@@ -56,6 +60,8 @@ class Pool:
 
 
 class _Backlog(Generic[T]):
+    """The tasks that no slot has taken yet."""
+
     def __init__(self, tasks: list[Task[T]], slots: int) -> None:
         self._slots, self._lock = slots, threading.Lock()
         self._waiting: dict[Setup, deque[Task[T]]] = {}
@@ -67,12 +73,7 @@ class _Backlog(Generic[T]):
         """More of the same setup if there is any, else of one that no slot has begun, else of the longest."""
         with self._lock:
             if setup not in self._waiting:
-                longest = (
-                    max(self._waiting, key=lambda each: len(self._waiting[each]), default=None)
-                    if not self._untouched
-                    else None
-                )
-                setup, most = self._untouched.popleft() if self._untouched else longest, 1
+                setup, most = self._untouched.popleft() if self._untouched else self._longest(), 1
             if setup is None:
                 return []
             waiting = self._waiting[setup]
@@ -81,6 +82,9 @@ class _Backlog(Generic[T]):
                 del self._waiting[setup]
             return taken
 
+    def _longest(self) -> Setup | None:
+        return max(self._waiting, key=lambda each: len(self._waiting[each]), default=None)
+
     def put_back(self, tasks: list[Task[T]]) -> None:
         with self._lock:
             for task in reversed(tasks):
@@ -88,6 +92,8 @@ class _Backlog(Generic[T]):
 
 
 class _Slot(Generic[T]):
+    """A thread that feeds one worker at a time."""
+
     def __init__(self, hosts: Hosts, backlog: _Backlog[T], deliver: Callable[..., None]) -> None:
         self._hosts, self._backlog, self._deliver = hosts, backlog, deliver
         self._host: Host | None = None
@@ -101,7 +107,7 @@ class _Slot(Generic[T]):
                 tasks := self._backlog.take(self._host.setup if self._host else None, self._batch)
             ):
                 self._run(tasks)
-            self._let_go()
+            self._release()
         except Stopped:
             pass
         except BaseException as error:
@@ -109,19 +115,22 @@ class _Slot(Generic[T]):
         finally:
             self._deliver(None)
 
-    def _let_go(self, last: Report | None = None) -> None:
+    def _release(self, last: Report | None = None) -> None:
         if self._host and self._worker:
             self._hosts.retire(self._host, self._worker, last)
         self._worker, self._batch = None, 1
 
     def _run(self, tasks: list[Task[T]]) -> None:
         if self._host is None or self._host.setup != tasks[0].setup:
-            self._let_go()
+            self._release()
             self._host = self._hosts.of(tasks[0].setup)
         jobs: list[tuple[Task[T], Job]] = []
         for task in tasks:
             made = task.make_job(task.subject)
-            jobs.append((task, made)) if isinstance(made, Job) else self._deliver((task.subject, made))
+            if isinstance(made, Job):
+                jobs.append((task, made))
+            else:
+                self._deliver((task.subject, made))
         if not jobs:
             return
         worker = self._worker or self._hosts.worker_for(self._host, jobs[0][1])
@@ -139,7 +148,7 @@ class _Slot(Generic[T]):
             self._deliver((task.subject, report))
             if not report.is_fresh:
                 self._backlog.put_back([task for task, _ in jobs[index + 1 :]])
-                self._let_go(report)
+                self._release(report)
                 return
             self._quickest = min(self._quickest, report.seconds) if index else report.seconds
             self._batch = min(_LARGEST_BATCH, 2 * self._batch) if report.seconds < _BATCH_SECONDS else 1

@@ -51,7 +51,7 @@ _IMPORT = dis.opmap["IMPORT_NAME"]
 
 
 class ReachableObjects:
-    """`owners` has the type that each namespace belongs to, by the namespace's id."""
+    """The mutable objects that some roots lead to, sorted by how each can be compared."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.dicts: list[dict[Any, Any]] = []
@@ -60,6 +60,7 @@ class ReachableObjects:
         self.locks: list[threading.Lock] = []
         self.imported_late: set[str] = set()
         self.owners: dict[int, type] = {}
+        """The type that each namespace belongs to, by the namespace's id."""
         of_the_process = (sys, sys.stdin, sys.stdout, sys.stderr, sys.modules, sys.path, vars(random)["_inst"])
         seen: dict[int, Any] = {id(each): each for each in of_the_process}
         waiting = list(roots)
@@ -87,9 +88,9 @@ class ReachableObjects:
             return [] if isinstance(item.__self__, types.ModuleType) else [item.__self__]
         if kind is _LOCK:
             self.locks.append(item)
-        elif (nature := _nature(kind)) == "opaque":
+        elif (visibility := _visibility(kind)) == "opaque":
             self.opaque.append(item)
-        elif nature == "open":
+        elif visibility == "open":
             return self._add_instance(item, kind)
         return ()
 
@@ -137,7 +138,7 @@ def _is_own_class(kind: type) -> bool:
 
 
 @functools.cache
-def _nature(kind: Any) -> Literal["stateless", "open", "opaque"]:
+def _visibility(kind: Any) -> Literal["stateless", "open", "opaque"]:
     if kind in _SEE_THROUGH:
         return "open"
     is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)

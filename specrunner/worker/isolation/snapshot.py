@@ -27,6 +27,8 @@ _GONE = object()
 
 
 class Snapshot:
+    """The state of the process, and of all that the agent can reach, at one moment."""
+
     def __init__(self, roots: Iterable[Any]) -> None:
         self._roots = [*roots, *filter(is_users_module, list(sys.modules.values()))]
         self._process = _process_state()
@@ -37,7 +39,7 @@ class Snapshot:
         self._held = held = ReachableObjects(self._roots)
         self._sized = [each for each in held.others if isinstance(each, list | set | collections.deque)]
         self._pickled = _pickled(held.opaque)
-        self._is_blind = not held.is_complete or self._pickled is None
+        self._is_incomplete = not held.is_complete or self._pickled is None
         self._referents, self._sizes = gc.get_referents(*held.others), self._read_sizes()
         self._remember_dicts()
 
@@ -57,13 +59,13 @@ class Snapshot:
         # Libraries make such settings when they are imported.
         self._modules, self._settings = set(sys.modules), _library_settings()
         # Their state is not under watch.
-        self._is_blind |= any(map(is_users_module, map(sys.modules.get, new)))
-        self._is_blind |= not all(map(is_trusted, self._held.imported_late.intersection(new)))
+        self._is_incomplete |= any(map(is_users_module, map(sys.modules.get, new)))
+        self._is_incomplete |= not all(map(is_trusted, self._held.imported_late.intersection(new)))
         return new
 
-    def still_holds(self) -> bool:
+    def is_unchanged(self) -> bool:
         held = self._held
-        if self._is_blind or _process_state() != self._process or _pickled(held.opaque) != self._pickled:
+        if self._is_incomplete or _process_state() != self._process or _pickled(held.opaque) != self._pickled:
             return False
         if _library_settings() != self._settings:
             return False
@@ -77,7 +79,7 @@ class Snapshot:
             self._remember_dicts()
         else:
             self._look()
-        return not self._is_blind
+        return not self._is_incomplete
 
     def _newly_cached(self) -> list[Any] | None:
         """The values that caches have gained, or None if anything else has changed."""

@@ -1,21 +1,9 @@
-"""Replaces parts of LangChain, and refuses to go on if one of them has moved."""
+"""Patches each subclass of a LangChain class, as providers override the methods that matter."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-
-class SeamMoved(Exception):
-    """LangChain no longer has something that a scripted run depends on."""
-
-
-def existing(owner: Any, name: str) -> Any:
-    if not hasattr(owner, name):
-        raise SeamMoved(f"{owner.__name__}.{name} is gone")
-    return getattr(owner, name)
-
-
-def wrap(owner: Any, name: str, wrapper: Callable[[Any], Any]) -> None:
-    setattr(owner, name, wrapper(existing(owner, name)))
+_wrapped: set[Any] = set()
 
 
 def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[[Any], Any]]) -> None:
@@ -27,12 +15,9 @@ def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[[Any],
             setattr(cls, name, replacement)
 
 
-_wrapped: set[Any] = set()
-
-
 def on_every_subclass(base: Any, hook: str, patch: Callable[[Any], None]) -> None:
     """Providers are imported lazily, so later subclasses count too."""
-    inherited = existing(base, hook)
+    inherited = getattr(base, hook)
     for cls in _subclasses(base):
         patch(cls)
 

@@ -9,6 +9,7 @@ from specrunner.failures import NetworkAttempt
 from specrunner.harness import ordering
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.recording.http import as_pattern
 from specrunner.harness.tools.mocks import unused_entries
 from specrunner.phrasing import flow_yaml, shorten
 from specrunner.result import Finding
@@ -17,6 +18,8 @@ from specrunner.transcript import HttpRequest
 
 
 class HttpMocks:
+    """The HTTP mocks of one test."""
+
     def __init__(self, mocks: list[HttpMock], log: EventLog) -> None:
         self._log = log
         self._mocks = Entries(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
@@ -35,15 +38,14 @@ class HttpMocks:
                 self._log.stop(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
         return None
 
-    def near_miss(self, request: HttpRequest) -> Iterator[Finding]:
+    def near_miss(self, request: HttpRequest) -> Finding | None:
         """Why the first mock for this address did not answer."""
         for entry in self._mocks.entries:
             if entry.value.addresses(request) and (miss := entry.value.detail_miss(request)):
-                hint = "body is what the request must hold. The answer goes under json or text." * (
-                    miss.at[0] == "body"
-                )
-                yield replace(miss.finding("the request", *entry.at), hint=hint).under(lead="this mock does not fit: ")
-                return
+                is_body = miss.at[0] == "body"
+                hint = "body is what the request must hold. The answer goes under json or text." if is_body else ""
+                return replace(miss.finding("the request", *entry.at), hint=hint).under(lead="this mock does not fit: ")
+        return None
 
     def unused(self) -> Iterator[Finding]:
         return unused_entries(self._mocks, "this HTTP mock")
@@ -58,8 +60,6 @@ def _named(request: HttpRequest) -> str:
 
 
 def _to_paste(request: HttpRequest) -> str:
-    from specrunner.harness.recording.http import as_pattern
-
     mock: dict[str, Any] = as_pattern(request)
     # A reader must be able to paste it as it is: no secret's name, and nothing that a spec would fill in.
     query = {

@@ -6,21 +6,19 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool, StructuredTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph import MessagesState, StateGraph
 
-from specrunner.adapters.langchain.anatomy import named_by
-from specrunner.adapters.langchain.graph_driver import GraphDriver, GraphShape
-from specrunner.adapters.langchain.runnable_driver import run_config
+from specrunner.adapters.base import Agent, Driver, Mismatch, TurnResult, refuse_unknown_keys
+from specrunner.adapters.langchain.config import run_config
+from specrunner.adapters.langchain.graph_agent import GraphAgent
+from specrunner.adapters.langchain.parts import tool_part
 from specrunner.adapters.langchain.tools import result_text
-from specrunner.harness.session import Session
-from specrunner.harness.tools import code_swap
+from specrunner.adapters.parts import named_by
+from specrunner.harness.parts import Parts
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.matchers.values import settle
-from specrunner.phrasing import suggestion
-from specrunner.result import Finding
-from specrunner.transcript import ToolOutline
-from specrunner.tree import KEY, KeyPath
+from specrunner.spec.test import Plan
+from specrunner.tree import KeyPath
 
 _GRAPH_LOOKUPS = {"get_runtime", "get_store", "get_stream_writer", "get_config", "interrupt"}
 
@@ -36,28 +34,33 @@ def as_tool(found: Any) -> BaseTool:
     return StructuredTool.from_function(**code, description=inspect.getdoc(found) or found.__name__)
 
 
-def outline_of(tool: BaseTool) -> ToolOutline:
-    described = convert_to_openai_tool(tool).get("function", {})
-    return ToolOutline(tool.name, tool.description, described.get("parameters", {}))
+class ToolAgent(Agent):
+    """The tool of a tool test."""
+
+    def __init__(self, tool: BaseTool, parts: Parts, manifest: dict[str, Any]) -> None:
+        super().__init__(tool, parts)
+        self.tool_under_test, self._manifest = tool_part(tool), manifest
+
+    def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
+        return _ToolDriver(self.subject, self._manifest, plan, test_name, is_async)
 
 
-class ToolDriver:
-    def __init__(self, tool: BaseTool, is_async: bool, manifest: dict[str, Any], running: Session) -> None:
-        self._tool, self.is_async, self._manifest, self._running = tool, is_async, manifest, running
-        self._result: str | None = None
-        # A mock that is shared with other tests must not answer for the tool under test.
-        running.tool_mocks.key_of_tool.pop(tool.name, None)
-        code_swap.undo(_code_of(tool))
+@dataclasses.dataclass
+class _ToolDriver(Driver):
+    """A tool in one test."""
 
-    async def say(self, given: Any, thread: str, at: KeyPath) -> None:
-        tool, parameters = self._tool, outline_of(self._tool).parameters
+    _tool: BaseTool
+    _manifest: dict[str, Any]
+    _plan: Plan
+    _test_name: str
+    _is_async: bool
+    _result: str | None = None
+
+    async def send(self, given: Any, thread: str, at: KeyPath) -> None:
+        tool, parameters = self._tool, tool_part(self._tool).describe().parameters
         known = parameters.get("properties", {})
-        for key in given if not parameters.get("additionalProperties") and "kwargs" not in known else ():
-            if key not in known:
-                finding = Finding(
-                    f"{tool.name} takes no {key}", (*at, key, KEY), hint=suggestion(key, known, "It takes")
-                )
-                self._running.log.stop(finding, "error")
+        if not parameters.get("additionalProperties") and "kwargs" not in known:
+            refuse_unknown_keys(given, known, f"{tool.name} takes no", at, "It takes")
         call = {"type": "tool_call", "name": tool.name, "args": settle(given, parameters), "id": "call_1"}
         fields = getattr(tool.get_input_schema(), "model_fields", ())
         is_injected = tool._injected_args_keys or set(fields) - {*known, "root"}
@@ -66,8 +69,8 @@ class ToolDriver:
         ):
             output = await self._in_a_graph(call, thread)
         else:
-            config = run_config(self._running, thread)
-            output = await tool.ainvoke(call, config) if self.is_async else tool.invoke(call, config)
+            config = run_config(self._plan, self._test_name, thread)
+            output = await tool.ainvoke(call, config) if self._is_async else tool.invoke(call, config)
         self._result = result_text(output)
 
     async def _in_a_graph(self, call: dict[str, Any], thread: str) -> Any:
@@ -77,19 +80,15 @@ class ToolDriver:
         builder = StateGraph(MessagesState).add_node("tools", ToolNode([self._tool], handle_tool_errors=False))
         graph = builder.set_entry_point("tools").compile()
         graph.context_schema = _context_schema(self._tool)
-        driver = GraphDriver(graph, GraphShape(graph), self.is_async, self._manifest, self._running)
-        await driver.say({"messages": [AIMessage("", tool_calls=[call])]}, thread, ())
-        seen = driver.observe(thread)
-        if seen["pauses"]:
-            cause, hint = "the tool paused, waiting for a person", "Test it through its agent, with turns and resume."
-            self._running.log.stop(Finding(cause, ("tool",), hint=hint))
-        return seen["messages"][-1].content
+        driver = GraphAgent(graph, Parts(), self._manifest).start(self._plan, self._test_name, self._is_async)
+        await driver.send({"messages": [AIMessage("", tool_calls=[call])]}, thread, ())
+        if (result := driver.result(thread)).pauses:
+            hint = "Test it through its agent, with turns and resume."
+            raise Mismatch("the tool paused, waiting for a person", ("tool",), hint, "fault")
+        return result.messages[-1].content
 
-    async def resume(self, answers: dict[str, Any], thread: str) -> None:
-        raise AssertionError("only a graph is ever paused")
-
-    def observe(self, thread: str) -> dict[str, Any]:
-        return {"result": self._result}
+    def result(self, thread: str) -> TurnResult:
+        return TurnResult(tool_result=self._result)
 
 
 def _code_of(tool: BaseTool) -> Any:

@@ -1,0 +1,105 @@
+"""What the engine sees of LangChain."""
+
+import json
+import re
+import traceback
+from typing import Any
+from urllib.parse import urlsplit
+
+import langsmith
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseLanguageModel
+from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.tracers.langchain import wait_for_all_tracers
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphInterrupt
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+from langgraph.store.memory import InMemoryStore
+
+from specrunner.adapters.base import Adapter, Agent
+from specrunner.adapters.langchain import messages, parts, real_models
+from specrunner.adapters.langchain.config import run_config
+from specrunner.adapters.langchain.graph_agent import GraphAgent
+from specrunner.adapters.langchain.runnable_agent import RunnableAgent
+from specrunner.adapters.langchain.scripted_model import ScriptedModel
+from specrunner.adapters.langchain.tool_agent import ToolAgent, as_tool
+from specrunner.adapters.parts import find_parts
+from specrunner.harness.project import Project
+from specrunner.harness.user_imports import resolve
+from specrunner.intercept import sockets
+
+_PROVIDER = (
+    "(azure_)?(openai|anthropic|google|gemini|aws|ollama|groq|mistral|cohere|deepseek|fireworks|together|xai"
+    "|huggingface|openrouter|perplexity|nvidia|ibm)"
+)
+
+
+_MODELS = (BaseLanguageModel, Embeddings)
+
+
+class LangChain(Adapter):
+    """LangChain and LangGraph."""
+
+    followed = ("langchain", "langgraph", "deepagents")
+    add_part = staticmethod(parts.add_part)
+    run_config = staticmethod(run_config)
+    connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
+    from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)
+    to_message = staticmethod(messages.to_message)
+
+    def is_agent(self, value: Any) -> bool:
+        return isinstance(value, Runnable | StateGraph)
+
+    def load(self, agent: Any, project: Project) -> Agent:
+        while type(agent) is RunnableBinding and isinstance(agent.bound, Pregel) and not agent.kwargs:
+            agent = agent.bound.with_config(agent.config)
+        agent = agent.compile() if isinstance(agent, StateGraph) else agent
+        found = find_parts(agent, [self])
+        return GraphAgent(agent, found, project.manifest) if isinstance(agent, Pregel) else RunnableAgent(agent, found)
+
+    def load_tool(self, found: Any, project: Project) -> Agent:
+        tool = as_tool(found)
+        return ToolAgent(tool, find_parts(tool, [self]), project.manifest)
+
+    def build_agent(self, model: str, tools: list[str], middleware: list[str], system_prompt: str | None) -> Any:
+        from langchain.agents import create_agent
+
+        def each_of(references: list[str]) -> list[Any]:
+            lists = (each if isinstance(each, list | tuple) else [each] for each in map(resolve, references))
+            return [each for items in lists for each in items]
+
+        layers = [each() if isinstance(each, type) else each for each in each_of(middleware)]
+        own = list(map(as_tool, each_of(tools)))
+        return create_agent(self.factory_argument("model", model), own, system_prompt=system_prompt, middleware=layers)
+
+    def factory_argument(self, name: str, model: str) -> Any:
+        """`model` is the real one that the spec names, as JSON, if it names one."""
+        if name in ("model", "llm"):
+            return real_models.build(json.loads(model)) if model else ScriptedModel()
+        return InMemorySaver() if name == "checkpointer" else InMemoryStore()
+
+    def is_about_a_model(self, error: BaseException) -> bool:
+        """Whether an import failed because a real model lacks its key or its package."""
+        if isinstance(error, KeyError):
+            return re.fullmatch(rf"(?i){_PROVIDER}\w*_key", str(*error.args[:1])) is not None
+        if isinstance(error, ModuleNotFoundError):
+            return re.match(f"langchain_{_PROVIDER}", error.name or "") is not None
+        return any(
+            frame.f_code.co_name == "init_chat_model"
+            or (frame.f_code.co_name == "__init__" and isinstance(frame.f_locals.get("self"), _MODELS))
+            for frame, _ in traceback.walk_tb(error.__traceback__)
+        )
+
+    def is_pause(self, error: BaseException) -> bool:
+        return isinstance(error, GraphInterrupt)
+
+    def set_tracing(self, enabled: bool) -> None:
+        """This outranks the variables, which an agent may set for itself."""
+        langsmith.utils.get_env_var.cache_clear()  # type: ignore[attr-defined]
+        langsmith.configure(enabled=enabled)
+        if enabled:
+            sockets.always_allowed.append(urlsplit(langsmith.utils.get_api_url(None)).netloc)
+
+    def flush_traces(self) -> None:
+        wait_for_all_tracers()

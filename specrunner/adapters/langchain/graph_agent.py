@@ -1,0 +1,216 @@
+"""A LangGraph graph, driven through a test's turns on a fresh checkpointer and store."""
+
+import copy
+import dataclasses
+import inspect
+import typing
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult, refuse_unknown_keys
+from specrunner.adapters.call_driver import read_output
+from specrunner.adapters.langchain import messages as message_format
+from specrunner.adapters.langchain import routes
+from specrunner.adapters.langchain.config import run_config
+from specrunner.adapters.langchain.memory import (
+    LenientSerializer,
+    items_in,
+    pauses_in,
+    store_for,
+    with_paused_subgraphs,
+)
+from specrunner.adapters.langchain.messages import as_messages, from_input, to_messages
+from specrunner.adapters.langchain.schemas import if_possible, key_by_key
+from specrunner.harness.parts import Parts
+from specrunner.harness.plain_data import to_data
+from specrunner.matchers.values import settle
+from specrunner.phrasing import listed
+from specrunner.signals import Signal
+from specrunner.spec.test import Plan
+from specrunner.transcript import Message, Outline, Pause
+from specrunner.tree import KEY, KeyPath
+
+
+class GraphAgent(Agent):
+    """A compiled graph, with what stays the same from test to test."""
+
+    observes = frozenset(Signal)
+
+    def __init__(self, graph: Any, parts: Parts, manifest: dict[str, Any]) -> None:
+        super().__init__(graph, parts)
+        self.manifest = manifest
+        builder = getattr(graph, "builder", None)
+        self.input_keys: list[str] | None = list(builder.schemas[builder.input_schema]) if builder else None
+        self.has_state = self.input_keys not in (None, ["__root__"])
+        reducers = {
+            name: getattr(getattr(each, "operator", None), "__name__", "") for name, each in graph.channels.items()
+        }
+        conversations = [name for name, reducer in reducers.items() if "add_messages" in reducer]
+        self.messages_key = conversations[0] if conversations and "messages" not in graph.channels else "messages"
+        graphs = routes.with_subgraphs(graph)
+        self.nodes = tuple(
+            prefix + name for prefix, each in graphs for name in getattr(each, "nodes", ()) if not name.startswith("__")
+        )
+        # Only a checkpoint tells where a breakpoint is, and what a paused subgraph has said.
+        self.needs_checkpoints = len(graphs) > 1 or bool(graph.interrupt_before_nodes or graph.interrupt_after_nodes)
+
+    def outline(self) -> Outline:
+        graph = self.subject
+        taken = if_possible(graph.get_input_jsonschema)
+        if self.has_state:
+            described = taken or key_by_key(graph.builder.input_schema)
+            keys = {key: described.get("properties", {}).get(key, {}) for key in self.input_keys or ()}
+            taken = {"properties": keys, "$defs": described.get("$defs", {})}
+        context = if_possible(graph.get_context_jsonschema) or key_by_key(graph.context_schema)
+        edges = tuple(routes.declared(graph))
+        return dataclasses.replace(self.parts.outline(), nodes=self.nodes, edges=edges, input=taken, context=context)
+
+    def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
+        return _GraphDriver(self, plan, test_name, is_async)
+
+
+class _GraphDriver(Driver):
+    """A graph in one test."""
+
+    def __init__(self, agent: GraphAgent, plan: Plan, test_name: str, is_async: bool) -> None:
+        self._agent, self._plan, self._test_name, self._is_async = agent, plan, test_name, is_async
+        self._graph = graph = copy.copy(agent.subject)
+        graph.cache, graph.store = None, store_for(graph, agent.manifest)
+        for item in plan.store:
+            graph.store.put(tuple(item.namespace), item.key, settle(item.value))
+        modes = ["values", "updates", "messages"] if plan.stream else ["values", "updates"]
+        self._options = {"context": _context_for(graph.context_schema, plan.context), "stream_mode": modes}
+        if agent.has_state:
+            # An output schema would hide the rest of the state, the messages too.
+            self._options["output_keys"] = graph.stream_channels_asis
+        if isinstance(graph.checkpointer, BaseCheckpointSaver):
+            graph.checkpointer = InMemorySaver(serde=graph.checkpointer.serde)
+        elif agent.needs_checkpoints or plan.turns or plan.user:
+            graph.checkpointer, self._options["durability"] = InMemorySaver(serde=LenientSerializer()), "exit"
+        else:
+            graph.checkpointer = None
+        self._states: dict[str, Any] = {}
+        self._known: dict[str, dict[Any, Message]] = {}
+        self._was_resumed = self._has_structured = False
+        self._given: list[BaseMessage] = []
+        self._interrupts: dict[str, Any] | None = None
+
+    async def send(self, given: Any, thread: str, at: KeyPath) -> None:
+        agent, self._was_resumed = self._agent, False
+        self._given, self._interrupts = [] if isinstance(given, dict) else from_input(given), None
+        if isinstance(given, dict):
+            if agent.has_state and agent.input_keys:
+                refuse_unknown_keys(given, agent.input_keys, "the graph's input has no key", at, "Its keys")
+            value = settle(given)
+        elif not agent.has_state:
+            value = self._input_without_state(given)
+        elif agent.messages_key in (agent.input_keys or ()):
+            value = {agent.messages_key: self._given}
+        else:
+            hint = f"Give input as a mapping. Its keys: {listed(agent.input_keys or ())}."
+            raise Mismatch("this graph takes no messages", at, hint)
+        await self._run(value, thread)
+
+    def _input_without_state(self, given: Any) -> Any:
+        """A graph of the functional API says what it takes by the type of its first parameter."""
+        bound = next(iter(self._graph.nodes.values())).bound
+        function = getattr(bound, "func", None) or getattr(bound, "afunc", None)
+        parameters = inspect.signature(function).parameters if function and not self._agent.input_keys else {}
+        takes = next((each.annotation for each in parameters.values()), list)
+        if takes in (str, "str") and isinstance(given, str):
+            return str(given)
+        is_mapping = (
+            typing.is_typeddict(takes) or "dict" in str(takes).lower().partition("[")[0] or hasattr(takes, "__total__")
+        )
+        return {"messages": self._given} if is_mapping else self._given
+
+    async def resume(self, answers: dict[str, Any], thread: str) -> None:
+        self._given, self._interrupts, self._was_resumed = [], None, True
+        await self._run(Command(resume=answers) if answers else None, thread)
+
+    async def _run(self, value: Any, thread: str) -> None:
+        config, self._has_structured = run_config(self._plan, self._test_name, thread), False
+        if self._is_async:
+            async for mode, payload in self._graph.astream(value, config, **self._options):
+                self._take(mode, payload, thread)
+        else:
+            for mode, payload in self._graph.stream(value, config, **self._options):
+                self._take(mode, payload, thread)
+
+    def _take(self, mode: str, payload: Any, thread: str) -> None:
+        if isinstance(payload, dict) and "__interrupt__" in payload:
+            self._interrupts = (self._interrupts or {}) | {each.id: each.value for each in payload["__interrupt__"]}
+            rest = {key: value for key, value in payload.items() if key != "__interrupt__"}
+            payload = rest or self._states.get(thread)
+        if mode == "updates" and self._agent.has_state and isinstance(payload, dict):
+            updates = (each for value in payload.values() for each in (value if type(value) is list else [value]))
+            self._has_structured |= any(isinstance(each, dict) and "structured_response" in each for each in updates)
+        if mode == "values":
+            self._states[thread] = payload
+
+    def result(self, thread: str) -> TurnResult:
+        state, agent = self._states.get(thread), self._agent
+        if agent.has_state:
+            said = (state or {}).get(agent.messages_key)
+            # The state keeps an earlier turn's.
+            structured = (state or {}).get("structured_response") if self._has_structured else None
+        else:
+            said, structured = read_output(state, self._given, lambda: message_format)
+        messages = as_messages(said)
+        pauses: list[Pause] = []
+        if self._interrupts is not None:
+            pauses = [Pause(to_data(value), None, key) for key, value in self._interrupts.items()] or [Pause()]
+            if self._graph.checkpointer:
+                snapshot = self._graph.get_state(run_config(self._plan, self._test_name, thread), subgraphs=True)
+                pauses = pauses_in(snapshot, set(self._interrupts)) or pauses
+                messages = with_paused_subgraphs(messages, snapshot, agent.messages_key)
+        return TurnResult(*self._changes(messages, thread), to_data(structured), tuple(pauses))
+
+    def memory(self, thread: str) -> Memory:
+        state, store = to_data(self._states.get(thread)), items_in(self._graph.store)
+        if self._agent.has_state:
+            return Memory(state or {}, store, tuple(self._graph.stream_channels_list))
+        return Memory(state, store)
+
+    def _changes(self, messages: list[BaseMessage], thread: str) -> tuple[tuple[Message, ...], dict[int, Message]]:
+        known = self._known.setdefault(thread, {})
+        # Without a reducer, a state holds only this turn's messages, however like the last turn's they are.
+        if messages and any(messages[0] is each for each in self._given):
+            known.clear()
+        added, edited = [], {}
+        for index, each in enumerate(messages):
+            key = each.id or (index, each.type, str(each.content))
+            if key not in known:
+                added.append(known.setdefault(key, *to_messages([each])))
+            elif self._was_resumed:
+                # A person may have edited a draft at the pause.
+                (edited[id(known[key])],) = to_messages([each])
+        return tuple(added), edited
+
+
+def _context_for(schema: Any, given: dict[str, Any] | None) -> Any:
+    if not isinstance(schema, type):
+        return settle(given)
+    if keys := _keys_of(schema):
+        refuse_unknown_keys(given or {}, keys, "the graph's context has no key", ("context",), "Its keys")
+    if not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
+        return settle(given or {})
+    try:
+        return schema(**settle(given or {}))
+    except Exception as error:
+        if given is None:
+            return None
+        raise Mismatch(f"the graph does not take this context: {error}", ("context", KEY)) from None
+
+
+def _keys_of(schema: type) -> list[str]:
+    if hasattr(schema, "model_fields"):
+        is_open = getattr(schema, "model_config", {}).get("extra") == "allow"
+        return (
+            [] if is_open else [key for name, each in schema.model_fields.items() for key in {name, each.alias or name}]
+        )
+    return [key for base in schema.__mro__ for key in getattr(base, "__annotations__", ())]

@@ -1,0 +1,51 @@
+"""The patches around every node of every graph. They also see subgraphs, and graphs that are called inside tools."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from langgraph.errors import GraphInterrupt
+
+from specrunner.adapters.langchain import routes
+from specrunner.harness import hooks
+from specrunner.harness.plain_data import to_text
+
+
+def run(original: Any) -> Any:
+    @functools.wraps(original)
+    def run(task: Any, *args: Any, **kwargs: Any) -> Any:
+        with _running(task):
+            return original(task, *args, **kwargs)
+
+    return run
+
+
+def arun(original: Any) -> Any:
+    @functools.wraps(original)
+    async def run(task: Any, *args: Any, **kwargs: Any) -> Any:
+        with _running(task):
+            return await original(task, *args, **kwargs)
+
+    return run
+
+
+@contextmanager
+def _running(task: Any) -> Iterator[None]:
+    path, metadata = task.path, task.config["metadata"]
+    name, agent = to_text(task.name), metadata.get("lc_agent_name")
+    if path[-1] is True:
+        # A task of the functional API, which has been given its branch already.
+        node = hooks.RunningNode(name, None, (0, 0), agent)
+    else:
+        step = (*task.config["configurable"].get("checkpoint_map", {}).values(), metadata["langgraph_step"])
+        node = hooks.RunningNode(name, step, (isinstance(path[1], str), path[1]), agent)
+    try:
+        yield
+    except GraphInterrupt as pause:
+        node.paused(each.id for each in pause.args[0])
+        raise
+    except BaseException:
+        node.ended(())
+        raise
+    node.ended(routes.next_nodes(task))

@@ -1,0 +1,58 @@
+"""Knows LangChain's objects among the parts of an agent."""
+
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableBinding, RunnableLambda
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from specrunner.adapters.langchain.real_models import require_key
+from specrunner.adapters.langchain.requests import model_name, offered_tools
+from specrunner.adapters.parts import is_users_class
+from specrunner.harness.parts import Parts, ToolPart
+from specrunner.transcript import ToolOutline
+
+
+def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
+    if isinstance(item, type):
+        # A tool that a node builds when it runs.
+        if issubclass(item, BaseTool) and isinstance(name := item.model_fields["name"].default, str):
+            parts.other_tools[name] = None
+    elif isinstance(item, BaseTool):
+        parts.tools.setdefault(item.name, tool_part(item))
+    elif isinstance(item, BaseChatModel):
+        parts.models.append((f"{model_name(item)} ({type(item).__name__})", partial(require_key, item)))
+        return is_users_class(type(item))
+    elif isinstance(item, RunnableBinding) and item.kwargs:
+        parts.other_tools.update(dict.fromkeys(tool.name for tool in offered_tools(dict(item.kwargs))))
+    elif type(item).__name__ == "OutputToolBinding":
+        parts.output_tools.add(item.tool.name)
+    parts.needs_async |= is_held and _is_async_only(item)
+    return True
+
+
+def tool_part(tool: BaseTool) -> ToolPart:
+    def describe() -> ToolOutline:
+        described = convert_to_openai_tool(tool).get("function", {})
+        return ToolOutline(tool.name, tool.description, described.get("parameters", {}))
+
+    functions = map(vars(tool).get, ("func", "coroutine"))
+    return ToolPart(tool.name, [each for each in functions if isinstance(each, FunctionType)], describe)
+
+
+def _is_async_only(item: Any) -> bool:
+    names = {base.__name__ for base in type(item).__mro__}
+    if "AgentMiddleware" in names:
+        own = {name for base in type(item).__mro__ if base.__name__ != "AgentMiddleware" for name in vars(base)}
+        return any(f"a{hook}" in own and hook not in own for hook in ("wrap_model_call", "wrap_tool_call"))
+    if "PregelNode" in names:
+        return getattr(item, "timeout", None) is not None
+    if isinstance(item, BaseTool) and not hasattr(item, "func"):
+        # Such a class must define _run, and one that only works async makes it raise.
+        code = getattr(type(item)._run, "__code__", None)
+        return code is not None and "NotImplementedError" in code.co_names
+    has_functions = "RunnableCallable" in names or isinstance(item, BaseTool | RunnableLambda)
+    return has_functions and not getattr(item, "func", None)

@@ -1,0 +1,46 @@
+"""The patches on LLMs of the older kind, which complete a text. Each prompt counts as one user message."""
+
+import functools
+from typing import Any
+
+from langchain_core.language_models import BaseLLM
+from langchain_core.messages import HumanMessage
+from langchain_core.outputs import Generation, GenerationChunk, LLMResult
+
+from specrunner.adapters.langchain.model_call import respond
+from specrunner.adapters.langchain.offline import count_tokens_offline
+from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
+from specrunner.harness import hooks
+
+
+def patch_subclasses(base: type) -> None:
+    def patch(cls: Any) -> None:
+        count_tokens_offline(cls)
+        wrap_overrides(cls, base, {"_generate": _generate, "_stream": _stream})
+        # The base class's async methods run the sync ones in a thread.
+        cls._agenerate, cls._astream = BaseLLM._agenerate, BaseLLM._astream
+
+    on_every_subclass(base, "__pydantic_init_subclass__", patch)
+
+
+def _complete(model: Any, prompt: str, stop: Any) -> str:
+    return str(respond(model, [HumanMessage(prompt)], stop).text)
+
+
+def _generate(original: Any) -> Any:
+    @functools.wraps(original)
+    def generate(model: Any, prompts: list[str], stop: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if hooks.is_own_call.get():
+            return original(model, prompts, stop, *args, **kwargs)
+        return LLMResult(generations=[[Generation(text=_complete(model, prompt, stop))] for prompt in prompts])
+
+    return generate
+
+
+def _stream(original: Any) -> Any:
+    def stream(model: Any, prompt: str, stop: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if hooks.is_own_call.get():
+            return original(model, prompt, stop, *args, **kwargs)
+        return iter([GenerationChunk(text=_complete(model, prompt, stop))])
+
+    return stream

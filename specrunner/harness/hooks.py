@@ -1,0 +1,25 @@
+"""All that an adapter's patches may ask of the running test."""
+
+from typing import Any
+
+from specrunner.harness import session
+from specrunner.harness.model.embeddings import embed, made_up_vector
+from specrunner.harness.model.gateway import call_model, stop_for_own_fault
+from specrunner.harness.model.live import is_own_call
+from specrunner.harness.nodes import RunningNode
+from specrunner.harness.tools.gateway import RunningTool
+
+__all__ = ["RunningNode", "RunningTool", "call_model", "embed", "is_own_call", "made_up_vector", "stop_for_own_fault"]
+
+
+def is_test_running() -> bool:
+    return session.running is not None
+
+
+def is_live() -> bool:
+    return session.current().is_live
+
+
+def cache() -> dict[Any, Any]:
+    """It lasts as long as the test."""
+    return session.running.adapter_cache if session.running else {}

@@ -1,0 +1,1 @@
+"""What answers when the agent makes an HTTP request."""

@@ -1,0 +1,36 @@
+"""What an agent is made of, as far as can be told before it runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import NamedTuple
+
+from specrunner.transcript import Outline, ToolOutline
+
+
+class ToolPart(NamedTuple):
+    """A framework's tool object."""
+
+    name: str
+    functions: list[FunctionType]
+    describe: Callable[[], ToolOutline]
+
+
+@dataclass
+class Parts:
+    """The tools, models and functions that an agent's code can reach."""
+
+    tools: dict[str, ToolPart] = field(default_factory=dict)
+    other_tools: dict[str, None] = field(default_factory=dict)
+    """The names of tools that are offered to a model or built in a node, with or without code behind them."""
+    output_tools: set[str] = field(default_factory=set)
+    """The names of tools that only carry structured output."""
+    models: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
+    """Each model's name, and a function that raises ModelUnusable if it lacks its key."""
+    functions: dict[str, FunctionType] = field(default_factory=dict)
+    """The user's own functions, and a tool's if the agent may call it without the tool, as in tool.func()."""
+    needs_async: bool = False
+
+    def outline(self) -> Outline:
+        tools = tuple(tool.describe() for tool in self.tools.values())
+        return Outline(tools, tuple(dict.fromkeys(name for name, _ in self.models)))

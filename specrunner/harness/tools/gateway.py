@@ -1,0 +1,66 @@
+"""Every run of a tool passes through here."""
+
+from typing import Any, Self
+
+from specrunner.harness import session
+from specrunner.harness.event_log import StopTest
+from specrunner.harness.mutation import FAULT, GARBLED
+from specrunner.harness.plain_data import to_data, to_text
+from specrunner.phrasing import call_text, shorten
+from specrunner.spec.world import ToolMock
+from specrunner.transcript import ToolRun
+
+
+class RunningTool:
+    """One run of a tool, for the length of a `with` block. An adapter overrides the last two methods.
+
+    Inside the block, call `mock` if `is_replaced` and else the tool's own code, and hand the output to `returned`.
+    """
+
+    def __init__(self, name: str, args: Any, mock_key: str | None = None) -> None:
+        self._session = running = session.current()
+        self._name, self._args, self._outer = name, to_data(args), session.current_branch()
+        self._mock_key = mock_key or running.tool_mocks.key_of_tool.get(name)
+        # Inside a tool, only what a model there asked for counts. The rest are that tool's helpers.
+        self._counts = self._outer.asked_in_tool is None or name in self._outer.asked_in_tool
+        mutation = running.options.mutation
+        self._mutation = mutation.kind if mutation and mutation.target == name and self._counts else None
+        self.is_replaced = self._mock_key is not None or self._mutation == "raise_in_tool"
+        self.output: Any = None
+
+    def __enter__(self) -> Self:
+        log = self._session.log
+        log.known_tools[self._name] = None
+        log.announce(f"while running {shorten(call_text(self._name, self._args), 200)}")
+        self._key, self._start = self._outer.tick(), log.now()
+        self._branch = self._outer.child(self._key)
+        self._branch.asked_in_tool = set()
+        self._branch.__enter__()
+        return self
+
+    def mock(self) -> ToolMock:
+        """The entry that answers. One with an error raises it."""
+        if self._mutation == "raise_in_tool" or self._mock_key is None:
+            raise RuntimeError(FAULT)
+        return self._session.tool_mocks.answer(self._mock_key, self._name, self._args, self._branch.tick())
+
+    def returned(self, output: Any) -> Any:
+        self.output = self.garble(output) if self._mutation == "garble_result" else output
+        return self.output
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._branch.__exit__()
+        log = self._session.log
+        log.announce("")
+        # A paused tool will run again from its start.
+        is_cut_off = error is not None and (isinstance(error, StopTest) or self._session.frameworks.is_pause(error))
+        if self._counts and not is_cut_off and (outcome := self.outcome(error)):
+            run = ToolRun(self._name, self._args, *outcome, self._mock_key is not None, self._start, log.now())
+            log.events.append((self._key, run))
+
+    def garble(self, output: Any) -> Any:
+        return GARBLED
+
+    def outcome(self, error: BaseException | None) -> tuple[str | None, str | None] | None:
+        """The result and the error as text, or None if the tool refused its arguments and so never ran."""
+        return (to_text(self.output), None) if error is None else (None, f"{type(error).__name__}: {error}")

@@ -1,0 +1,130 @@
+"""Every place where specrunner changes a library, or relies on a private name of one.
+
+Each is checked as it is installed. They are named as text, so that nothing is imported before its group is needed.
+"""
+
+import pkgutil
+import sys
+from typing import NamedTuple
+
+
+class PatchFailed(Exception):
+    """A library no longer has something that a test depends on."""
+
+
+class Patch(NamedTuple):
+    """One place in a library. With neither `replace` nor `alter`, it only has to be there."""
+
+    target: str
+    replace: str = ""
+    """A function of ours that is given the target, and returns what takes its place."""
+    alter: str = ""
+    """A function of ours that is given the target, and changes it."""
+    if_imported: bool = False
+    """The library need not be installed."""
+    saves_time: bool = False
+    """Tests run just as well without it."""
+
+
+_THREADS = [
+    Patch("threading:Thread.start", "intercept.concurrency:start_thread"),
+    Patch("threading:Thread.join", "intercept.concurrency:wait_for_one"),
+    Patch("threading:Event.wait", "intercept.concurrency:wait_for_any"),
+    Patch("queue:Queue.get", "intercept.concurrency:wait_for_any"),
+    Patch("queue:Queue.join", "intercept.concurrency:wait_for_any"),
+    Patch("concurrent.futures:ThreadPoolExecutor.submit", "intercept.concurrency:submit"),
+    Patch("concurrent.futures:ThreadPoolExecutor.shutdown", "intercept.concurrency:shutdown"),
+    Patch("concurrent.futures:Future.result", "intercept.concurrency:wait_for_one"),
+    Patch("concurrent.futures:wait", "intercept.concurrency:wait_for_each"),
+    Patch("asyncio:gather", "intercept.concurrency:gather"),
+    Patch("asyncio:as_completed", "intercept.concurrency:as_completed"),
+    Patch("asyncio:create_task", "intercept.concurrency:start_task"),
+    Patch("asyncio:ensure_future", "intercept.concurrency:start_task"),
+    Patch("asyncio:BaseEventLoop.create_task", "intercept.concurrency:start_task"),
+    Patch("asyncio:BaseEventLoop.run_in_executor", "intercept.concurrency:start_task"),
+    Patch("asyncio:TaskGroup.create_task", "intercept.concurrency:start_branch"),
+]
+_PROCESS = [
+    Patch("os:environ", alter="intercept.environment:hide_keys"),
+    Patch("os:environ._data"),
+    Patch("random:_inst"),
+    Patch("sys:addaudithook", alter="intercept.sockets:listen"),
+    Patch("socket:socket.connect", "intercept.sockets:connect"),
+    Patch("socket:socket.connect_ex", "intercept.sockets:connect"),
+]
+_OFFLINE = [Patch("sys:modules", alter="intercept.offline_tiktoken:add_plugin")]
+_HTTP = [
+    Patch("vcr.cassette:Cassette._try_play_response"),
+    Patch("vcr.cassette:Cassette._append_filtered_request"),
+    Patch("vcr.patch:patch_cassette", alter="intercept.http_clients:patch_clients"),
+    Patch("vcr.stubs:VCRConnection.getresponse", "intercept.http_clients:get_response"),
+    Patch("httpx:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
+    Patch("httpx2:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
+    Patch("httpx:AsyncHTTPTransport.handle_async_request", "intercept.http_clients:httpx_async", if_imported=True),
+    Patch("httpx2:AsyncHTTPTransport.handle_async_request", "intercept.http_clients:httpx_async", if_imported=True),
+    Patch("aiohttp:ClientSession._request", "intercept.http_clients:aiohttp_request", if_imported=True),
+    Patch("aiohttp:ClientSession._build_url", if_imported=True),
+    Patch("aiohttp:ClientSession._prepare_headers", if_imported=True),
+]
+_MODELS = "langchain_core.language_models"
+_LANGCHAIN = [
+    Patch("sys:modules", alter="adapters.langchain.deferred_imports:skip_httpx_command_line", saves_time=True),
+    Patch("sys:modules", alter="adapters.langchain.deferred_imports:defer_langsmith_types", saves_time=True),
+    Patch("pydantic:BaseModel", alter="adapters.langchain.deferred_imports:defer_langsmith_schemas", saves_time=True),
+    *(Patch(f"{_MODELS}:BaseChatModel.{name}") for name in ("_generate", "_agenerate", "_stream", "_astream")),
+    *(Patch(f"{_MODELS}:BaseLLM.{name}") for name in ("_generate", "_agenerate", "_stream", "_astream")),
+    Patch(f"{_MODELS}:BaseLanguageModel", alter="adapters.langchain.offline:count_tokens_offline"),
+    Patch(f"{_MODELS}:BaseChatModel", alter="adapters.langchain.chat_models:patch_subclasses"),
+    Patch(f"{_MODELS}:BaseChatModel._generate_with_cache", "adapters.langchain.chat_models:without_cache"),
+    Patch(f"{_MODELS}:BaseChatModel._agenerate_with_cache", "adapters.langchain.chat_models:without_cache"),
+    Patch(f"{_MODELS}:BaseLLM", alter="adapters.langchain.text_models:patch_subclasses"),
+    Patch("langchain_core.embeddings:Embeddings", alter="adapters.langchain.offline:patch_embeddings"),
+    *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_run", "_arun", "_parse_input")),
+    *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_filter_injected_args", "_injected_args_keys")),
+    Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
+    Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
+    *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes")),
+    Patch("langgraph.pregel._runner:run_with_retry", "adapters.langchain.nodes:run"),
+    Patch("langgraph.pregel._runner:arun_with_retry", "adapters.langchain.nodes:arun"),
+    # Tasks of the functional API all belong to one step. They are parallel until their caller waits.
+    Patch("langgraph.pregel._runner:_call", "intercept.concurrency:start_branch"),
+    Patch("langgraph.pregel._runner:_acall", "intercept.concurrency:start_branch"),
+    Patch("langsmith.utils:get_env_var.cache_clear"),
+    # Importing the adapter tries every public name that it uses.
+    Patch("specrunner.adapters.langchain.adapter:LangChain"),
+]
+GROUPS = {
+    "threads": ("Python", _THREADS),
+    "process": ("Python", _PROCESS),
+    "offline": ("Python", _OFFLINE),
+    "http": ("HTTP libraries", _HTTP),
+    "langchain": ("LangChain", _LANGCHAIN),
+}
+
+
+def install(group: str) -> None:
+    """Once for a process, and for all that are forked from it."""
+    library, patches = GROUPS[group]
+    for patch in patches:
+        try:
+            _apply(patch)
+        except Exception as error:
+            if not patch.saves_time:
+                raise PatchFailed(
+                    f"specrunner does not work with the installed {library}, so the run was stopped.\n"
+                    f"It relies on {patch.target}: {type(error).__name__}: {error}\n"
+                    "Upgrade specrunner, or install the versions that it asks for."
+                ) from None
+
+
+def _apply(patch: Patch) -> None:
+    module, _, path = patch.target.partition(":")
+    if patch.if_imported and module not in sys.modules:
+        return
+    owner_path, _, name = path.rpartition(".")
+    owner = pkgutil.resolve_name(f"{module}:{owner_path}")
+    target = getattr(owner, name)
+    if patch.replace:
+        setattr(owner, name, pkgutil.resolve_name(f"specrunner.{patch.replace}")(target))
+    elif patch.alter:
+        pkgutil.resolve_name(f"specrunner.{patch.alter}")(target)

@@ -1,0 +1,28 @@
+"""The kinds of event that an adapter may or may not see. What is not seen never counts as not having happened."""
+
+from enum import Enum
+
+from specrunner.failures import NotObserved
+
+_NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a chain around it."
+_OWN_CLIENT = "It calls its model with a client that specrunner does not know. Check those requests with http."
+
+
+class Signal(Enum):
+    """Something that an adapter observes, and that a check needs."""
+
+    MODEL_CALLS = "model calls", ("model_calls",), _OWN_CLIENT
+    TOOL_RUNS = "tool runs", ("tool_runs",), _OWN_CLIENT
+    TOOL_MESSAGES = "tool messages", (), f"It returns only its answer. Check its tools with executed. {_NAME_THE_GRAPH}"
+    NODES = "nodes", ("nodes", "edges"), _NAME_THE_GRAPH
+    STATE = "state", ("state",), _NAME_THE_GRAPH
+    STORE = "store", ("store",), _NAME_THE_GRAPH
+    PAUSES = "pauses", ("pauses",), _NAME_THE_GRAPH
+
+    def __init__(self, words: str, fields: tuple[str, ...], advice: str) -> None:
+        self.words, self.advice = words, advice
+        self.fields = fields
+        """The fields of a transcript that hold it."""
+
+    def not_observed(self) -> NotObserved:
+        return NotObserved(f"specrunner cannot see the {self.words} of this agent", hint=self.advice, kind="error")
