@@ -1,0 +1,43 @@
+"""Agents of which only a part can be seen."""
+
+from langchain.agents import create_agent
+from langchain_core.tools import tool
+from openai import OpenAI
+
+
+def look_up(order):
+    return "paid"
+
+
+@tool
+def refund(order: str) -> str:
+    """Refund an order."""
+    return f"refunded {look_up(order)}"
+
+
+graph = create_agent("openai:gpt-4o", [refund])
+
+
+def echo(text):
+    return text
+
+
+def only_the_answer(text):
+    return graph.invoke({"messages": text})["messages"][-1].content
+
+
+def whole_state(text):
+    return graph.invoke({"messages": text})
+
+
+def own_client(text):
+    reply = OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
+    return reply.choices[0].message.content
+
+
+def never_paused(seen):
+    assert not seen.pauses
+
+
+def has_an_answer(seen):
+    assert seen.answer
