@@ -37,7 +37,8 @@ class Project:
         if os.path.isabs(file):
             if not is_users_file(file):
                 root = package_root(file)
-                count_as_users(file if root == os.path.dirname(file) else _top_folder(file, root))
+                top_folder = os.path.join(root, os.path.relpath(file, root).partition(os.sep)[0], "")
+                count_as_users(file if root == os.path.dirname(file) else top_folder)
             first.insert(len(pythonpath), package_root(file))
             # Last, as a package's own modules may have the names of libraries.
             sys.path.append(os.path.dirname(file))
@@ -87,10 +88,6 @@ def _module_file(module: str, setup: Setup) -> str | None:
     ]
     paths = (os.path.join(root, relative + ending) for root in roots for ending in (".py", os.sep + "__init__.py"))
     return next(filter(os.path.isfile, paths), None)
-
-
-def _top_folder(file: str, root: str) -> str:
-    return os.path.join(root, os.path.relpath(file, root).partition(os.sep)[0], "")
 
 
 def _import_root(file: str, module: str) -> str:

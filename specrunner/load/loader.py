@@ -9,10 +9,11 @@ from specrunner.load.inheritance import as_shared, overlay
 from specrunner.load.spec_file import SpecFileBuilder, split_settings
 from specrunner.load.test import Test
 from specrunner.load.validation import check_against_schema, validated
+from specrunner.load.variables import has_placeholder
 from specrunner.load.yaml_mistakes import not_a_mapping
-from specrunner.load.yaml_reader import parse_yaml, read_yaml
+from specrunner.load.yaml_reader import read_yaml
 from specrunner.result import Case, Finding, Result
-from specrunner.source import Misread, Problem, place_of, remember_text, shown_path
+from specrunner.source import Misread, Problem, place_of, shown_path
 from specrunner.spec.test import ProjectHeader
 from specrunner.tree import Map
 
@@ -21,7 +22,6 @@ from specrunner.tree import Map
 class LoadedFile:
     """A file's tests, or why it has none."""
 
-    path: str
     tests: list[Test]
     invalid: Result | None
     sources: set[str]
@@ -49,13 +49,10 @@ class Loader:
         project_path = self._project_file(os.path.dirname(path))
         project = self._project(project_path)
         problems = list(project.problems)
-        if text is None:
-            documents, text = read_yaml(path, problems)
-        else:
-            documents = parse_yaml(path, remember_text(path, text), problems)
+        documents, text = read_yaml(path, problems, text=text)
         if not documents and not problems:
             problems.append(not_a_mapping(path, None, "a spec"))
-        templated = any(mark in each for mark in ("{{", "{%") for each in (text, project.text))
+        templated = has_placeholder([text, project.text])
         builder = SpecFileBuilder(path, problems, templated, self._runnable)
         # Without the project's settings, every test would seem to lack its agent and its variables.
         if project.problems and not project.settings:
@@ -67,8 +64,8 @@ class Loader:
                 problems.append(not_a_mapping(path, span, "a spec"))
         sources = {path, *builder.datasets, *filter(None, [project_path])}
         if problems:
-            return LoadedFile(path, [], invalid_file(path, problems), sources)
-        return LoadedFile(path, builder.tests, None, sources)
+            return LoadedFile([], invalid_file(path, problems), sources)
+        return LoadedFile(builder.tests, None, sources)
 
     def _read_project(self, path: str | None) -> _Project:
         project = _Project()

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import unicodedata
 from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
@@ -16,6 +15,7 @@ from specrunner.load.test import Setup, Test, resolve_references, shown_agent
 from specrunner.load.validation import check_against_schema, validated
 from specrunner.load.variables import Scope, has_placeholder, names_used
 from specrunner.load.variants import MAX_TESTS, Variant, by_row, refuse_misspelt_columns, row_place, rows_of, variants
+from specrunner.matchers.operators import nfc
 from specrunner.phrasing import suggestion
 from specrunner.result import Case, Gate
 from specrunner.source import Problem, Span, place_of, shown_path
@@ -187,7 +187,7 @@ class SpecFileBuilder:
                     self.tests.append(replace(test, case=case))
 
     def _reserve_name(self, name: str, span: Span) -> bool:
-        key = " ".join(unicodedata.normalize("NFC", name).split())
+        key = " ".join(nfc(name).split())
         if key in self._names:
             cause = f"the name {name} is already that of the test on line {self._names[key][1] + 1}"
             self._problems.append(Problem(cause, span, "CI servers drop tests that share a name."))

@@ -18,9 +18,8 @@ def has_placeholder(node: Any) -> bool:
 
 
 def templated_texts(node: Any) -> Iterator[str]:
-    if isinstance(node, str):
-        if "{{" in node or "{%" in node:
-            yield node
+    if isinstance(node, str) and ("{{" in node or "{%" in node):
+        yield node
     elif isinstance(node, dict | list):
         for each in (*node, *node.values()) if isinstance(node, dict) else node:
             yield from templated_texts(each)

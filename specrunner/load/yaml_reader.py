@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from specrunner.load import yaml_mistakes
-from specrunner.source import Misread, Problem, Span, read_text, split_lines
+from specrunner.source import Misread, Problem, Span, read_text, remember_text, split_lines
 from specrunner.tree import NULL, Map, Seq, as_typed, read_unquoted
 
 MAX_MEGABYTES = 10
@@ -24,17 +24,15 @@ TOO_DEEP = f"this is nested deeper than the limit of {MAX_DEPTH} levels"
 Document = tuple[Any, Span]
 
 
-def read_yaml(path: str, problems: list[Problem], max_megabytes: int = MAX_MEGABYTES) -> tuple[list[Document], str]:
+def read_yaml(
+    path: str, problems: list[Problem], max_megabytes: int = MAX_MEGABYTES, text: str | None = None
+) -> tuple[list[Document], str]:
     """The file's documents that are not empty, and its text. What is wrong with it is added to `problems`."""
     try:
-        text = read_text(path, max_megabytes)
+        text = read_text(path, max_megabytes) if text is None else remember_text(path, text)
     except Problem as problem:
         problems.append(problem)
         return [], ""
-    return parse_yaml(path, text, problems), text
-
-
-def parse_yaml(path: str, text: str, problems: list[Problem]) -> list[Document]:
     reader = _Reader(path, text)
     documents: list[Document] = []
     broken = None
@@ -49,9 +47,9 @@ def parse_yaml(path: str, text: str, problems: list[Problem]) -> list[Document]:
             broken = Problem(TOO_DEEP, broken.span)
     if indents := yaml_mistakes.odd_indents(path, text, reader.quoted_lines, broken):
         problems += indents
-        return []
+        return [], text
     problems += filter(None, [*reader.problems, broken])
-    return documents
+    return documents, text
 
 
 def read_inline(text: str) -> Any:

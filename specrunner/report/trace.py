@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from specrunner.phrasing import counted, listed
 from specrunner.report.lines import Line, cut, lines_of, one_line
-from specrunner.transcript import ModelCall, NodeRun, ToolRun, Transcript
+from specrunner.transcript import ModelCall, ToolRun, Transcript
 
 Detail = tuple[str, str]
 """A label and its text."""
@@ -23,12 +23,9 @@ class Step(NamedTuple):
 
 def steps_of(seen: Transcript) -> list[Step]:
     calls = (_model_call(number, call) for number, call in enumerate(seen.model_calls, 1))
-    steps = [*map(_node, seen.nodes), *calls, *map(_tool_run, seen.tool_runs)]
+    nodes = (Step(node.start, node.end, "node", node.name, []) for node in seen.nodes)
+    steps = [*nodes, *calls, *map(_tool_run, seen.tool_runs)]
     return sorted(steps, key=lambda step: step.start)
-
-
-def _node(node: NodeRun) -> Step:
-    return Step(node.start, node.end, "node", node.name, [])
 
 
 def _model_call(number: int, call: ModelCall) -> Step:

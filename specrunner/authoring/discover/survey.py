@@ -11,9 +11,9 @@ from specrunner.authoring.trials import Prober
 from specrunner.harness.probe import CHOICES, NOT_TEXT, Probe
 from specrunner.load.references import absolute_reference
 from specrunner.load.yaml_writer import spec_text
-from specrunner.result import Finding, Result
+from specrunner.result import Finding
 from specrunner.run.runner import Runner
-from specrunner.transcript import Outline, Transcript
+from specrunner.transcript import Transcript
 
 _MOST_REPAIRS = 40
 _MOST_TOOLS = 12
@@ -26,114 +26,95 @@ _APPROVALS = ({"decisions": [{"type": "approve"}]}, [{"type": "accept"}], True, 
 class TrialRun:
     """One probe as it went."""
 
+    conditions: Conditions
     probe: Probe
     seen: Transcript
     fault: Finding | None
-    resumes: tuple[Any, ...] = ()
+    resumes: tuple[Any, ...]
     """The answers that it gave to pauses."""
-
-    @classmethod
-    def of(cls, probe: Probe, result: Result, resumes: tuple[Any, ...] = ()) -> "TrialRun":
-        fault = next((each for each in result.findings if each.kind not in ("check", "aftermath")), None)
-        # Its place is in a spec that the user never sees.
-        return cls(probe, result.transcript or Transcript(), fault and replace(fault, place=None), resumes)
 
     @property
     def route(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(node.name for node in self.seen.nodes))
 
 
-@dataclass
-class Survey:
-    """What the probes found out about an agent."""
+class Survey(Prober):
+    """What probes find out about an agent. Its outline is None if it does not load."""
 
-    conditions: Conditions
-    outline: Outline | None
-    """None if the agent does not load."""
-    routes: list[TrialRun]
-    """Runs that ask for no tool, each going another way. Those that went well come first."""
-    tools: list[TrialRun]
-
-
-def survey(runner: Runner, reference: str, with_tools: bool) -> Survey:
-    # An empty folder, so that no specrunner.yaml applies.
-    with tempfile.TemporaryDirectory() as folder:
-        surveyor = _Surveyor(Prober(runner), reference, folder)
-        conditions, first = surveyor.find_conditions()
-        routes = surveyor.routes(conditions, first)
-        tools = surveyor.tools(conditions, routes) if with_tools else []
-        return Survey(conditions, surveyor.prober.outline, routes, tools)
-
-
-class _Surveyor:
-    def __init__(self, prober: Prober, reference: str, folder: str) -> None:
-        self.prober, self._folder, here = prober, folder, os.getcwd()
+    def __init__(self, runner: Runner, reference: str, with_tools: bool) -> None:
+        super().__init__(runner)
+        here = os.getcwd()
         self._agent: dict[str, Any] = {"agent": absolute_reference(reference, here)}
         if not os.path.isabs(self._agent["agent"]):
             self._agent["pythonpath"] = list(filter(os.path.isdir, [here, os.path.join(here, "src")]))
+        # An empty folder, so that no specrunner.yaml applies.
+        with tempfile.TemporaryDirectory() as self._folder:
+            first = self._first_run()
+            self.conditions = first.conditions
+            self.routes = self._routes(first)
+            self.tools = self._tools() if with_tools else []
 
-    def _play(self, conditions: Conditions, probes: list[Probe], resumes: tuple[Any, ...] = ()) -> list[TrialRun]:
-        turns = [
-            {"input": conditions.input, "expect": _WATCH},
-            *({"resume": each, "expect": _WATCH} for each in resumes),
-        ]
-        spec = {**self._agent, **conditions.settings(), "tests": [{"name": "Probe", "turns": turns}]}
-        results = self.prober.play_text(spec_text(literal(spec)), self._folder, probes)
-        return [TrialRun.of(probe, result, resumes) for probe, (result,) in zip(probes, results, strict=True)]
+    def _try(self, conditions: Conditions, probes: list[Probe], resumes: tuple[Any, ...] = ()) -> list[TrialRun]:
+        turns = [{"input": conditions.input}, *({"resume": each} for each in resumes)]
+        test = {"name": "Probe", "turns": [turn | {"expect": _WATCH} for turn in turns]}
+        text = spec_text(literal({**self._agent, **conditions.settings(), "tests": [test]}))
+        trials = []
+        for probe, (result,) in zip(probes, self.play_text(text, self._folder, probes), strict=True):
+            fault = next((each for each in result.findings if each.kind not in ("check", "aftermath")), None)
+            trials.append(TrialRun(conditions, probe, result.transcript or Transcript(), fault, resumes))
+        return trials
 
-    def find_conditions(self) -> tuple[Conditions, TrialRun]:
-        """Follow each repair that changes how the agent fails. If none ends well, give the one that got furthest."""
-        waiting, causes = [Conditions()], set()
-        tried: list[tuple[Conditions, TrialRun]] = []
+    def _first_run(self) -> TrialRun:
+        """Follow each repair that changes how the agent fails. If none ends well, give the run that got furthest."""
+        waiting = [Conditions()]
+        tried: list[Conditions] = []
+        by_cause: dict[str, TrialRun] = {}
         while waiting and len(tried) < _MOST_REPAIRS:
-            conditions = waiting.pop(0)
-            if any(conditions == earlier for earlier, _ in tried):
+            if (conditions := waiting.pop(0)) in tried:
                 continue
-            (trial,) = self._play(conditions, [conditions.probe])
-            if (
-                (outline := self.prober.outline)
-                and not conditions.context
-                and with_context(conditions, outline) != conditions
-            ):
-                waiting.insert(0, with_context(conditions, outline))
+            (trial,) = self._try(conditions, [conditions.probe])
+            if self.outline and not conditions.context and with_context(conditions, self.outline) != conditions:
+                waiting.insert(0, with_context(conditions, self.outline))
                 continue
             if trial.fault is None:
-                return conditions, trial
-            tried.append((conditions, trial))
-            if trial.fault.cause not in causes and trial.fault.at != ("timeout",):
-                causes.add(trial.fault.cause)
-                waiting[:0] = repairs(conditions, trial.fault, trial.seen, outline)
-        firsts = {trial.fault and trial.fault.cause: (conditions, trial) for conditions, trial in reversed(tried)}
-        in_order = [pair for pair in tried if pair in firsts.values()]
-        return max(reversed(in_order), key=lambda pair: len(pair[1].seen.nodes) + len(pair[1].seen.model_calls))
+                return trial
+            tried.append(conditions)
+            if trial.fault.cause not in by_cause:
+                by_cause[trial.fault.cause] = trial
+                if trial.fault.at != ("timeout",):
+                    waiting[:0] = repairs(conditions, trial.fault, trial.seen, self.outline)
+        return max(reversed(by_cause.values()), key=lambda trial: len(trial.seen.nodes) + len(trial.seen.model_calls))
 
-    def routes(self, conditions: Conditions, first: TrialRun) -> list[TrialRun]:
-        replies = [call.reply for call in first.seen.model_calls if call.reply]
-        has_choices = any(reply.content != conditions.probe.text for reply in replies)
-        others = [replace(conditions.probe, choice=number) for number in CHOICES if number != conditions.probe.choice]
-        trials = [first, *(self._play(conditions, others) if has_choices else ())]
+    def _routes(self, first: TrialRun) -> list[TrialRun]:
+        """Runs that ask for no tool, each going another way. Those that went well come first."""
+        has_choices = any(call.reply and call.reply.content != first.probe.text for call in first.seen.model_calls)
+        others = [replace(first.probe, choice=number) for number in CHOICES if number != first.probe.choice]
+        trials = [first, *(self._try(self.conditions, others) if has_choices else ())]
         distinct: dict[tuple[str, ...], TrialRun] = {}
         for trial in sorted(trials, key=lambda trial: trial.fault is not None):
             distinct.setdefault(trial.route, trial)
         return list(distinct.values())
 
-    def tools(self, conditions: Conditions, routes: list[TrialRun]) -> list[TrialRun]:
+    def _tools(self) -> list[TrialRun]:
         probes: dict[str, Probe] = {}
-        known = {tool.name for tool in self.prober.outline.tools} if self.prober.outline else set()
-        for trial in routes:
-            for name in (name for call in trial.seen.model_calls for name in call.tools if name in known):
+        for trial in self.routes:
+            for name in (name for call in trial.seen.model_calls for name in call.tools if name in self.tool_names):
                 probes.setdefault(name, replace(trial.probe, tool=name))
-        trials = self._play(conditions, list(probes.values())[:_MOST_TOOLS])
+        trials = self._try(self.conditions, list(probes.values())[:_MOST_TOOLS])
         asked = [trial for trial in trials if any(call.name == trial.probe.tool for call in trial.seen.tool_calls)]
-        return [self._approved(conditions, self._with_other_result(conditions, trial)) for trial in asked]
+        return [self._approved(self._with_other_result(trial)) for trial in asked]
 
-    def _with_other_result(self, conditions: Conditions, trial: TrialRun) -> TrialRun:
+    @property
+    def tool_names(self) -> list[str]:
+        return [tool.name for tool in self.outline.tools] if self.outline else []
+
+    def _with_other_result(self, trial: TrialRun) -> TrialRun:
         """The agent's own code may read the result, and need data there."""
         others = [replace(trial.probe, returns=each) for each in NOT_TEXT]
-        retried = self._play(conditions, others) if trial.fault and trial.seen.tool_runs else []
+        retried = self._try(self.conditions, others) if trial.fault and trial.seen.tool_runs else []
         return next((each for each in retried if each.fault is None), trial)
 
-    def _approved(self, conditions: Conditions, trial: TrialRun) -> TrialRun:
+    def _approved(self, trial: TrialRun) -> TrialRun:
         """Only a pause that holds up a tool is answered: the tool is mocked, and whatever else waits is not."""
 
         def has_run(each: TrialRun) -> bool:
@@ -142,7 +123,7 @@ class _Surveyor:
         if trial.fault or not trial.seen.pauses or has_run(trial) or not trial.seen.tool_calls:
             return trial
         for answer in _APPROVALS if trial.seen.pauses[0].id else (None,):
-            (resumed,) = self._play(conditions, [trial.probe], (answer,))
+            (resumed,) = self._try(self.conditions, [trial.probe], (answer,))
             if resumed.fault is None and has_run(resumed):
                 return resumed
         return trial

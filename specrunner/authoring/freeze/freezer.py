@@ -14,7 +14,7 @@ from specrunner.phrasing import listed
 from specrunner.result import Result
 from specrunner.run.runner import Runner
 from specrunner.source import shown_path
-from specrunner.worker.protocol import Job, Report
+from specrunner.worker.protocol import Job
 
 
 class CannotFreeze(Exception):
@@ -56,18 +56,13 @@ def _default_path(tests: list[Test]) -> str:
     return "-".join([os.path.splitext(tests[0].path)[0], *(word[:20] for word in words), "frozen.yaml"])
 
 
-def _run(test: Test, job: Job | Report, runner: Runner) -> Report:
-    [(_, report)] = run_all(runner, [(test, job)], lambda _, job: job)
-    return report
-
-
 def _drafted(test: Test, runner: Runner, folder: str) -> Draft:
     if not os.path.exists(test.recording_path):
         raise CannotFreeze(f"{test.case.id} has no recording. Record it with: {test.case.command('--record')}")
     job = runner.job(test)
     if isinstance(job, Job):
         job = replace(job, options=replace(job.options, is_being_frozen=True))
-    report = _run(test, job, runner)
+    [(_, report)] = run_all(runner, [(test, job)], lambda _, job: job)
     if report.findings:
         raise CannotFreeze(f"{test.case.id} does not pass on its recording.", runner.result(test, report))
     assert isinstance(job, Job) and job.options.recording and report.played
@@ -82,7 +77,7 @@ def _make_it_pass(draft: Draft, runner: Runner, path: str) -> None:
         (test,) = loaded.tests
         if test.real_models:
             raise CannotFreeze("specrunner.yaml sets a judge for every test there. Name a file elsewhere with -o.")
-        report = _run(test, runner.job(test), runner)
+        [(_, report)] = run_all(runner, [(test, None)], runner.job)
         if not report.findings:
             return
         fixed = [finding for finding in report.findings if draft.fix(finding)]

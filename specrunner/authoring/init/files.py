@@ -8,10 +8,12 @@ from pathlib import Path
 from specrunner.load.references import split_reference
 from specrunner.source import Problem, read_text
 
+_RECIPES = Path(__file__).parent / "pipelines"
+# Each recipe, and where it goes.
 PIPELINES = {
-    "gitlab": ("gitlab.yml", ".gitlab-ci.yml"),
-    "jenkins": ("Jenkinsfile", "Jenkinsfile"),
-    "github": ("github.yml", ".github/workflows/specrunner.yml"),
+    "gitlab": (_RECIPES / "gitlab.yml", ".gitlab-ci.yml"),
+    "jenkins": (_RECIPES / "Jenkinsfile", "Jenkinsfile"),
+    "github": (_RECIPES / "github.yml", ".github/workflows/specrunner.yml"),
 }
 
 
@@ -34,12 +36,6 @@ def _text_of(path: str) -> str:
         return read_text(path, 10)
     except Problem:
         return ""
-
-
-def pipeline(kind: str) -> tuple[str, bytes]:
-    """Where the file goes, and what is in it."""
-    recipe, path = PIPELINES[kind]
-    return path, (Path(__file__).parent / "pipelines" / recipe).read_bytes()
 
 
 def create(path: str, content: bytes) -> bool:

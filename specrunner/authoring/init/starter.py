@@ -86,8 +86,7 @@ def make_starter(runner: Runner, reference: str, found: Survey, folder: str) -> 
 def _always_known(found: Survey) -> list[str]:
     """A mock above the tests must name a tool that each of them knows of."""
     trials = [trial for trial in (*found.routes, *found.tools) if not trial.fault]
-    names = [tool.name for tool in found.outline.tools] if found.outline else []
-    return [name for name in names if all(name in trial.seen.known_tools for trial in trials)]
+    return [name for name in found.tool_names if all(name in trial.seen.known_tools for trial in trials)]
 
 
 def _titled(found: Survey) -> dict[str, TrialRun]:

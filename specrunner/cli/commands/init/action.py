@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 
 from specrunner.authoring.discover.agents import agents_meant
-from specrunner.authoring.discover.survey import survey
+from specrunner.authoring.discover.survey import Survey
 from specrunner.authoring.init import files
-from specrunner.authoring.init.starter import SCHEMA_FILE, Starter, make_starter
+from specrunner.authoring.init.starter import SCHEMA_FILE, make_starter
 from specrunner.exit_codes import FAILED, PASSED
 from specrunner.phrasing import counted, listed, shell_word
 from specrunner.report.terminal import Terminal
@@ -38,12 +38,12 @@ def _write_all(runner: Runner, terminal: Terminal, agents: list[str], ci: str | 
         return FAILED
     _create(terminal, f"{_FOLDER}/{SCHEMA_FILE}", published("spec").read_bytes(), "for completion in editors")
     if ci:
-        _create(terminal, *files.pipeline(ci), "it needs specrunner in requirements.txt, by path or git URL")
+        recipe, path = files.PIPELINES[ci]
+        _create(terminal, path, recipe.read_bytes(), "it needs specrunner in requirements.txt, by path or git URL")
     if without:
         terminal.say(f"\nNo spec was written for {listed(without)}. The causes are above.")
-    terminal.say(
-        f"\nRun the tests:          specrunner {_FOLDER}/\nSee what they'd miss:   specrunner mutate {_FOLDER}/"
-    )
+    terminal.say(f"\nRun the tests:          specrunner {_FOLDER}/")
+    terminal.say(f"See what they'd miss:   specrunner mutate {_FOLDER}/")
     return PASSED
 
 
@@ -53,7 +53,7 @@ def _write_spec(runner: Runner, terminal: Terminal, agent: str) -> bool:
     if os.path.lexists(path):
         terminal.say(f"Kept {path}, which is already there.")
         return True
-    found = survey(runner, agent, with_tools=True)
+    found = Survey(runner, agent, with_tools=True)
     starter = make_starter(runner, agent, found, os.path.abspath(_FOLDER))
     if not starter.tests:
         terminal.say(f"No passing test could be made for {agent}:\n")
@@ -62,16 +62,12 @@ def _write_spec(runner: Runner, terminal: Terminal, agent: str) -> bool:
             terminal.say(f"To see its tools and input, run: specrunner inspect {shell_word(agent)}\n")
         return False
     _create(terminal, path, starter.text.encode(), f"{counted(len(starter.tests), 'passing test')} of {agent}")
-    _name_gaps(terminal, starter, [tool.name for tool in found.outline.tools] if found.outline else [])
-    return True
-
-
-def _name_gaps(terminal: Terminal, starter: Starter, tools: list[str]) -> None:
     for name, fault in starter.left_out.items():
         first_line = fault.cause.partition("\n")[0]
         terminal.say(f'  Left out "{name}": {first_line[:300]}')
-    if untested := [name for name in tools if name not in starter.tools_used]:
+    if untested := [name for name in found.tool_names if name not in starter.tools_used]:
         terminal.say(f"  No test uses {listed(untested)}.")
+    return True
 
 
 def _create(terminal: Terminal, path: str, content: bytes, about: str) -> None:

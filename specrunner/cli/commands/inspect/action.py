@@ -1,7 +1,7 @@
 """What `inspect` does."""
 
 from specrunner.authoring.discover.agents import agents_meant
-from specrunner.authoring.discover.survey import survey
+from specrunner.authoring.discover.survey import Survey
 from specrunner.authoring.literal import literal
 from specrunner.exit_codes import FAILED, PASSED
 from specrunner.load.yaml_writer import spec_text
@@ -18,7 +18,7 @@ def inspect(runner: Runner, named: str | None) -> int:
 
 def _describe(runner: Runner, agent: str) -> bool:
     terminal = Terminal()
-    found = survey(runner, agent, with_tools=False)
+    found = Survey(runner, agent, with_tools=False)
     fault = found.routes[0].fault
     terminal.show([Line("cause", one_line(agent)), BLANK], "")
     if found.outline:
