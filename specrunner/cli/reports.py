@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from specrunner.report.baseline import changes
 from specrunner.report.files import DEFAULT_JUNIT, ReportFiles, is_on_github
+from specrunner.report.github import annotations
 from specrunner.report.json_results import read_results
 from specrunner.report.terminal import Terminal
 from specrunner.result import Run
@@ -28,11 +30,7 @@ class Reports:
     def _show(self, run: Run) -> None:
         self.terminal.finish(run)
         if self.baseline:
-            from specrunner.report.baseline import changes
-
             self.terminal.show(changes(self.baseline, run), "")
         if is_on_github():
-            from specrunner.report.github import annotations
-
             self.terminal.write("".join(annotations(run)))
         self.terminal.summary(run)

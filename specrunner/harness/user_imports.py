@@ -58,9 +58,8 @@ def resolve(reference: str, is_agent: bool = False) -> Any:
 def _import_named(name: str, is_agent: bool) -> ModuleType:
     top = name.partition(".")[0]
     if not top.isidentifier() or (spec := importlib.util.find_spec(top)) is None:
-        raise CannotLoad(
-            f"there is no module {name}", "Name a file as path/to/file.py:name, or add its folder to pythonpath."
-        )
+        cause = f"there is no module {name}"
+        raise CannotLoad(cause, "Name a file as path/to/file.py:name, or add its folder to pythonpath.")
     if is_agent:
         folders = [each + os.sep for each in spec.submodule_search_locations or ()]
         count_as_users(*folders, *filter(None, [spec.origin]))

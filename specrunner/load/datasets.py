@@ -31,9 +31,8 @@ def read_rows(path: str, wanted: set[str], named_at: Span) -> list[Row]:
     path, sheet = split_sheet(path)
     extension = os.path.splitext(path)[1].lower()
     if not os.path.isfile(path):
-        raise Problem(
-            f"there is no file {os.path.basename(path)} there", named_at, "Paths start from this file's folder."
-        )
+        cause = f"there is no file {os.path.basename(path)} there"
+        raise Problem(cause, named_at, "Paths start from this file's folder.")
     if extension in (".csv", ".tsv", ".txt", ".xlsx"):
         from specrunner.load import tables
 
@@ -43,9 +42,8 @@ def read_rows(path: str, wanted: set[str], named_at: Span) -> list[Row]:
     elif extension in (".yaml", ".yml"):
         rows = _yaml_rows(path)
     else:
-        raise Problem(
-            f"rows cannot be read from a {extension or 'nameless kind of'} file", named_at, f"Save it as {_KINDS}."
-        )
+        cause = f"rows cannot be read from a {extension or 'nameless kind of'} file"
+        raise Problem(cause, named_at, f"Save it as {_KINDS}.")
     if not rows:
         raise Problem(f"{os.path.basename(path)} has no rows, so nothing would be tested", named_at)
     for values, span in rows:

@@ -91,8 +91,6 @@ def invalid_file(path: str, problems: list[Problem]) -> Result:
     for problem in sorted((each for each in problems if isinstance(each, Misread)), key=lambda each: each.span[:3]):
         misread.setdefault(problem.span[:2], problem)
     distinct = {(each.span, each.cause): each for each in reversed(problems) if each.span[:2] not in misread}
-    ordered = sorted(
-        [*misread.values(), *distinct.values()], key=lambda problem: (problem.span[0] != path, problem.span)
-    )
+    ordered = sorted([*misread.values(), *distinct.values()], key=lambda each: (each.span[0] != path, each.span))
     findings = tuple(Finding(each.cause, hint=each.hint, kind="error", place=place_of(each.span)) for each in ordered)
     return Result(Case(shown_path(path), "(invalid spec)"), "invalid", findings)

@@ -65,9 +65,8 @@ def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Viola
             yield Violation(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
     for at, expect in own:
         for name in expect.keys() - TOOL_TEST_CHECKS:
-            yield Violation(
-                f"a tool test cannot check {name}", (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}."
-            )
+            cause = f"a tool test cannot check {name}"
+            yield Violation(cause, (*at, name, KEY), f"Its checks: {listed(TOOL_TEST_CHECKS)}.")
     if not own and not _inherits_a_check(test, inherited):
         yield _NO_CHECK._replace(hint="Add expect, with result or error.")
 

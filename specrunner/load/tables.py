@@ -45,9 +45,8 @@ def _header(lines: list[Line], wanted: set[str]) -> tuple[tuple[int, int], int]:
         names = set(map(column_name, lines[index][1])) - {""}
         return len(names & wanted), len(names)
 
-    best = max(
-        range(min(len(lines), _HEADER_WITHIN)), key=lambda index: (likeness(index)[0], min(likeness(index)[1], 2))
-    )
+    candidates = range(min(len(lines), _HEADER_WITHIN))
+    best = max(candidates, key=lambda index: (likeness(index)[0], min(likeness(index)[1], 2)))
     if len(lines[0][1]) == 1 and likeness(0)[0] == likeness(best)[0] == 0:
         # Nothing tells a title from the header of one column, and a row must not be lost to a guess.
         best = best if likeness(best)[1] > 1 and all(len(cells) > 1 for _, cells in lines[best:]) else 0

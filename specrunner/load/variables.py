@@ -91,9 +91,8 @@ class Scope:
             self._problems.append(Problem(f"the variable {name} is defined by itself", span))
             return ""
         if len(self._filling) > MAX_DEPTH:
-            self._problems.append(
-                Problem(f"variables are defined by others past the limit of {MAX_DEPTH} levels", span)
-            )
+            cause = f"variables are defined by others past the limit of {MAX_DEPTH} levels"
+            self._problems.append(Problem(cause, span))
             return ""
         if name not in self._filled:
             self._filling.append(name)

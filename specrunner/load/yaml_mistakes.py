@@ -73,9 +73,8 @@ def in_unquoted_text(span: Span, text: str) -> Misread | None:
             hint = (
                 "Line it up with the other dashes, with a space after it. If it is text, put quotes around all of it."
             )
-            return Misread(
-                "YAML reads this dash as text, not as an item of a list", line_span(path, number, dash.start(1)), hint
-            )
+            cause = "YAML reads this dash as text, not as an item of a list"
+            return Misread(cause, line_span(path, number, dash.start(1)), hint)
     return None
 
 
@@ -103,6 +102,5 @@ def odd_indents(path: str, text: str, quoted_lines: set[int], broken: Problem | 
 
 def not_a_mapping(path: str, span: Span | None, what: str) -> Problem:
     cause = f"{what} is a mapping of keys" if span else "the file is empty"
-    return Problem(
-        cause, span or line_span(path), "A spec starts with agent: and tests:. Other files' names start with _."
-    )
+    hint = "A spec starts with agent: and tests:. Other files' names start with _."
+    return Problem(cause, span or line_span(path), hint)

@@ -24,6 +24,7 @@ from specrunner.tree import Bare, Cell, KeyPath, scalar_value
 T = TypeVar("T")
 _QUOTED_ITEMS = re.compile(r"""\s*\[\s*["'].*["']\s*\]\s*""", re.DOTALL)
 _BARE_ITEMS = re.compile(r"\[[^][,]+, [^][]+\]")
+_RANGES = re.compile(r"\^?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|가-힣)+")
 # Built on first use: a worker only unpickles models, and would pay for validators that it never calls.
 STRICT = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
@@ -101,18 +102,14 @@ def _compiles(pattern: str) -> str:
         hint = r"Put the regular expression in single quotes: '\bword\b'."
         refuse(r"inside double quotes, \b is a backspace and not a word boundary", hint=hint)
     if re.fullmatch(r"/.+/[gims]{1,3}", pattern) and not pattern.endswith(("/ms", "/img", "/msg", "/sms", "/sig")):
-        refuse(
-            "slashes are not written around a regular expression", hint="Leave them out. For /i, add ignore_case: true."
-        )
+        hint = "Leave them out. For /i, add ignore_case: true."
+        refuse("slashes are not written around a regular expression", hint=hint)
     if re.search(r"^\||(?<![\\[])\|$", pattern):
-        refuse(
-            "with nothing on one side of the |, this matches any text",
-            hint=r"Remove the |, or write \| for the character.",
-        )
+        hint = r"Remove the |, or write \| for the character."
+        refuse("with nothing on one side of the |, this matches any text", hint=hint)
     if posix := re.search(r"(?<!\\)\[\^?(\[:\w+:\])", pattern):
-        refuse(
-            f"{posix[1]} has no meaning in these regular expressions", hint=r"Write \d, \w, \s or a range, as in [a-z]."
-        )
+        hint = r"Write \d, \w, \s or a range, as in [a-z]."
+        refuse(f"{posix[1]} has no meaning in these regular expressions", hint=hint)
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
@@ -138,14 +135,9 @@ def _as_names(value: Any) -> Any:
 
 
 def _not_a_range(value: Any) -> Any:
-    if (
-        isinstance(value, list)
-        and len(value) == 1
-        and re.fullmatch(r"\^?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|가-힣)+", str(value[0]))
-    ):
-        refuse(
-            "YAML reads these brackets as a list", hint=f"Put the regular expression in single quotes: '[{value[0]}]'."
-        )
+    if isinstance(value, list) and len(value) == 1 and _RANGES.fullmatch(str(value[0])):
+        hint = f"Put the regular expression in single quotes: '[{value[0]}]'."
+        refuse("YAML reads these brackets as a list", hint=hint)
     return value
 
 

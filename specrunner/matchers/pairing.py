@@ -20,9 +20,8 @@ def pair_up(
     owner: dict[int, int] = {}
     waiting = []
     for index, pattern in enumerate(patterns):
-        item = next(
-            (each for each in filterfalse(owner.__contains__, pools[index]) if fits(pattern, items[each])), None
-        )
+        free = filterfalse(owner.__contains__, pools[index])
+        item = next((each for each in free if fits(pattern, items[each])), None)
         if item is None:
             waiting.append(index)
         else:

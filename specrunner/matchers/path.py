@@ -74,9 +74,8 @@ class Path(NonEmpty):
         return listed(shorten(str(each), 200) if detailed else each.name for each in actual)
 
     def _strict(self, steps: Sequence[Named], actual: Sequence[Any]) -> Finding | None:
-        index = next(
-            (i for i, (step, each) in enumerate(zip(steps, actual, strict=False)) if not step.fits(each)), None
-        )
+        pairs = zip(steps, actual, strict=False)
+        index = next((i for i, (step, each) in enumerate(pairs) if not step.fits(each)), None)
         if index is None and len(steps) == len(actual):
             return None
         if index is None and len(actual) > len(steps):
@@ -103,9 +102,8 @@ class Path(NonEmpty):
         for index, step in enumerate(steps):
             found = next((i for i in range(position, len(actual)) if step.fits(actual[i])), None)
             if found is None and any(map(step.fits, actual)):
-                return Finding(
-                    f"{step.name} was not {self.verb} after {steps[index - 1].name}", (self.list_means, index)
-                )
+                cause = f"{step.name} was not {self.verb} after {steps[index - 1].name}"
+                return Finding(cause, (self.list_means, index))
             if found is None:
                 return self._missing(index, steps, actual, actual[position:])
             position = found + 1
@@ -117,9 +115,8 @@ class Path(NonEmpty):
             outside -= {index for index in outside.intersection(shortlist(step)) if step.fits(actual[index])}
         if not outside:
             return None
-        return Finding(
-            f"{shorten(str(actual[min(outside)]))} was {self.verb}, and is not in the list", (self.list_means,)
-        )
+        cause = f"{shorten(str(actual[min(outside)]))} was {self.verb}, and is not in the list"
+        return Finding(cause, (self.list_means,))
 
     def _missing(self, index: int, steps: Sequence[Named], actual: Sequence[Any], spare: Sequence[Any]) -> Finding:
         step = steps[index]

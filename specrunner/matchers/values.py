@@ -58,9 +58,8 @@ def settle(value: Any, schema: Any = None) -> Any:
         known = {key: each for option in options for key, each in option.get("properties", {}).items()}
         return {key: settle(each, known.get(key)) for key, each in value.items()}
     if isinstance(value, list):
-        return [
-            settle(each, next((option["items"] for option in options if "items" in option), None)) for each in value
-        ]
+        items = next((option["items"] for option in options if "items" in option), None)
+        return [settle(each, items) for each in value]
     types = [option["type"] for option in options if "type" in option]
     if isinstance(value, Cell) and types and not any("string" in each for each in types):
         return cell_value(value)

@@ -46,10 +46,8 @@ def _prompts(calls: list[ModelCall]) -> Iterator[Line]:
     for nodes, call in prompts.items():
         where = f" in the node {'/'.join(nodes)}" if nodes and len(prompts) > 1 else ""
         offers = [f"(offers {listed(call.tools)})"] if where and call.tools else []
-        first = [f"none; it sends: {shorten(' '.join(call.prompt.split()), 300)}"]
-        yield from section(
-            f"System prompt{where}", [*(lines_of(call.system.strip()) if call.system else first), *offers]
-        )
+        text = call.system.strip() if call.system else f"none; it sends: {shorten(' '.join(call.prompt.split()), 300)}"
+        yield from section(f"System prompt{where}", [*lines_of(text), *offers])
 
 
 def _nodes(outline: Outline) -> Iterator[str]:

@@ -16,9 +16,8 @@ from specrunner.usage import BadUsage
 def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fraction | None) -> Run:
     """What is missing becomes an error in the report, so that the part that did run cannot pass for the whole."""
     gaps = _gaps(runs)
-    results = sorted(
-        (result for run in runs.values() for result in run.tests), key=lambda each: (each.case.file, each.case.line)
-    )
+    results = [result for run in runs.values() for result in run.tests]
+    results.sort(key=lambda each: (each.case.file, each.case.line))
     if min_pass_rate and not gaps:
         left_out = [result.outcome in ("skipped", "invalid") for result in results]
         cases = under_run_gate([result.case for result in results], left_out, min_pass_rate)

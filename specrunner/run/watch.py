@@ -66,10 +66,8 @@ class Watcher:
         for path in self._known():
             stamp = _stamp(path)
             # A file that a run has just told us of may have been saved after that run read it.
-            is_new_and_late = (
-                path not in self._stamps and stamp is not None and self._round_began < stamp[0] <= time.time_ns()
-            )
-            if is_new_and_late or self._stamps.get(path, stamp) != stamp:
+            is_late = stamp is not None and self._round_began < stamp[0] <= time.time_ns()
+            if (is_late and path not in self._stamps) or self._stamps.get(path, stamp) != stamp:
                 changed.add(path)
             self._stamps[path] = stamp
         added = (path for path in events - self._stamps.keys() if path.endswith((".py", ".env", *PROJECT_FILES)))

@@ -35,10 +35,8 @@ def agents_meant(given: str | None, command: str) -> list[str]:
     if os.path.isfile(path) and len(found := _built_in(Path(path))) == 1:
         return found
     if not re.fullmatch(r".+:[^:/\\]+", path):
-        problem = (
-            f"It is not clear what in {path} is the agent." if os.path.exists(path) else f"There is no file {path}."
-        )
-        raise BadUsage(f"{problem} {_FORMS}{_guesses(Path(path), command)}")
+        cause = f"It is not clear what in {path} is the agent." if os.path.exists(path) else f"There is no file {path}."
+        raise BadUsage(f"{cause} {_FORMS}{_guesses(Path(path), command)}")
     if (parts := split_reference(path)).names_a_file and not os.path.isfile(parts.where):
         raise BadUsage(f"There is no file {parts.where}.{_guesses(Path(), command)}")
     return [path]

@@ -32,10 +32,8 @@ def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable
     if response.is_structured:
         name, schema = _structured_target(response.structured, request)
         data = settle(response.structured, schema)
-        stop_on(
-            schema_violation(data, schema, f"the structured output that was asked for{f', {name}' if name else ''}"),
-            "structured",
-        )
+        what = f"the structured output that was asked for{f', {name}' if name else ''}"
+        stop_on(schema_violation(data, schema, what), "structured")
         if name is None:
             return Reply(as_json(data), usage=usage, at=at)
         return Reply("", (ToolCall(name, data, call_id(0)),), True, usage, at=at)
@@ -66,10 +64,8 @@ def _structured_target(data: Any, request: Request) -> tuple[str | None, dict[st
         # The agent asks in its prompt, and parses the text itself.
         return None, {}
     options = [request.tools[str(name)] for name in reversed(names)]
-    tool = next(
-        (each for each in options if not schema_violation(settle(data, each.parameters), each.parameters, "")),
-        options[0],
-    )
+    fitting = (each for each in options if not schema_violation(settle(data, each.parameters), each.parameters, ""))
+    tool = next(fitting, options[0])
     return tool.name, tool.parameters
 
 
