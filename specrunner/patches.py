@@ -3,9 +3,11 @@
 Each is checked as it is installed. They are named as text, so that nothing is imported before its group is needed.
 """
 
+import functools
+import inspect
 import pkgutil
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class PatchFailed(Exception):
@@ -17,7 +19,7 @@ class Patch(NamedTuple):
 
     target: str
     replace: str = ""
-    """A function of ours that is given the target, and returns what takes its place."""
+    """A function of ours that is called in the target's place, with the target as its first argument."""
     alter: str = ""
     """A function of ours that is given the target, and changes it."""
     if_imported: bool = False
@@ -58,6 +60,7 @@ _HTTP = [
     Patch("vcr.cassette:Cassette._append_filtered_request"),
     Patch("vcr.patch:patch_cassette", alter="intercept.http_clients:patch_clients"),
     Patch("vcr.stubs:VCRConnection.getresponse", "intercept.http_clients:get_response"),
+    Patch("httpx:HTTPTransport.handle_request.__wrapped__", if_imported=True),
     Patch("httpx:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
     Patch("httpx2:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
     Patch("httpx:AsyncHTTPTransport.handle_async_request", "intercept.http_clients:httpx_async", if_imported=True),
@@ -117,6 +120,18 @@ def install(group: str) -> None:
                 ) from None
 
 
+def around(original: Any, replacement: Any) -> Any:
+    """It keeps the original's signature and async kind, as libraries look at both."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return replacement(original, *args, **kwargs)
+
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        return await replacement(original, *args, **kwargs)
+
+    return functools.wraps(original)(call_async if inspect.iscoroutinefunction(replacement) else call)
+
+
 def _apply(patch: Patch) -> None:
     module, _, path = patch.target.partition(":")
     if patch.if_imported and module not in sys.modules:
@@ -125,6 +140,6 @@ def _apply(patch: Patch) -> None:
     owner = pkgutil.resolve_name(f"{module}:{owner_path}")
     target = getattr(owner, name)
     if patch.replace:
-        setattr(owner, name, pkgutil.resolve_name(f"specrunner.{patch.replace}")(target))
+        setattr(owner, name, around(target, pkgutil.resolve_name(f"specrunner.{patch.replace}")))
     elif patch.alter:
         pkgutil.resolve_name(f"specrunner.{patch.alter}")(target)

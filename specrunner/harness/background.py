@@ -14,8 +14,11 @@ LONGEST_WAIT = 2.0
 
 
 def note(work: Any) -> None:
-    """Take a thread, future or task, if it was the user's code that called the caller."""
-    if session.running and is_users_file(sys._getframe(2).f_code.co_filename):
+    """Take a thread, future or task, if it was the user's code that called the patch."""
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("specrunner."):
+        frame = frame.f_back
+    if session.running and is_users_file(frame.f_code.co_filename):
         session.running.background.append(work)
 
 

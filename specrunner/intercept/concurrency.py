@@ -1,7 +1,6 @@
 """Follows the standard library's ways to do several things at once, and gives each piece of work its branch."""
 
 import asyncio
-import functools
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,8 +18,8 @@ _BRANCH = "_specrunner_branch"
 
 
 def _called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
-    """Whether the function that asks was called by one of these packages, at most so many calls away."""
-    frame: Any = sys._getframe(1)
+    """Whether the patch that asks was called by one of these packages, at most so many calls away."""
+    frame: Any = sys._getframe(2)
     for _ in range(frames):
         if (frame := frame.f_back) is None:
             return False
@@ -29,28 +28,22 @@ def _called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
     return False
 
 
-def start_branch(original: Function, unless_from: tuple[str, ...] = ()) -> Function:
+def start_branch(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     """For a function that begins some work and returns its future."""
-
-    @functools.wraps(original)
-    def start(*args: Any, **kwargs: Any) -> Any:
-        if unless_from and _called_from(unless_from):
-            return original(*args, **kwargs)
-        parent = current_branch()
-        branch = parent.start_beside()
-        with branch:
-            future = original(*args, **kwargs)
-        if asyncio.isfuture(future):
-            parent.awaits(branch.key, future)
-        else:
-            setattr(future, _BRANCH, branch.key)
-        background.note(future)
-        return future
-
-    return start
+    parent = current_branch()
+    branch = parent.start_beside()
+    with branch:
+        future = original(*args, **kwargs)
+    if asyncio.isfuture(future):
+        parent.awaits(branch.key, future)
+    else:
+        setattr(future, _BRANCH, branch.key)
+    background.note(future)
+    return future
 
 
-start_task = functools.partial(start_branch, unless_from=_AWAIT_AT_ONCE)
+def start_task(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return original(*args, **kwargs) if _called_from(_AWAIT_AT_ONCE) else start_branch(original, *args, **kwargs)
 
 
 def _in_thread(branch: ordering.Branch, function: Function) -> Function:
@@ -64,75 +57,54 @@ def _in_thread(branch: ordering.Branch, function: Function) -> Function:
     return run
 
 
-def start_thread(original: Function) -> Function:
-    def start(thread: Any) -> None:
-        if not _called_from(_OWN_SCHEDULING):
-            branch = current_branch().start_beside()
-            vars(thread).update({"run": _in_thread(branch, thread.run), _BRANCH: branch.key})
-        original(thread)
-        background.note(thread)
-
-    return start
+def start_thread(original: Any, thread: Any) -> None:
+    if not _called_from(_OWN_SCHEDULING):
+        branch = current_branch().start_beside()
+        vars(thread).update({"run": _in_thread(branch, thread.run), _BRANCH: branch.key})
+    original(thread)
+    background.note(thread)
 
 
-def submit(original: Function) -> Function:
-    def submit(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        parent = current_branch()
-        if _called_from(("langgraph.pregel.", "asyncio.base_events"), frames=2):
-            return original(pool, _in_thread(parent, function), *args, **kwargs)
-        submitted = vars(pool).setdefault(_BRANCH, {})
-        if pool._max_workers == 1 and (before := submitted.pop(parent, None)):
-            parent.waited_for(before[0])
-        branch = parent.start_beside()
-        future = original(pool, _in_thread(branch, function), *args, **kwargs)
-        submitted.setdefault(parent, []).append(branch.key)
-        setattr(future, _BRANCH, branch.key)
-        background.note(future)
-        return future
-
-    return submit
+def submit(original: Any, pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    parent = current_branch()
+    if _called_from(("langgraph.pregel.", "asyncio.base_events"), frames=2):
+        return original(pool, _in_thread(parent, function), *args, **kwargs)
+    submitted = vars(pool).setdefault(_BRANCH, {})
+    if pool._max_workers == 1 and (before := submitted.pop(parent, None)):
+        parent.waited_for(before[0])
+    branch = parent.start_beside()
+    future = original(pool, _in_thread(branch, function), *args, **kwargs)
+    submitted.setdefault(parent, []).append(branch.key)
+    setattr(future, _BRANCH, branch.key)
+    background.note(future)
+    return future
 
 
-def shutdown(original: Function) -> Function:
-    def shutdown(pool: Any, wait: bool = True, **options: Any) -> None:
-        parent = current_branch()
-        for branch in vars(pool).get(_BRANCH, {}).get(parent, ()) if wait else ():
-            parent.waited_for(branch)
-        original(pool, wait, **options)
-
-    return shutdown
+def shutdown(original: Any, pool: Any, wait: bool = True, **options: Any) -> None:
+    parent = current_branch()
+    for branch in vars(pool).get(_BRANCH, {}).get(parent, ()) if wait else ():
+        parent.waited_for(branch)
+    original(pool, wait, **options)
 
 
-def wait_for_one(original: Function) -> Function:
-    @functools.wraps(original)
-    def wait(work: Any, *args: Any, **kwargs: Any) -> Any:
-        if (branch := getattr(work, _BRANCH, None)) and not _called_from(("langgraph.", "asyncio.")):
-            current_branch().waited_for(branch)
-        return original(work, *args, **kwargs)
-
-    return wait
+def wait_for_one(original: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if (branch := getattr(work, _BRANCH, None)) and not _called_from(("langgraph.", "asyncio.")):
+        current_branch().waited_for(branch)
+    return original(work, *args, **kwargs)
 
 
-def wait_for_each(original: Function) -> Function:
-    def wait(futures: Any, timeout: Any = None, return_when: str = "ALL_COMPLETED") -> Any:
-        finished = original(futures, timeout, return_when)
-        for future in finished.done if return_when == "ALL_COMPLETED" else ():
-            current_branch().waited_for(getattr(future, _BRANCH, ()))
-        return finished
-
-    return wait
+def wait_for_each(original: Any, futures: Any, timeout: Any = None, return_when: str = "ALL_COMPLETED") -> Any:
+    finished = original(futures, timeout, return_when)
+    for future in finished.done if return_when == "ALL_COMPLETED" else ():
+        current_branch().waited_for(getattr(future, _BRANCH, ()))
+    return finished
 
 
-def wait_for_any(original: Function) -> Function:
+def wait_for_any(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Such a wait does not say what it is for. Taking it for all keeps work in sequence from being called a race."""
-
-    @functools.wraps(original)
-    def wait(*args: Any, **kwargs: Any) -> Any:
-        if not _called_from((*_OWN_SCHEDULING, "threading", "urllib3.")):
-            current_branch().waited_for_all()
-        return original(*args, **kwargs)
-
-    return wait
+    if not _called_from((*_OWN_SCHEDULING, "threading", "urllib3.")):
+        current_branch().waited_for_all()
+    return original(*args, **kwargs)
 
 
 def _side_by_side(work: Any) -> list[Any]:
@@ -145,18 +117,12 @@ def _side_by_side(work: Any) -> list[Any]:
     return tasks
 
 
-def gather(original: Function) -> Function:
-    def gather(*work: Any, return_exceptions: bool = False) -> Any:
-        is_several = len(set(map(id, work))) >= max(len(work), 2)
-        return original(*(_side_by_side(work) if is_several else work), return_exceptions=return_exceptions)
-
-    return gather
+def gather(original: Any, *work: Any, return_exceptions: bool = False) -> Any:
+    is_several = len(set(map(id, work))) >= max(len(work), 2)
+    return original(*(_side_by_side(work) if is_several else work), return_exceptions=return_exceptions)
 
 
-def as_completed(original: Function) -> Function:
-    def as_completed(work: Any, **options: Any) -> Any:
-        with suppress(TypeError):
-            work = _side_by_side(dict.fromkeys(work))
-        return original(work, **options)
-
-    return as_completed
+def as_completed(original: Any, work: Any, **options: Any) -> Any:
+    with suppress(TypeError):
+        work = _side_by_side(dict.fromkeys(work))
+    return original(work, **options)

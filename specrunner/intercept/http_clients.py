@@ -79,12 +79,9 @@ def _under_way(attempt: _Attempt) -> Iterator[None]:
         _attempt.reset(token)
 
 
-def get_response(original: Any) -> Any:
-    def attempted(*args: Any, **kwargs: Any) -> Any:
-        with _under_way(_Attempt()):
-            return original(*args, **kwargs)
-
-    return attempted
+def get_response(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    with _under_way(_Attempt()):
+        return original(*args, **kwargs)
 
 
 @contextmanager
@@ -101,54 +98,40 @@ def _httpx_attempt(request: Any) -> Iterator[None]:
         raise httpx.ConnectError("Connection refused", request=request) from None
 
 
-def httpx_request(stub: Any) -> Any:
-    real = stub.__wrapped__
-
-    def handle(transport: Any, request: Any) -> Any:
-        with _httpx_attempt(request):
-            return stub(transport, request)
-        return real(transport, request)
-
-    return handle
+def httpx_request(stub: Any, transport: Any, request: Any) -> Any:
+    with _httpx_attempt(request):
+        return stub(transport, request)
+    return stub.__wrapped__(transport, request)
 
 
-def httpx_async(stub: Any) -> Any:
-    real = stub.__wrapped__
-
-    async def handle(transport: Any, request: Any) -> Any:
-        with _httpx_attempt(request):
-            return await stub(transport, request)
-        return await real(transport, request)
-
-    return handle
+async def httpx_async(stub: Any, transport: Any, request: Any) -> Any:
+    with _httpx_attempt(request):
+        return await stub(transport, request)
+    return await stub.__wrapped__(transport, request)
 
 
-def aiohttp_request(stub: Any) -> Any:
+async def aiohttp_request(stub: Any, client: Any, method: str, url: Any, **kwargs: Any) -> Any:
     """vcrpy sees a request before aiohttp has joined its base_url and written its body."""
     aiohttp = sys.modules["aiohttp"]
-
-    async def request(client: Any, method: str, url: Any, **kwargs: Any) -> Any:
-        url, data, body = client._build_url(url), kwargs.get("data"), None
-        if kwargs.get("json") is not None:
-            body = client._json_serialize(kwargs["json"])
-            kwargs["headers"] = client._prepare_headers(kwargs.get("headers"))
-            kwargs["headers"].setdefault("Content-Type", "application/json")
-        elif isinstance(data, aiohttp.FormData):
-            body = urlencode([(each["name"], value) for each, _, value in data._fields if isinstance(value, str)])
-        elif isinstance(data, Mapping | list | tuple):
-            body = urlencode(data, doseq=True)
-        if kwargs.get("auth") is None and client.auth:
-            kwargs["auth"] = client.auth
-        try:
-            with _under_way(_Attempt(body=body)):
-                return await stub(client, method, url, **kwargs)
-        except _TimedOut:
-            raise aiohttp.ServerTimeoutError("timed out") from None
-        except _Refused as error:
-            key = aiohttp.client_reqrep.ConnectionKey._make([None] * len(aiohttp.client_reqrep.ConnectionKey._fields))
-            raise aiohttp.ClientConnectorError(key._replace(host=url.host, port=url.port), error.reason) from None
-
-    return request
+    url, data, body = client._build_url(url), kwargs.get("data"), None
+    if kwargs.get("json") is not None:
+        body = client._json_serialize(kwargs["json"])
+        kwargs["headers"] = client._prepare_headers(kwargs.get("headers"))
+        kwargs["headers"].setdefault("Content-Type", "application/json")
+    elif isinstance(data, aiohttp.FormData):
+        body = urlencode([(each["name"], value) for each, _, value in data._fields if isinstance(value, str)])
+    elif isinstance(data, Mapping | list | tuple):
+        body = urlencode(data, doseq=True)
+    if kwargs.get("auth") is None and client.auth:
+        kwargs["auth"] = client.auth
+    try:
+        with _under_way(_Attempt(body=body)):
+            return await stub(client, method, url, **kwargs)
+    except _TimedOut:
+        raise aiohttp.ServerTimeoutError("timed out") from None
+    except _Refused as error:
+        key = aiohttp.client_reqrep.ConnectionKey._make([None] * len(aiohttp.client_reqrep.ConnectionKey._fields))
+        raise aiohttp.ClientConnectorError(key._replace(host=url.host, port=url.port), error.reason) from None
 
 
 def _is_ours(request: Any) -> bool:

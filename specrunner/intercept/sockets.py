@@ -34,16 +34,12 @@ def listen(add_audit_hook: Any) -> None:
     add_audit_hook(_audit)
 
 
-def connect(original: Any) -> Any:
+def connect(original: Any, connection: socket.socket, address: Any) -> Any:
     """Python looks a name up before it tells the audit hook, so a name that does not resolve would go unnoticed."""
-
-    def connect(connection: socket.socket, address: Any) -> Any:
-        host = address[0] if isinstance(address, tuple) and address else None
-        if isinstance(host, str) and not _needs_no_dns(host):
-            _audit("socket.connect", (connection, address))
-        return original(connection, address)
-
-    return connect
+    host = address[0] if isinstance(address, tuple) and address else None
+    if isinstance(host, str) and not _needs_no_dns(host):
+        _audit("socket.connect", (connection, address))
+    return original(connection, address)
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -108,7 +104,7 @@ def _needs_no_dns(host: str) -> bool:
 
 def _is_internal(caller: FrameType) -> bool:
     """Python connects to itself to wake an event loop, and to talk to its own child processes."""
-    while caller.f_globals is globals() and caller.f_back:
+    while caller.f_globals.get("__name__", "").startswith("specrunner.") and caller.f_back:
         caller = caller.f_back
     return "socketpair" in caller.f_code.co_name or caller.f_globals.get("__name__", "").startswith("multiprocessing.")
 

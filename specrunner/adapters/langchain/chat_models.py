@@ -4,7 +4,6 @@ So bind_tools, structured output, middleware and callbacks stay real.
 """
 
 import asyncio
-import functools
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -33,59 +32,38 @@ def patch_subclasses(base: type) -> None:
     on_every_subclass(base, "__pydantic_init_subclass__", patch)
 
 
-def without_cache(original: Any) -> Any:
+def without_cache(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A cache would answer in the script's place, and keep scripted replies for real users."""
+    if model.cache or model.rate_limiter or get_llm_cache() is not None:
+        is_real = hooks.is_own_call.get() or hooks.is_live()
+        model = model.model_copy(update={"cache": False, "rate_limiter": model.rate_limiter if is_real else None})
+    return original(model, *args, **kwargs)
 
-    @functools.wraps(original)
-    def call(model: Any, *args: Any, **kwargs: Any) -> Any:
-        if model.cache or model.rate_limiter or get_llm_cache() is not None:
-            is_real = hooks.is_own_call.get() or hooks.is_live()
-            model = model.model_copy(update={"cache": False, "rate_limiter": model.rate_limiter if is_real else None})
+
+def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if _runs_its_own_code(model, original):
         return original(model, *args, **kwargs)
-
-    return call
-
-
-def _generate(original: Any) -> Any:
-    @functools.wraps(original)
-    def generate(model: Any, *args: Any, **kwargs: Any) -> Any:
-        if _runs_its_own_code(model, original):
-            return original(model, *args, **kwargs)
-        return ChatResult(generations=[ChatGeneration(message=respond(model, *args, **kwargs))])
-
-    return generate
+    return ChatResult(generations=[ChatGeneration(message=respond(model, *args, **kwargs))])
 
 
-def _agenerate(original: Any) -> Any:
-    @functools.wraps(original)
-    async def generate(model: Any, *args: Any, **kwargs: Any) -> Any:
-        if _runs_its_own_code(model, original):
-            return await original(model, *args, **kwargs)
-        return ChatResult(generations=[ChatGeneration(message=await _respond_async(model, *args, **kwargs))])
-
-    return generate
+async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if _runs_its_own_code(model, original):
+        return await original(model, *args, **kwargs)
+    return ChatResult(generations=[ChatGeneration(message=await _respond_async(model, *args, **kwargs))])
 
 
-def _stream(original: Any) -> Any:
-    @functools.wraps(original)
-    def stream(model: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
-        own = _runs_its_own_code(model, original)
-        yield from original(model, *args, **kwargs) if own else chunks(respond(model, *args, **kwargs), model, kwargs)
-
-    return stream
+def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    own = _runs_its_own_code(model, original)
+    yield from original(model, *args, **kwargs) if own else chunks(respond(model, *args, **kwargs), model, kwargs)
 
 
-def _astream(original: Any) -> Any:
-    @functools.wraps(original)
-    async def stream(model: Any, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        if _runs_its_own_code(model, original):
-            async for chunk in original(model, *args, **kwargs):
-                yield chunk
-        else:
-            for chunk in chunks(await _respond_async(model, *args, **kwargs), model, kwargs):
-                yield chunk
-
-    return stream
+async def _astream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+    if _runs_its_own_code(model, original):
+        async for chunk in original(model, *args, **kwargs):
+            yield chunk
+    else:
+        for chunk in chunks(await _respond_async(model, *args, **kwargs), model, kwargs):
+            yield chunk
 
 
 def _runs_its_own_code(model: Any, method: Any) -> bool:

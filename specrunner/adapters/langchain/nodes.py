@@ -1,6 +1,5 @@
 """The patches around every node of every graph. They also see subgraphs, and graphs that are called inside tools."""
 
-import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,22 +11,14 @@ from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_text
 
 
-def run(original: Any) -> Any:
-    @functools.wraps(original)
-    def run(task: Any, *args: Any, **kwargs: Any) -> Any:
-        with _running(task):
-            return original(task, *args, **kwargs)
-
-    return run
+def run(original: Any, task: Any, /, *args: Any, **kwargs: Any) -> Any:
+    with _running(task):
+        return original(task, *args, **kwargs)
 
 
-def arun(original: Any) -> Any:
-    @functools.wraps(original)
-    async def run(task: Any, *args: Any, **kwargs: Any) -> Any:
-        with _running(task):
-            return await original(task, *args, **kwargs)
-
-    return run
+async def arun(original: Any, task: Any, /, *args: Any, **kwargs: Any) -> Any:
+    with _running(task):
+        return await original(task, *args, **kwargs)
 
 
 @contextmanager

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from specrunner.patches import around
+
 _wrapped: set[Any] = set()
 
 
-def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[[Any], Any]]) -> None:
+def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[..., Any]]) -> None:
     """Wrap each method that `cls` has from somewhere other than `base`, once."""
     for name, wrapper in wrappers.items():
         method = getattr(cls, name, None)
         if method is not None and method is not getattr(base, name, None) and method not in _wrapped:
-            _wrapped.add(replacement := wrapper(method))
+            _wrapped.add(replacement := around(method, wrapper))
             setattr(cls, name, replacement)
 
 

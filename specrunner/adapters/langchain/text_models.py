@@ -1,6 +1,5 @@
 """The patches on LLMs of the older kind, which complete a text. Each prompt counts as one user message."""
 
-import functools
 from typing import Any
 
 from langchain_core.language_models import BaseLLM
@@ -27,20 +26,13 @@ def _complete(model: Any, prompt: str, stop: Any) -> str:
     return str(respond(model, [HumanMessage(prompt)], stop).text)
 
 
-def _generate(original: Any) -> Any:
-    @functools.wraps(original)
-    def generate(model: Any, prompts: list[str], stop: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if hooks.is_own_call.get():
-            return original(model, prompts, stop, *args, **kwargs)
-        return LLMResult(generations=[[Generation(text=_complete(model, prompt, stop))] for prompt in prompts])
-
-    return generate
+def _generate(original: Any, model: Any, prompts: list[str], stop: Any = None, /, *args: Any, **kwargs: Any) -> Any:
+    if hooks.is_own_call.get():
+        return original(model, prompts, stop, *args, **kwargs)
+    return LLMResult(generations=[[Generation(text=_complete(model, prompt, stop))] for prompt in prompts])
 
 
-def _stream(original: Any) -> Any:
-    def stream(model: Any, prompt: str, stop: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if hooks.is_own_call.get():
-            return original(model, prompt, stop, *args, **kwargs)
-        return iter([GenerationChunk(text=_complete(model, prompt, stop))])
-
-    return stream
+def _stream(original: Any, model: Any, prompt: str, stop: Any = None, /, *args: Any, **kwargs: Any) -> Any:
+    if hooks.is_own_call.get():
+        return original(model, prompt, stop, *args, **kwargs)
+    return iter([GenerationChunk(text=_complete(model, prompt, stop))])

@@ -1,6 +1,5 @@
 """The patches around every tool. They are on BaseTool, as hand-written loops do not use ToolNode."""
 
-import functools
 from dataclasses import replace
 from typing import Any
 
@@ -15,26 +14,18 @@ from specrunner.harness.plain_data import to_text
 from specrunner.matchers.values import settle
 
 
-def run(original: Any) -> Any:
-    @functools.wraps(original)
-    def run(tool: BaseTool, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        if not hooks.is_test_running():
-            return original(tool, tool_input, *args, **kwargs)
-        with _Run(tool, tool_input, kwargs.get("tool_call_id")) as running:
-            return running.returned(original(running.tool(), tool_input, *args, **kwargs))
-
-    return run
+def run(original: Any, tool: BaseTool, tool_input: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not hooks.is_test_running():
+        return original(tool, tool_input, *args, **kwargs)
+    with _Run(tool, tool_input, kwargs.get("tool_call_id")) as running:
+        return running.returned(original(running.tool(), tool_input, *args, **kwargs))
 
 
-def arun(original: Any) -> Any:
-    @functools.wraps(original)
-    async def run(tool: BaseTool, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
-        if not hooks.is_test_running():
-            return await original(tool, tool_input, *args, **kwargs)
-        with _Run(tool, tool_input, kwargs.get("tool_call_id")) as running:
-            return running.returned(await original(running.tool(), tool_input, *args, **kwargs))
-
-    return run
+async def arun(original: Any, tool: BaseTool, tool_input: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not hooks.is_test_running():
+        return await original(tool, tool_input, *args, **kwargs)
+    with _Run(tool, tool_input, kwargs.get("tool_call_id")) as running:
+        return running.returned(await original(running.tool(), tool_input, *args, **kwargs))
 
 
 def result_text(output: Any) -> str:
