@@ -7,6 +7,8 @@ from typing import Any, Literal
 from specrunner.phrasing import as_json, call_text
 
 Ending = Literal["goal_reached", "agent_finished", "agent_gave_up", "max_turns", "timeout"]
+NO_RESPONSE = "no response"
+"""The error of a model call that the test had no answer for."""
 
 
 @dataclass(frozen=True, slots=True)

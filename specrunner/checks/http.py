@@ -1,11 +1,7 @@
-from typing import Self
-
-from pydantic import model_validator
-
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.count import Count
 from specrunner.matchers.data import Data, json_miss
-from specrunner.matchers.model import Miss, Some, about
+from specrunner.matchers.model import Miss, NonEmpty, Some, about
 from specrunner.matchers.request import RequestPattern, text_miss
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed, shorten
@@ -13,17 +9,12 @@ from specrunner.result import Finding
 from specrunner.transcript import HttpRequest, Transcript
 
 
-class RequestsMade(RequestPattern):
+class RequestsMade(RequestPattern, NonEmpty):
     """Requests that the agent made."""
 
     headers: dict[str, Text] = about("Headers that the request has. It may have others.", {})
     json_: Data = about("The request's body, as JSON.", alias="json")
     times: Count | None = about("How many such requests there were. At least one when left out.")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any()
-        return self
 
     def detail_miss(self, request: HttpRequest) -> Miss | None:
         if miss := super().detail_miss(request):

@@ -4,14 +4,14 @@ from pydantic import model_validator
 
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.data import Data, data_miss
-from specrunner.matchers.model import Flag, Model, Words, about, refuse
+from specrunner.matchers.model import Flag, NonEmpty, Words, about, refuse
 from specrunner.phrasing import listed
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
 
-class PausePattern(Model):
+class PausePattern(NonEmpty):
     """true or false, or what the pause must look like."""
 
     scalar_means = ("paused",)
@@ -21,7 +21,6 @@ class PausePattern(Model):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        self.require_any()
         if not self.paused and len(self.model_fields_set) > 1:
             refuse("a graph that is not paused has no value or node to check", "paused")
         return self

@@ -1,10 +1,10 @@
 from fractions import Fraction
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from specrunner.checks.check import Findings, check
-from specrunner.matchers.model import READ_NUMBER, Model, OneOrMany, Words, about
+from specrunner.matchers.model import READ_NUMBER, Model, NonEmpty, OneOrMany, Words, about
 from specrunner.matchers.share import Share, percent
 from specrunner.matchers.values import Value
 from specrunner.result import Finding
@@ -19,18 +19,13 @@ class Criterion(Model):
     weight: Annotated[float, Field(gt=0), READ_NUMBER] = about("How much it counts.", 1)
 
 
-class ReferenceWork(Model):
+class ReferenceWork(NonEmpty):
     """A good answer, a good list of tool calls, or both."""
 
     scalar_means = ("answer",)
     list_means = "trajectory"
     answer: Words | None = about("A good answer.")
     trajectory: list[Value] | None = about("Good tool calls, each a name or {name, args}.")
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        self.require_any()
-        return self
 
 
 class Judging(Model):

@@ -1,10 +1,10 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator
 
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.call import Call
-from specrunner.matchers.model import Model, Words, about
+from specrunner.matchers.model import NonEmpty, Words, about
 from specrunner.matchers.path import CallPath
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed
@@ -17,7 +17,7 @@ Role = Annotated[
 ]
 
 
-class MessagePattern(Model):
+class MessagePattern(NonEmpty):
     """A role, or what one message must look like."""
 
     scalar_means = ("role",)
@@ -25,11 +25,6 @@ class MessagePattern(Model):
     content: Text | None = about("The message's text.")
     name: Words | None = about("The name of the tool or agent that it comes from.")
     tool_calls: list[Call] | None = about("All the tools that it asks for, in order.")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any()
-        return self
 
     def findings(self, message: Message, subject: str) -> Findings:
         if self.name is not None and self.name != message.name:

@@ -1,11 +1,11 @@
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import PlainValidator, WithJsonSchema, model_validator
+from pydantic import PlainValidator, WithJsonSchema
 
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.call import is_in_node
 from specrunner.matchers.count import Count
-from specrunner.matchers.model import Model, OneOrMany, Words, about, counting_number, refuse
+from specrunner.matchers.model import NonEmpty, OneOrMany, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed
 from specrunner.result import Finding
@@ -28,18 +28,13 @@ Which = Annotated[
 ]
 
 
-class OfferedTools(Model):
+class OfferedTools(NonEmpty):
     """All the tools offered, as a list, or some that are and are not among them."""
 
     list_means = "exactly"
     exactly: list[Words] | None = about("These tools and no others. The same as a bare list.")
     include: OneOrMany[Words] | None = about("Tools that are offered.")
     exclude: OneOrMany[Words] | None = about("Tools that are not offered.")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any()
-        return self
 
     def findings(self, offered: tuple[str, ...], subject: str) -> Findings:
         for key, names in (("exactly", self.exactly), ("include", self.include)):
@@ -53,9 +48,10 @@ class OfferedTools(Model):
                 yield Finding(f"{subject} offered {name}", ("exclude", index), f"no {name}", listed(offered))
 
 
-class Sent(Model):
+class Sent(NonEmpty):
     """What one or more model calls were sent."""
 
+    modifiers = ("call", "node")
     call: Which = about("Which calls: a number from 1, first, last, any or every.", "every")
     node: Words | None = about("Look only at calls made in this node. call counts among those.")
     system: Text | None = about("The system prompt.")
@@ -63,11 +59,6 @@ class Sent(Model):
     tools: OfferedTools | None = about("The tools offered.")
     model: Text | None = about("The model's name.")
     message_count: Count | None = about("How many messages were sent, system messages included.")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any("call", "node")
-        return self
 
     def findings(self, calls: tuple[ModelCall, ...]) -> Findings:
         numbered = [(n, call) for n, call in enumerate(calls, 1) if self.node is None or is_in_node(call, self.node)]

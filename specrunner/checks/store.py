@@ -1,10 +1,6 @@
-from typing import Self
-
-from pydantic import model_validator
-
 from specrunner.checks.check import Findings, check
 from specrunner.matchers.data import Data, data_miss
-from specrunner.matchers.model import Model, OneOrMany, Some, Words, about, as_written
+from specrunner.matchers.model import NonEmpty, OneOrMany, Some, Words, about, as_written
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.text import Text
 from specrunner.phrasing import as_json, listed, quoted
@@ -13,17 +9,12 @@ from specrunner.signals import Signal
 from specrunner.transcript import StoredItem, Transcript
 
 
-class ItemPattern(Model):
+class ItemPattern(NonEmpty):
     """An item in the long-term store."""
 
     namespace: OneOrMany[Words] | None = about("The item's whole namespace.")
     key: Text | None = about("The item's key. Leave it out if the agent makes one up.")
     value: Data = about("The item's value.")
-
-    @model_validator(mode="after")
-    def _can_fail(self) -> Self:
-        self.require_any()
-        return self
 
     def addresses(self, item: StoredItem) -> bool:
         return self.namespace in (None, list(item.namespace)) and (self.key is None or self.key.holds(item.key))

@@ -40,7 +40,7 @@ def start_workers(given: dict[str, Any], targets: tuple[str, ...]) -> Iterator[W
     from specrunner.run.processes.launcher import Broken, Launcher
 
     # First of all, so that the agent's framework is imported while the rest of specrunner and the specs are.
-    with Launcher() as launcher:
+    with Launcher(targets) as launcher:
         from specrunner.run.processes.hosts import Hosts, Stopped
         from specrunner.run.processes.pool import Pool
         from specrunner.run.runner import Runner

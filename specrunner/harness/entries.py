@@ -1,11 +1,15 @@
 """Hands out scripted entries, each as often as it allows, and notices when a race would decide who gets which."""
 
+import itertools
+import math
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from specrunner.harness.ordering import Key, are_parallel
+from specrunner.harness.event_log import EventLog
+from specrunner.harness.timeline import Key
+from specrunner.result import Finding
 from specrunner.tree import KeyPath
 
 T = TypeVar("T")
@@ -33,30 +37,33 @@ class Taken(Generic[T]):
     entry: Entry[T] | None
     use: int = 0
     """How often the entry had answered before."""
-    rival: tuple[Entry[T], Any] | None = None
-    """An entry that a parallel caller got first, with that caller."""
 
 
 @dataclass(slots=True)
 class _Use(Generic[T]):
-    """One time that an entry answered."""
+    """One time that a caller asked."""
 
-    entry: Entry[T]
+    entry: Entry[T] | None
     caller: Any
     key: Key
     fits: Callable[[T], bool]
+    follows_all: bool = True
+    """Whether every earlier use is certain to come before it."""
 
 
 class Entries(Generic[T]):
-    """A list of entries, from which callers take in order."""
+    """A list of entries, from which callers take in order. A race for them stops the test."""
 
-    def __init__(self, entries: Iterable[Entry[T]]) -> None:
-        self.entries = list(entries)
+    def __init__(
+        self, entries: Iterable[Entry[T]], log: EventLog, describe_race: Callable[[Entry[T], Any, Any], Finding]
+    ) -> None:
+        """`describe_race` is given the entry and its two callers."""
+        self.entries, self._log, self._describe_race = list(entries), log, describe_race
         for position, entry in enumerate(self.entries):
             entry.position = position
         self._first_unused = 0
         self._lock = threading.Lock()
-        self._uses: dict[Key, dict[Any, list[_Use[T]]]] = {}
+        self._uses: list[_Use[T]] = []
 
     def take(self, key: Key, caller: Any, fits: Callable[[T], bool]) -> Taken[T]:
         """The first entry that fits and is not used up."""
@@ -65,25 +72,52 @@ class Entries(Generic[T]):
                 self._first_unused += 1
             later = (self.entries[index] for index in range(self._first_unused, len(self.entries)))
             entry = next((each for each in later if not each.is_used_up and fits(each.value)), None)
-            rival = self._rival(key, entry, fits)
+            self._uses.append(_Use(entry, caller, key, fits))
+            if race := self._race_at(len(self._uses) - 1):
+                self._log.stop(race)
             if entry is None:
-                return Taken(None, rival=rival)
+                return Taken(None)
             entry.used += 1
-            use = _Use(entry, caller, key, fits)
-            for depth in range(1, len(key), 2):
-                self._uses.setdefault(key[:depth], {}).setdefault(key[depth], []).append(use)
-            return Taken(entry, entry.used - 1, rival)
+            return Taken(entry, entry.used - 1)
 
-    def _rival(self, key: Key, entry: Entry[T] | None, fits: Callable[[T], bool]) -> tuple[Entry[T], Any] | None:
-        """An earlier entry that this caller would have got, had it been quicker than one that ran beside it."""
-        for depth in range(1, len(key), 2):
-            for branch, uses in self._uses.get(key[:depth], {}).items():
-                for use in uses if branch != key[depth] else ():
-                    if self._makes_a_difference(use, entry) and fits(use.entry.value) and are_parallel(use.key, key):
-                        return use.entry, use.caller
+    def end_turn(self) -> None:
+        """Some races show only now: a worker may have done every job before its twin was even started."""
+        with self._lock:
+            if self._log.root.timeline.has_workers and not self._log.is_stopped:
+                for race in itertools.islice(filter(None, map(self._race_at, range(len(self._uses)))), 1):
+                    self._log.note_stop(race)
+            self._uses = []
+
+    def _race_at(self, index: int) -> Finding | None:
+        """Whether this caller would have got an earlier entry, had it been quicker than one that ran beside it."""
+        use, are_parallel = self._uses[index], self._log.root.timeline.are_parallel
+        use.follows_all = True
+        for other in map(self._uses.__getitem__, reversed(range(index))):
+            matters = self._makes_a_difference(other, use)
+            if not (matters or use.follows_all or other.follows_all):
+                continue
+            if are_parallel(other.key, use.key):
+                use.follows_all = False
+                if matters and other.entry:
+                    return self._describe_race(other.entry, other.caller, use.caller)
+            elif other.follows_all:
+                break
         return None
 
-    def _makes_a_difference(self, use: _Use[T], entry: Entry[T] | None) -> bool:
-        if entry is None:
-            return any(not each.is_used_up and use.fits(each.value) for each in self.entries[self._first_unused :])
-        return use.entry.position < entry.position and use.entry.value != entry.value
+    def _makes_a_difference(self, other: _Use[T], use: _Use[T]) -> bool:
+        if other.entry is None or other.entry is use.entry or not use.fits(other.entry.value):
+            return False
+        if use.entry is None:
+            return any(not each.is_used_up and other.fits(each.value) for each in self.entries[self._first_unused :])
+        return other.entry.position < use.entry.position and other.entry.value != use.entry.value
+
+    def unused(self, what: str) -> Iterator[Finding]:
+        """For mocks, which have `optional`."""
+        for entry in self.entries:
+            mock: Any = entry.value
+            if not entry.used and not mock.optional:
+                yield Finding(f"{what} was never used", entry.at, hint="If it may go unused, add optional: true.")
+            elif 0 < entry.used < entry.times < math.inf:
+                cause = f"{what} was used {entry.used} of {int(entry.times)} times"
+                hint = "Lower times or leave it out, or find out why the agent did not ask again."
+                yield Finding(cause, (*entry.at, "times"), hint=hint)

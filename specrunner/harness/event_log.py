@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from specrunner.harness.ordering import Key
+from specrunner.harness.ordering import Branch
+from specrunner.harness.timeline import Key
 from specrunner.result import Finding, Kind
 from specrunner.transcript import ToolOutline
 
@@ -20,9 +21,9 @@ class StopTest(BaseException):
 class EventLog:
     """The events of the current turn, and the faults of the whole test."""
 
-    def __init__(self, announce: Callable[[str], None]) -> None:
+    def __init__(self, announce: Callable[[str], None], root: Branch | None = None) -> None:
         """`announce` is told what the agent is about to do, in case its process does not survive it."""
-        self.announce = announce
+        self.announce, self.root = announce, root or Branch()
         self.faults: list[Finding] = []
         self.is_stopped = False
         self.events: list[tuple[Key, Any]] = []

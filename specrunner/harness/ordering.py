@@ -1,49 +1,35 @@
-"""Tells which events of a run could have come in either order, from how the work was started and not from timing.
-
-An event's key is (tick, branch, tick, branch, ..., tick). Keys sort into the same order on every run. Two events
-are parallel when their keys first differ at a branch, unless one's branch was waited for before the other happened.
-"""
+"""Gives each event a key, from the branch of work in which it happens. `timeline.py` explains the keys."""
 
 import itertools
 import threading
+from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
-Key = tuple[Any, ...]
-
-
-class _Index(tuple[int, Any]):
-    """A branch's place in a key."""
-
-    waited_at: Key | None = None
-
-
-# The branch in which the parent goes on, beside the work that it has started.
-_PARENT = _Index((2, 0))
-
-
-@dataclass(slots=True)
-class _Group:
-    """Work that was started in one go."""
-
-    fork: Key
-    started: int = 0
-    takes_more: bool = True
-    running: dict[Key, Any] = field(default_factory=dict)
-    """Each branch that is not yet waited for, with its asyncio future if it has one."""
+from specrunner.harness.timeline import DETACHED, Key, Timeline
 
 
 class Branch:
     """A stretch of work that happens in order. Code that runs inside `with branch:` belongs to it."""
 
-    __slots__ = ("_forks", "_groups", "_ticks", "_token", "agent", "asked_in_tool", "key", "nodes")
+    __slots__ = (
+        "_forks",
+        "_started_together",
+        "_ticks",
+        "_token",
+        "agent",
+        "asked_in_tool",
+        "key",
+        "nodes",
+        "timeline",
+    )
 
     def __init__(self, key: Key = (), parent: "Branch | None" = None) -> None:
         self.key = key
         self._ticks = itertools.count()
         self._forks: dict[object, Key] = {}
-        self._groups: list[_Group] = []
+        self._started_together: tuple[Key, Iterator[int]] | None = None
+        self.timeline: Timeline = parent.timeline if parent else Timeline()
         self.nodes: tuple[str, ...] = parent.nodes if parent else ()
         self.agent: str | None = parent.agent if parent else None
         # None outside a tool. Inside one, the tools that a model has asked for there.
@@ -57,16 +43,7 @@ class Branch:
 
     def tick(self) -> Key:
         """The key of an event that happens now."""
-        # An await cannot be seen, only that its future is done.
-        for group in self._groups.copy():
-            for branch in [key for key, future in group.running.copy().items() if future and future.done()]:
-                self.waited_for(branch)
-        return self._next_key()
-
-    def _next_key(self) -> Key:
-        if group := next(reversed(self._groups), None):
-            group.takes_more = False
-            return (*group.fork, _PARENT, next(self._ticks))
+        self._started_together = None
         return (*self.key, next(self._ticks))
 
     def fork_for(self, step: object) -> Key:
@@ -74,32 +51,16 @@ class Branch:
         return self._forks.get(step) or self._forks.setdefault(step, self.tick())
 
     def child(self, fork: Key, index: tuple[int, Any] = (0, 0)) -> "Branch":
-        return Branch((*fork, _Index(index)), self)
+        return Branch((*fork, index), self)
 
     def start_beside(self) -> "Branch":
-        """A branch beside this one, and beside all that this one has started and not waited for."""
-        group = next(reversed(self._groups), None)
-        if not (group and group.takes_more) or any(each and each.done() for each in group.running.copy().values()):
-            self._groups.append(group := _Group(self.tick()))
-        branch = self.child(group.fork, (0, group.started))
-        group.started += 1
-        group.running[branch.key] = None
-        return branch
-
-    def awaits(self, branch: Key, future: Any) -> None:
-        for group in self._groups:
-            if branch in group.running:
-                group.running[branch] = future
+        """A branch that runs beside this one until somebody waits for it."""
+        fork, numbers = self._started_together or (self.tick(), itertools.count())
+        self._started_together = fork, numbers
+        return self.child(fork, (DETACHED, next(numbers)))
 
     def waited_for(self, branch: Key) -> None:
-        if group := next((each for each in self._groups if branch in each.running), None):
-            branch[-1].waited_at = self._next_key()
-            group.running.pop(branch, None)
-            while self._groups and not self._groups[-1].running:
-                self._groups.pop()
-
-    def waited_for_all(self) -> None:
-        self._groups = []
+        self.timeline.waited(branch, self.tick())
 
 
 _of_context: ContextVar[Branch | None] = ContextVar("branch", default=None)
@@ -112,14 +73,5 @@ def current(root: Branch) -> Branch:
     return by_thread if by_thread and len(by_thread.key) > len(by_context.key) else by_context
 
 
-def are_parallel(earlier: Key, later: Key) -> bool:
-    """`earlier` is the event that did come first."""
-    parting = next((index for index, (a, b) in enumerate(zip(earlier, later, strict=False)) if a != b), 0)
-    if parting % 2 == 0:
-        return False
-    waited = earlier[parting].waited_at
-    return waited is None or waited > later or are_parallel(waited, later)
-
-
 def branch_of(key: Key) -> str:
-    return "/".join(str(index[1]) for index in key[1::2] if index != _PARENT)
+    return "/".join(str(index[1]) for index in key[1::2])

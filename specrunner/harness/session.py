@@ -37,15 +37,12 @@ class Frameworks(Protocol):
 class Session:
     """All the state of one test. Nothing else in the harness outlasts a call, so a new session is a full reset."""
 
-    def __init__(
-        self, plan: Plan, options: RunOptions, frameworks: Frameworks, announce: Callable[[str], None]
-    ) -> None:
+    def __init__(self, plan: Plan, options: RunOptions, frameworks: Frameworks, log: EventLog) -> None:
         self.plan, self.options, self.frameworks = plan, options, frameworks
-        self.log = log = EventLog(announce)
+        self.log = log
         self.is_live = plan.live and options.mode != "replay"
         self.depends_on_test = False
         """Whether a model, a mock or the network was used. An import that did so is good for this test alone."""
-        self.root_branch = ordering.Branch()
         self.background: list[Any] = []
         self.cleanup, self.lock = ExitStack(), threading.Lock()
         self.adapter_cache: dict[Any, Any] = {}
@@ -74,6 +71,12 @@ class Session:
         self.parts, self.unwatched_functions = parts, dict(parts.functions)
         self.log.known_tools.update(dict.fromkeys([*parts.tools, *parts.other_tools]))
 
+    def note_races(self) -> None:
+        self.script.entries.end_turn()
+        self.http_mocks.entries.end_turn()
+        for entries in self.tool_mocks.by_key.values():
+            entries.end_turn()
+
     def note_unused(self) -> None:
         """Whatever was set up for the test and never asked for."""
         for finding in (*self.tool_mocks.unused(), *self.http_mocks.unused()):
@@ -101,4 +104,4 @@ def current() -> Session:
 
 
 def current_branch() -> ordering.Branch:
-    return ordering.current(running.root_branch if running else ordering.Branch())
+    return ordering.current(running.log.root if running else ordering.Branch())

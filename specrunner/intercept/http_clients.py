@@ -13,9 +13,10 @@ from urllib.parse import urlencode, urlsplit
 from vcr.cassette import Cassette
 from vcr.filters import decode_response
 
-from specrunner.harness import ordering, session
+from specrunner.harness import session
 from specrunner.harness.http import gateway
 from specrunner.harness.model.live import is_own_call
+from specrunner.harness.timeline import Key
 from specrunner.intercept import sockets
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json
@@ -31,7 +32,7 @@ class _Attempt:
 
     can_bypass: bool = False
     body: str | None = None
-    recorded: tuple[ordering.Key, HttpRequest] | None = None
+    recorded: tuple[Key, HttpRequest] | None = None
     """It is set when the request goes out, and its answer is to be kept."""
 
 

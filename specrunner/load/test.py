@@ -111,7 +111,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
-        bool(plan.http_mocks or plan.allow_hosts or plan.checks("http") or plan.checks("python")),
+        bool(plan.http_mocks or plan.allow_hosts),
         plan.live,
     )
 

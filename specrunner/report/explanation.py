@@ -8,7 +8,7 @@ from specrunner.report.comparison import compare
 from specrunner.report.lines import BLANK, Line, cut, ends_of, lines_of, one_line, width
 from specrunner.result import Finding, Result, Run
 from specrunner.source import Place
-from specrunner.transcript import Message, Transcript
+from specrunner.transcript import NO_RESPONSE, Message, Transcript
 
 _TALLY_ORDER = ("passed", "failed", "error", "invalid", "skipped", "not_run", "tolerated")
 _MOST_FINDINGS = 200
@@ -103,7 +103,7 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
     shown = {message.text for message in seen.messages}
     events = []
     for call in seen.model_calls:
-        is_new = call.reply.text not in shown if call.reply else call.error != "no response"
+        is_new = call.reply.text not in shown if call.reply else call.error != NO_RESPONSE
         if is_new:
             who = f"model in {'/'.join(call.nodes)}" if call.nodes else "model"
             events.append((call.start, f"{who}: {call.reply.text if call.reply else call.error}"))

@@ -11,7 +11,7 @@ from specrunner.harness.mutation import Mutation
 from specrunner.harness.options import Mode, RunOptions
 from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
-from specrunner.result import Finding, Result, outcome_of
+from specrunner.result import Finding, RecordedNote, Result, outcome_of
 from specrunner.run.processes.pool import Pool, Task
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
@@ -111,8 +111,12 @@ class Runner:
         if report.recording:
             try:
                 is_stored = store_recording(test.recording_path, masking.mask_within(report.recording))
-                how = "Recorded in" if is_stored else "Kept the earlier, passing recording"
-                note = f"{how} {shown_path(test.recording_path)}"
+                path = shown_path(test.recording_path)
+                note = (
+                    RecordedNote(RecordedNote.LEAD + path)
+                    if is_stored
+                    else f"Kept the earlier, passing recording {path}"
+                )
             except OSError as error:
                 findings += (Finding(f"the recording cannot be written: {error}", kind="error"),)
         outcome, score = outcome_of(findings), report.score or 0

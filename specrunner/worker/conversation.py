@@ -94,6 +94,7 @@ class Conversation:
             session.log.note_stop(mismatch.finding, mismatch.finding.kind)
         except BaseException as raised:
             error = raised
+        session.note_races()
         self.end_turn(error)
         if error is not None and not session.log.is_stopped:
             self._account_for(error, turn, at)

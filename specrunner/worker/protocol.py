@@ -5,8 +5,8 @@ from typing import Any
 
 from specrunner.failures import Timeout
 from specrunner.harness.options import RunOptions
-from specrunner.harness.ordering import Key
 from specrunner.harness.probe import Probe
+from specrunner.harness.timeline import Key, Timeline
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict
@@ -42,6 +42,7 @@ class ReplayDetails:
     """The simulated user's turns, as they would be typed."""
     answered: tuple[tuple[Key, int], ...]
     """Each call to the agent's model, with the index of its recorded response."""
+    timeline: Timeline
 
 
 @dataclass(slots=True)

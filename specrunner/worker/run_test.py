@@ -47,7 +47,9 @@ def run_test(loader: AgentLoader, conversation: Conversation) -> Report:
     if session.options.is_being_frozen:
         spoken = conversation.user.typed_turns if conversation.user else ()
         answered = session.replays["agent"].answered if session.plan.live else ()
-        report.played = ReplayDetails(tuple(conversation.turns), tuple(spoken), tuple(sorted(answered)))
+        report.played = ReplayDetails(
+            tuple(conversation.turns), tuple(spoken), tuple(sorted(answered)), session.log.root.timeline
+        )
     if session.recorder and all(finding.kind != "error" for finding in report.findings):
         report.recording = session.recorder.as_recording(session.options.name, passed=not report.findings)
     return report

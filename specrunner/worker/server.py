@@ -12,19 +12,23 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
-from typing import Any, NoReturn
+from typing import Any
 
 from specrunner import masking, patches
 from specrunner.adapters.loading import AgentLoader
 from specrunner.adapters.registry import Adapters
 from specrunner.failures import OwnFault
 from specrunner.harness import session
+from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.live import ModelUnusable
+from specrunner.harness.ordering import Branch
 from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_file, is_users_module
 from specrunner.intercept import environment, sockets
+from specrunner.intercept.imports import before_import
 from specrunner.worker.capture import Capture
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.isolation.snapshot import Snapshot
@@ -42,6 +46,7 @@ class Worker:
         self._connection, self._scratch, self._capture = connection, scratch, capture
         self._conversation: Conversation | None = None
         self._session_of_import: session.Session | None = None
+        self._branch_of_import: Branch | None = None
         self._files: dict[str, bool] = {}
         self._dying: list[int] = []
         self._secrets_shared = 0
@@ -50,20 +55,22 @@ class Worker:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._report_timeout)
             os.register_at_fork(after_in_child=self._close_connection)
-        try:
-            patches.install("threads")
-            self._adapters = Adapters(self._give_up)
-            self._adapters.load_likely(targets)
-            self._connection.send(None)
-            while True:
-                command, argument = self._connection.recv()
-                getattr(self, f"_on_{command}")(argument)
-        except patches.PatchFailed as error:
-            self._give_up(error)
+        self._install("threads")
+        before_import("anyio._backends._asyncio", partial(self._install, "anyio"))
+        self._adapters = Adapters(self._install)
+        self._adapters.load_likely(targets)
+        self._connection.send(None)
+        while True:
+            command, argument = self._connection.recv()
+            getattr(self, f"_on_{command}")(argument)
 
-    def _give_up(self, error: patches.PatchFailed) -> NoReturn:
-        self._connection.send(error)
-        os._exit(1)
+    def _install(self, group: str) -> None:
+        """A failure ends the process at once, as an exception could be the agent's to catch, and to be blamed for."""
+        try:
+            patches.install(group)
+        except patches.PatchFailed as error:
+            self._connection.send(error)
+            os._exit(1)
 
     def _close_connection(self) -> None:
         """A forked process must not hold its parent's connection open, or write to it."""
@@ -102,8 +109,6 @@ class Worker:
         running, report = self._begin(order.job).session, Report()
         try:
             self._import_agent(order)
-        except patches.PatchFailed:
-            raise
         except BaseException as error:
             if not running.log.is_stopped:
                 of_a_model = order.job.only_checks_models and (
@@ -112,6 +117,8 @@ class Worker:
                 running.log.note(load_failure(error, running, of_a_model=of_a_model), "error")
         report.findings, report.depends_on_test = tuple(running.log.faults), running.depends_on_test
         self._session_of_import = running if running.depends_on_test else None
+        # Threads that the import started go on beside every test.
+        self._branch_of_import = running.log.root if threading.active_count() > 1 else None
         # Python seeds again after a fork, which would undo a seed that the agent set.
         self._seed = None if random.getstate() == seed else random.getstate()
         if not report.findings:
@@ -130,10 +137,10 @@ class Worker:
         self._share_secrets()
         self._adapters.set_tracing(order.traces)
         if not order.setup.live:
-            patches.install("offline")
+            self._install("offline")
         if order.setup.watches_http:
-            patches.install("http")
-        patches.install("process")
+            self._install("http")
+        self._install("process")
         project.enter(order.setup.pythonpath)
         self._loader = AgentLoader(order.setup, project, self._adapters)
         self._roots = [agent.subject] if (agent := self._loader.agent) else []
@@ -155,8 +162,8 @@ class Worker:
     def _begin(self, job: Job) -> Conversation:
         running, self._session_of_import = self._session_of_import, None
         if running is None:
-            running = session.Session(pickle.loads(job.plan), job.options, self._adapters, self._capture.announce)
-            session.begin(running)
+            log = EventLog(self._capture.announce, self._branch_of_import)
+            session.begin(running := session.Session(pickle.loads(job.plan), job.options, self._adapters, log))
         running.log.start_clock()
         self._conversation = Conversation(running)
         return self._conversation

@@ -6,9 +6,11 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from contextlib import suppress
 from operator import add
 from typing import Annotated, TypedDict
 
+import anyio
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda, RunnableParallel
 from langchain_core.tools import tool
@@ -144,7 +146,102 @@ def streamed(chunks):
     return ["".join(chunk[topic].text for chunk in chunks if topic in chunk) for topic in TOPICS]
 
 
+def queue_of_workers(kind=queue.Queue, workers=2):
+    jobs, said = kind(), {}
+
+    def work(number):
+        while topic := jobs.get():
+            said[topic] = ask(topic)
+
+    for job in [*TOPICS, *[None] * workers]:
+        jobs.put(job)
+    started = []
+    for number in range(workers):
+        started.append(threading.Thread(target=work, args=[number]))
+        started[-1].start()
+        # Long enough for the first worker to do every job.
+        time.sleep(random.choice([0, 0.05]))
+    for thread in started:
+        thread.join()
+    return [said[topic] for topic in TOPICS]
+
+
+def list_of_workers():
+    jobs, said = TOPICS[::-1], {}
+
+    def work():
+        with suppress(IndexError):
+            while topic := jobs.pop():
+                said[topic] = ask(topic)
+
+    with ThreadPoolExecutor(2) as pool:
+        for _ in TOPICS:
+            pool.submit(work)
+            time.sleep(random.choice([0, 0.05]))
+    return [said[topic] for topic in TOPICS]
+
+
+def two_producers():
+    jobs = queue.Queue()
+    for topic in TOPICS:
+        threading.Thread(target=jobs.put, args=[topic]).start()
+    return sorted(ask(jobs.get()) for _ in TOPICS)
+
+
+def other_threads_item():
+    results, said = queue.Queue(), [None, None]
+    thread = in_thread(said, 0)
+    threading.Thread(target=lambda: results.put(time.sleep(0.05))).start()
+    results.get()
+    said[1] = ask("dogs")
+    thread.join()
+    return said
+
+
+def left_running_by_a_tool():
+    said, started = [None, None], []
+    tool("start", description="Starts a thread.")(lambda: started.append(in_thread(said, 0))).invoke({})
+    time.sleep(0.05)
+    said[1] = ask("dogs")
+    started[0].join()
+    return said
+
+
+def thread_then_event():
+    said, ready = [], threading.Event()
+    threading.Thread(target=lambda: (said.append(ask("cats")), ready.set())).start()
+    ready.wait()
+    return [*said, ask("dogs")]
+
+
+def one_job_at_a_time():
+    jobs, said = queue.Queue(), []
+
+    def work():
+        while topic := jobs.get():
+            said.append(ask(topic))
+            jobs.task_done()
+
+    for _ in TOPICS:
+        threading.Thread(target=work).start()
+    for topic in TOPICS:
+        jobs.put(topic)
+        jobs.join()
+    for _ in TOPICS:
+        jobs.put(None)
+    return said
+
+
 WAYS = {
+    "queue": queue_of_workers,
+    "simple_queue": lambda: queue_of_workers(queue.SimpleQueue),
+    "list": list_of_workers,
+    "two_producers": two_producers,
+    "other_threads_item": other_threads_item,
+    "left_running_by_a_tool": left_running_by_a_tool,
+    "one_worker": lambda: queue_of_workers(workers=1),
+    "thread_then_event": thread_then_event,
+    "one_job_at_a_time": one_job_at_a_time,
     "nodes": lambda: side_by_side.invoke({})["said"],
     "send": lambda: sends.invoke({})["said"],
     "batch": lambda: texts(model.batch(TOPICS)),
@@ -205,7 +302,67 @@ def in_executor(topic):
     return asyncio.get_running_loop().run_in_executor(None, ask, topic)
 
 
+async def anyio_group(size=2):
+    said = {}
+
+    async def note(topic):
+        said[topic] = await ask_async(topic)
+
+    for start in range(0, len(TOPICS), size):
+        async with anyio.create_task_group() as group:
+            for topic in TOPICS[start : start + size]:
+                group.start_soon(note, topic)
+    return [said[topic] for topic in TOPICS]
+
+
+async def async_queue(workers=2):
+    jobs, said = asyncio.Queue(), {}
+
+    async def work(number):
+        await asyncio.sleep(number * random.choice([0, 0.05]))
+        while not jobs.empty():
+            topic = await jobs.get()
+            said[topic] = await ask_async(topic)
+
+    for topic in TOPICS:
+        jobs.put_nowait(topic)
+    await asyncio.gather(*map(work, range(workers)))
+    return [said[topic] for topic in TOPICS]
+
+
+async def done_but_not_awaited(start):
+    first = start("cats")
+    await asyncio.sleep(0.05)
+    second = await ask_async("dogs")
+    return [await first, second]
+
+
+async def task_then_queue():
+    results = asyncio.Queue()
+
+    async def work():
+        await results.put(await ask_async("cats"))
+
+    started = asyncio.create_task(work())
+    said = [await results.get(), await ask_async("dogs")]
+    await started
+    return said
+
+
+async def gather_then_call():
+    first, _ = await asyncio.gather(ask_async("cats"), asyncio.to_thread(int, "x"), return_exceptions=True)
+    return [first, await ask_async("dogs")]
+
+
 ASYNC_WAYS = {
+    "anyio": anyio_group,
+    "queue": async_queue,
+    "task_and_caller": lambda: done_but_not_awaited(lambda topic: asyncio.create_task(ask_async(topic))),
+    "executor_and_caller": lambda: done_but_not_awaited(in_executor),
+    "anyio_in_turn": lambda: anyio_group(size=1),
+    "one_worker": lambda: async_queue(workers=1),
+    "task_then_queue": task_then_queue,
+    "gather_then_call": gather_then_call,
     "nodes": lambda: said_by(side_by_side.ainvoke({})),
     "send": lambda: said_by(sends.ainvoke({})),
     "batch": abatch,

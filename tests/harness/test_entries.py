@@ -1,65 +1,81 @@
 """How responses and mock entries are handed out."""
 
 import math
+from types import SimpleNamespace
+
+import pytest
 
 from specrunner.harness.entries import Entries, Entry
-from specrunner.harness.ordering import Branch
+from specrunner.harness.event_log import EventLog, StopTest
+from specrunner.result import Finding
 
 
 def entries(*pairs):
-    return Entries(Entry(value, (index,), times) for index, (value, times) in enumerate(pairs))
+    """The entries, and the branch in which the test begins."""
+    log = EventLog(print)
+    held = (Entry(value, (index,), times) for index, (value, times) in enumerate(pairs))
+    return Entries(
+        held, log, lambda entry, first, second: Finding(f"{first} and {second} want {entry.value}")
+    ), log.root
 
 
 def anything(value):
     return True
 
 
-def two_branches():
-    root = Branch()
-    return root.start_beside().tick(), root.start_beside().tick()
-
-
 def test_each_entry_answers_as_often_as_it_may():
-    held, root = entries(("a", 2), ("b", 1)), Branch()
+    held, root = entries(("a", 2), ("b", 1))
 
     taken = [held.take(root.tick(), None, anything) for _ in range(4)]
 
     assert [(each.entry and each.entry.value, each.use) for each in taken] == [("a", 0), ("a", 1), ("b", 0), (None, 0)]
-    assert not any(each.rival for each in taken)
 
 
 def test_an_entry_that_does_not_fit_is_kept_for_later():
-    held, root = entries(("a", 1), ("b", math.inf)), Branch()
+    held, root = entries(("a", 1), ("b", math.inf))
 
     assert held.take(root.tick(), None, "b".__eq__).entry.value == "b"
     assert held.take(root.tick(), None, anything).entry.value == "a"
 
 
-def test_parallel_callers_of_different_entries_are_rivals():
-    held, (left, right) = entries(("a", 1), ("b", 1)), two_branches()
-    held.take(left, "left", anything)
+@pytest.mark.parametrize("second_fits", [anything, "a".__eq__], ids=["gets the next", "is left with nothing"])
+def test_a_caller_that_a_parallel_one_has_beaten_stops_the_test(second_fits):
+    held, root = entries(("a", 1), ("b", 1))
+    held.take(root.start_beside().tick(), "left", anything)
 
-    entry, caller = held.take(right, "right", anything).rival
-
-    assert (entry.value, caller) == ("a", "left")
-
-
-def test_equal_entries_leave_nothing_to_race_for():
-    held, (left, right) = entries(("a", 1), ("a", 1)), two_branches()
-
-    assert [held.take(key, None, anything).rival for key in (left, right)] == [None, None]
+    with pytest.raises(StopTest, match="left and right want a"):
+        held.take(root.start_beside().tick(), "right", second_fits)
 
 
-def test_callers_that_fit_only_their_own_entry_are_no_rivals():
-    held, (left, right) = entries(("a", 1), ("b", 1)), two_branches()
+@pytest.mark.parametrize(("values", "fits"), [("aa", [anything] * 2), ("ab", ["a".__eq__, "b".__eq__])])
+def test_equal_entries_or_one_for_each_caller_leave_nothing_to_race_for(values, fits):
+    held, root = entries(*((value, 1) for value in values))
 
-    assert [held.take(key, None, own.__eq__).rival for key, own in ((left, "a"), (right, "b"))] == [None, None]
+    assert [held.take(root.start_beside().tick(), None, each).entry.value for each in fits] == list(values)
 
 
-def test_a_caller_left_with_nothing_has_a_rival_that_had_a_choice():
-    held, (left, right) = entries(("a", 1), ("b", 1)), two_branches()
-    held.take(left, "left", anything)
+def test_a_race_with_an_earlier_caller_is_found_past_later_ones():
+    held, root = entries(("a", 1), ("b", 1), ("c", 1))
+    held.take(root.start_beside().tick(), "thread", anything)
+    held.take(root.tick(), "first", "b".__eq__)
 
-    taken = held.take(right, "right", "a".__eq__)
+    with pytest.raises(StopTest, match="thread and second want a"):
+        held.take(root.tick(), "second", anything)
 
-    assert taken.entry is None and taken.rival[1] == "left"
+
+@pytest.mark.parametrize(
+    ("times", "optional", "uses", "causes"),
+    [
+        (math.inf, False, 0, ["it was never used"]),
+        (math.inf, False, 1, []),
+        (2, True, 0, []),
+        (2, True, 1, ["it was used 1 of 2 times"]),
+        (2, False, 2, []),
+    ],
+)
+def test_a_mock_is_used_up_or_optional_and_untouched(times, optional, uses, causes):
+    held, root = entries((SimpleNamespace(optional=optional), times))
+    for _ in range(uses):
+        held.take(root.tick(), None, anything)
+
+    assert [finding.cause for finding in held.unused("it")] == causes

@@ -5,14 +5,14 @@ import pickle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from specrunner.harness.ordering import Branch, are_parallel, branch_of, current
+from specrunner.harness.ordering import Branch, branch_of, current
 
 
 def test_events_of_one_branch_are_in_order():
     root = Branch()
     first, second = root.tick(), root.tick()
 
-    assert first < second and not are_parallel(first, second)
+    assert first < second and not root.timeline.are_parallel(first, second)
 
 
 def test_the_nodes_of_a_step_are_parallel_and_the_next_step_is_not():
@@ -21,8 +21,8 @@ def test_the_nodes_of_a_step_are_parallel_and_the_next_step_is_not():
     left = root.child(root.fork_for(1), (0, 0)).tick()
     later = root.child(root.fork_for(2)).tick()
 
-    assert are_parallel(right, left) and are_parallel(left, right)
-    assert not are_parallel(left, later)
+    assert root.timeline.are_parallel(right, left) and root.timeline.are_parallel(left, right)
+    assert not root.timeline.are_parallel(left, later)
     assert sorted([later, right, left]) == [left, right, later]
     assert (branch_of(left), branch_of(right)) == ("0", "1")
 
@@ -34,8 +34,8 @@ def test_started_work_is_parallel_to_its_parent_until_it_is_waited_for():
     root.waited_for(work.key)
     afterwards = root.tick()
 
-    assert are_parallel(inside, meanwhile)
-    assert not are_parallel(inside, afterwards)
+    assert root.timeline.are_parallel(inside, meanwhile)
+    assert not root.timeline.are_parallel(inside, afterwards)
 
 
 def test_waiting_for_one_piece_of_work_says_nothing_of_another():
@@ -45,8 +45,41 @@ def test_waiting_for_one_piece_of_work_says_nothing_of_another():
     root.waited_for(first.key)
     afterwards = root.tick()
 
-    assert are_parallel(in_second, afterwards) and are_parallel(in_first, in_second)
-    assert not are_parallel(*pickle.loads(pickle.dumps((in_first, afterwards))))
+    assert root.timeline.are_parallel(in_second, afterwards) and root.timeline.are_parallel(in_first, in_second)
+    assert not pickle.loads(pickle.dumps(root.timeline)).are_parallel(in_first, afterwards)
+
+
+def test_waiting_for_a_branch_does_not_wait_for_what_it_left_running():
+    root = Branch()
+    outer = root.start_beside()
+    inside = outer.start_beside().tick()
+    root.waited_for(outer.key)
+
+    assert root.timeline.are_parallel(inside, root.tick())
+
+
+def test_a_queue_orders_what_came_before_the_put_and_nothing_after_it():
+    root = Branch()
+    work, queue = root.start_beside(), root.timeline.queue(object())
+    before = work.tick()
+    queue.puts.append(work.tick())
+    after = work.tick()
+    queue.gets.append(root.tick())
+
+    assert [root.timeline.are_parallel(each, root.tick()) for each in (before, after)] == [False, True]
+
+
+def test_with_two_producers_only_the_last_get_is_after_both():
+    root = Branch()
+    producers, queue = [root.start_beside(), root.start_beside()], root.timeline.queue(object())
+    first = producers[0].tick()
+    queue.puts += [each.tick() for each in producers]
+    after_each_get = []
+    for _ in producers:
+        queue.gets.append(root.tick())
+        after_each_get.append(root.tick())
+
+    assert [root.timeline.are_parallel(first, each) for each in after_each_get] == [True, False]
 
 
 def test_a_branch_is_current_only_inside_its_block():

@@ -8,7 +8,6 @@ from typing import Any
 
 from specrunner.authoring.responses import shortest_form
 from specrunner.harness.model.when import when_for
-from specrunner.harness.ordering import are_parallel
 from specrunner.harness.recording.http import pattern_of
 from specrunner.harness.recording.normalizer import Normalizer, hide_keys
 from specrunner.masking import MASK
@@ -56,7 +55,11 @@ def responses_of(
         for call, (order, index) in calls:
             said = as_written(recording.responses[index])
             said = {key: part for key, part in said.items() if key != "sent" and (keeps_usage or key != "usage")}
-            rivals = [other for other, (other_order, _) in calls if are_parallel(order, other_order)]
+            rivals = [
+                other
+                for other, (other_order, _) in calls
+                if played.timeline.are_parallel(*sorted((order, other_order)))
+            ]
             responses.append(shortest_form(said, when_for(call, rivals, stability.pieces)))
         yield responses
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from specrunner.harness import session
 from specrunner.harness.http.mocks import unmocked
-from specrunner.harness.ordering import Key
+from specrunner.harness.timeline import Key
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import Frame, HttpRequest
 

@@ -6,11 +6,10 @@ from typing import Any
 
 from specrunner import masking
 from specrunner.failures import NetworkAttempt
-from specrunner.harness import ordering
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.recording.http import as_pattern
-from specrunner.harness.tools.mocks import unused_entries
+from specrunner.harness.timeline import Key
 from specrunner.phrasing import flow_yaml, shorten
 from specrunner.result import Finding
 from specrunner.spec.world import HttpMock
@@ -22,17 +21,15 @@ class HttpMocks:
 
     def __init__(self, mocks: list[HttpMock], log: EventLog) -> None:
         self._log = log
-        self._mocks = Entries(Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
+        entries = (Entry(mock, ("http_mocks", index), mock.times) for index, mock in enumerate(mocks))
+        self.entries = Entries(entries, log, _race)
 
-    def answer(self, request: HttpRequest, key: ordering.Key) -> HttpMock | None:
+    def answer(self, request: HttpRequest, key: Key) -> HttpMock | None:
         """A mock that is spent does not hand its address back to the real service."""
-        taken = self._mocks.take(key, request, lambda mock: mock.fits(request))
-        if taken.rival:
-            cause = "parallel requests compete for this mock, so a race would decide which gets it"
-            self._log.stop(Finding(cause, taken.rival[0].at, hint="Tell the mocks apart by url, query or body."))
+        taken = self.entries.take(key, request, lambda mock: mock.fits(request))
         if taken.entry:
             return taken.entry.value
-        for spent in reversed(self._mocks.entries):
+        for spent in reversed(self.entries.entries):
             if spent.value.fits(request):
                 cause = f"the agent made a request whose mock is spent: {_named(request)}"
                 self._log.stop(Finding(cause, (*spent.at, "times"), hint=f"Raise times. Or: {_to_paste(request)}"))
@@ -40,7 +37,7 @@ class HttpMocks:
 
     def near_miss(self, request: HttpRequest) -> Finding | None:
         """Why the first mock for this address did not answer."""
-        for entry in self._mocks.entries:
+        for entry in self.entries.entries:
             if entry.value.addresses(request) and (miss := entry.value.detail_miss(request)):
                 is_body = miss.at[0] == "body"
                 hint = "body is what the request must hold. The answer goes under json or text." if is_body else ""
@@ -48,7 +45,12 @@ class HttpMocks:
         return None
 
     def unused(self) -> Iterator[Finding]:
-        return unused_entries(self._mocks, "this HTTP mock")
+        return self.entries.unused("this HTTP mock")
+
+
+def _race(entry: Entry[HttpMock], *callers: object) -> Finding:
+    cause = "parallel requests compete for this mock, so a race would decide which gets it"
+    return Finding(cause, entry.at, hint="Tell the mocks apart by url, query or body.")
 
 
 def unmocked(request: HttpRequest) -> Finding:

@@ -11,7 +11,7 @@ from specrunner.harness.model import live
 from specrunner.harness.model.exchange import Reply, Request, Role
 from specrunner.harness.tools.functions import watch_offered
 from specrunner.spec.real_models import RealModel
-from specrunner.transcript import Message, ModelCall, ToolOutline
+from specrunner.transcript import NO_RESPONSE, Message, ModelCall, ToolOutline
 
 T = TypeVar("T", covariant=True)
 
@@ -47,7 +47,7 @@ def call_model(pending: PendingCall[T]) -> T:
     log.known_tools.update(dict.fromkeys(request.tools))
     log.offered.update(request.tools)
     watch_offered(request.tools, running)
-    outcome: dict[str, Any] = {"error": "no response"}
+    outcome: dict[str, Any] = {"error": NO_RESPONSE}
     try:
         pending.validate()
         reply = get_reply(running, "agent", request, lambda: pending.connect(named, request))

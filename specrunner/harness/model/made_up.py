@@ -9,8 +9,8 @@ from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.samples import sample
 from specrunner.harness.model.script import Script
-from specrunner.harness.ordering import Key
 from specrunner.harness.probe import Probe
+from specrunner.harness.timeline import Key
 from specrunner.harness.tools.mocks import ToolMocks
 from specrunner.phrasing import as_json, listed
 from specrunner.result import Finding

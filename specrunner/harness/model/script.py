@@ -10,7 +10,7 @@ from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.model.when import when_for
-from specrunner.harness.ordering import Key, are_parallel
+from specrunner.harness.timeline import Key
 from specrunner.masking import mask
 from specrunner.phrasing import counted, flow_yaml, listed, quoted, shorten
 from specrunner.result import Finding
@@ -49,14 +49,12 @@ class Script:
         is_typed = 0 <= index < len(self._by_turn)
         self._own = self._by_turn[index] if is_typed else []
         self._at: KeyPath = ("turns", index, "responses", KEY) if is_typed and not self._shared else ("responses", KEY)
-        self._entries = Entries([*self._own, *self._shared])
+        self.entries = Entries([*self._own, *self._shared], self._log, _competition)
         self._endless: list[tuple[Key, Entry[Response]]] = []
 
     def answer(self, request: Request) -> Reply:
         number, call = next(self._calls), request.call
-        taken = self._entries.take(request.key, call, lambda response: not response.when or response.when.holds(call))
-        if taken.rival:
-            self._log.stop(_competition(*taken.rival, call))
+        taken = self.entries.take(request.key, call, lambda response: not response.when or response.when.holds(call))
         if (entry := taken.entry) is None:
             self._run_out(number, call)
         if entry.times == math.inf:
@@ -75,7 +73,7 @@ class Script:
         self._endless.append((key, entry))
         if len(self._endless) % (self._limit + 1):
             return
-        chain = [each for other, each in self._endless if not are_parallel(other, key)]
+        chain = [each for other, each in self._endless if not self._log.root.timeline.are_parallel(other, key)]
         if len(chain) > self._limit:
             said = dict.fromkeys(_summary(each.value) for each in chain[-10:])
             cause = f"the agent does not stop: it called the model {self._limit} times in one turn"
@@ -83,7 +81,7 @@ class Script:
             self._log.stop(Finding(cause, (*entry.at, "times"), "an end", f"{listed(said)}, again and again", hint))
 
     def _run_out(self, number: int, call: ModelCall) -> NoReturn:
-        waiting = [entry for entry in self._entries.entries if not entry.is_used_up]
+        waiting = [entry for entry in self.entries.entries if not entry.is_used_up]
         where = f" in the node {'/'.join(call.nodes)}" if call.nodes else ""
         last = f"{call.messages[-1].role}: {quoted(call.messages[-1].text, 300)}" if call.messages else "no message"
         actual = f"a call to {call.model}{where}{f' by {call.agent}' if call.agent else ''}, ending with {last}"

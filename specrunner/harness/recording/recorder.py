@@ -7,11 +7,12 @@ from typing import Any
 
 from specrunner import masking
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.ordering import Key, branch_of
+from specrunner.harness.ordering import branch_of
 from specrunner.harness.plain_data import to_data
 from specrunner.harness.recording.http import SECRET_FIELD, as_pattern, is_secret
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.replay import Sent
+from specrunner.harness.timeline import Key
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.transcript import HttpRequest

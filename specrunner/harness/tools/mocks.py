@@ -7,7 +7,7 @@ from specrunner.checks.check import unknown_names
 from specrunner.harness import errors
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.ordering import Key
+from specrunner.harness.timeline import Key
 from specrunner.matchers.data import data_miss
 from specrunner.phrasing import call_text, flow_yaml, shorten
 from specrunner.result import Finding
@@ -21,23 +21,21 @@ class ToolMocks:
 
     def __init__(self, plan: Plan, log: EventLog) -> None:
         self._log = log
-        self._by_key = {
-            key: Entries(Entry(mock, ("tool_mocks", key, index), mock.times) for index, mock in enumerate(mocks))
+        self.by_key = {
+            key: Entries((Entry(each, ("tool_mocks", key, n), each.times) for n, each in enumerate(mocks)), log, _race)
             for key, mocks in plan.tool_mocks.items()
         }
         self.key_of_tool = {key: key for key in plan.tool_mocks if key not in plan.mocked_functions}
 
     def answer(self, key: str, name: str, args: Any, order: Key) -> ToolMock:
         """The entry for this call. One with an error raises it."""
-        entries, call = self._by_key[key], shorten(call_text(name, args), 200)
-        taken = entries.take(order, call, lambda mock: not (mock.when and data_miss(mock.when.args, args)))
-        condition = f"when: {{args: {shorten(flow_yaml(args), 200)}}}"
-        if taken.rival:
-            cause = f"parallel calls of {name} compete for this entry, so a race would decide which gets it"
-            self._log.stop(Finding(cause, taken.rival[0].at, hint=f"Give each entry a when, such as {condition}"))
+        taken = self.by_key[key].take(
+            order, (name, args), lambda mock: not (mock.when and data_miss(mock.when.args, args))
+        )
         if taken.entry is None:
-            hint = f"A mocked tool never runs for real. Add an entry: - {{{condition}, returns: ...}}"
-            self._log.stop(Finding(f"{call} fits no unspent entry of its mock", ("tool_mocks", key, KEY), hint=hint))
+            cause = f"{shorten(call_text(name, args), 200)} fits no unspent entry of its mock"
+            hint = f"A mocked tool never runs for real. Add an entry: - {{{_when(args)}, returns: ...}}"
+            self._log.stop(Finding(cause, ("tool_mocks", key, KEY), hint=hint))
         if taken.entry.value.error:
             raise errors.build(taken.entry.value.error, taken.entry.at, self._log)
         return taken.entry.value
@@ -50,14 +48,17 @@ class ToolMocks:
         return unknown_names([(key, ("tool_mocks", key, KEY)) for key in own], tuple(self._log.known_tools))
 
     def _is_optional(self, key: str) -> bool:
-        return all(entry.value.optional for entry in self._by_key[key].entries)
+        return all(entry.value.optional for entry in self.by_key[key].entries)
 
     def unused(self) -> Iterator[Finding]:
-        for key, entries in self._by_key.items():
-            yield from unused_entries(entries, f"this mock of {key}")
+        for key, entries in self.by_key.items():
+            yield from entries.unused(f"this mock of {key}")
 
 
-def unused_entries(entries: Entries[Any], what: str) -> Iterator[Finding]:
-    for entry in entries.entries:
-        if not entry.used and not entry.value.optional:
-            yield Finding(f"{what} was never used", entry.at, hint="If it may go unused, add optional: true.")
+def _when(args: Any) -> str:
+    return f"when: {{args: {shorten(flow_yaml(args), 200)}}}"
+
+
+def _race(entry: Entry[ToolMock], other: object, call: tuple[str, Any]) -> Finding:
+    cause = f"parallel calls of {call[0]} compete for this entry, so a race would decide which gets it"
+    return Finding(cause, entry.at, hint=f"Give each entry a when, such as {_when(call[1])}")

@@ -38,13 +38,32 @@ tests:
     repeat: 3
     matrix:
       agent: [agent]
-      way: [calls_in_turn, nodes_in_turn, batch_in_turn, pool_in_turn, pool_completed_in_turn, pool_waited, pool_left, threads_in_turn, thread_then_queue, tasks_in_turn, tasks_beside_an_idle_one]
+      way: [calls_in_turn, nodes_in_turn, batch_in_turn, pool_in_turn, pool_completed_in_turn, pool_waited, pool_left, threads_in_turn, thread_then_queue, tasks_in_turn, tasks_beside_an_idle_one, one_worker, thread_then_event, one_job_at_a_time]
   - name: "passes: async work done in turn takes a script in order"
     use: in_order
     repeat: 3
     matrix:
       agent: [async_agent]
-      way: [calls_in_turn, nodes_in_turn, create_task_in_turn, wait_for_in_turn, executor_in_turn, tasks_in_turn]
+      way: [calls_in_turn, nodes_in_turn, create_task_in_turn, wait_for_in_turn, executor_in_turn, tasks_in_turn, anyio_in_turn, one_worker, task_then_queue, gather_then_call]
+  - name: "fails: work that came in order only by chance"
+    description: *compete
+    use: in_order
+    repeat: 6
+    cases: &by_chance
+      - {id: queue, agent: agent, way: queue}
+      - {id: simple queue, agent: agent, way: simple_queue}
+      - {id: list, agent: agent, way: list}
+      - {id: two producers, agent: agent, way: two_producers}
+      - {id: item of another thread, agent: agent, way: other_threads_item}
+      - {id: left running, agent: agent, way: left_running_by_a_tool}
+      - {id: anyio, agent: async_agent, way: anyio}
+      - {id: async queue, agent: async_agent, way: queue}
+      - {id: task, agent: async_agent, way: task_and_caller}
+      - {id: executor, agent: async_agent, way: executor_and_caller}
+  - name: "passes: when settles that too"
+    use: in_order
+    responses: *by_topic
+    cases: *by_chance
 ---
 agent: ../../agents/parallel.py:side_by_side
 tests:
