@@ -43,6 +43,8 @@ def report_on(conversation: Conversation) -> Report:
     outcomes: list[tuple[Any, list[Finding]]] = []
     for at, name, expected, seen, observed in () if conversation.crash else _checks(conversation, whole):
         if name == "judge":
+            if session.options.mode == "replay" and not session.options.recording:
+                continue
             seen = replace(seen, verdicts=_judged(expected, seen, conversation))
             verdicts += seen.verdicts
         found = _evaluate(name, expected, seen, observed)
