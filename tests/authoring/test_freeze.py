@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from specrunner.authoring.freeze_typed import literal
+from specrunner.authoring.literal import literal
 from specrunner.load.variables import Scope
 from specrunner.tree import Map
 from tests.harness.test_user_and_judge import user_reply

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.project import ROOT
 
-PIPELINES = sorted((ROOT / "specrunner" / "authoring" / "pipelines").iterdir())
+PIPELINES = sorted((ROOT / "specrunner" / "authoring" / "init" / "pipelines").iterdir())
 
 
 @pytest.mark.parametrize("path", PIPELINES, ids=lambda path: path.name)

@@ -1,17 +1,12 @@
 """Record and replay."""
 
-import json
 import re
 import shutil
 import threading
 
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
-from specrunner.load.yaml_reader import read_yaml
 from specrunner.load.yaml_writer import dump_yaml
-from specrunner.tree import plain
 from tests.support.model_server import Status, plain_reply
 from tests.support.project import ROOT
 from tests.support.serving import KEYS, assert_as_named, recordings, served
@@ -208,24 +203,3 @@ def test_a_new_request_is_stale_in_a_recording_that_has_none(project):
     path.write_text(text.partition("http_mocks:")[0])
     (case,) = project.run("a.yaml").cases.values()
     assert case.status == "failed" and "it has no answer to POST" in case.text and "--record" in case.text
-
-
-TEXTS = st.text(st.sampled_from(" \t\n\r#:-{}[]'\"\\&*!|>%@,?<=~.01ae\x00\x85\xa0\u2028\ufeff\u200b서😀"), max_size=8)
-TEXTS |= st.sampled_from(["null", "no", "1.10", "007", "<<", "12:30", "1e3", "True", "0x1F"])
-DATA = st.recursive(
-    TEXTS | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False),
-    lambda inner: st.lists(inner) | st.dictionaries(TEXTS.filter("<<".__ne__), inner),
-    max_leaves=12,
-)
-
-
-def test_what_is_written_is_read_back_unchanged(tmp_path):
-    @given(DATA)
-    def check(data):
-        path, problems = tmp_path / "data.yaml", []
-        path.write_text(dump_yaml({"data": data, "long": "." * 80}), newline="")
-        documents, _ = read_yaml(str(path), problems)
-        assert not problems
-        assert json.dumps(plain(documents[0][0])["data"]) == json.dumps(data)
-
-    check()

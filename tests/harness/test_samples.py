@@ -11,10 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, TypeAdapter
 
-from specrunner.authoring.spec_text import phrases_of, spec_text
+from specrunner.authoring.literal import literal
+from specrunner.authoring.phrases import phrases_of
 from specrunner.harness.model.samples import sample
 from specrunner.harness.probe import CHOICES
 from specrunner.load.loader import Loader
+from specrunner.load.yaml_writer import spec_text
 
 
 class Folder(BaseModel):
@@ -57,7 +59,7 @@ def test_a_sample_fits_its_schema(kind):
 def test_text_in_a_written_spec_stays_as_it_was(tmp_path_factory, pieces):
     text, path = "".join(["a", *pieces]), tmp_path_factory.getbasetemp() / "written.yaml"
     test = {"name": "t", "input": text, "expect": {"model_calls": 0}}
-    path.write_text(spec_text({"agent": "a.py:agent", "tests": [test]}), encoding="utf-8")
+    path.write_text(spec_text(literal({"agent": "a.py:agent", "tests": [test]})), encoding="utf-8")
 
     loaded = Loader().load(str(path))
 

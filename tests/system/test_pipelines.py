@@ -10,7 +10,7 @@ import pytest
 from tests.docs.test_pages import examples
 from tests.support.project import ROOT, Finished
 
-PIPELINES = ROOT / "specrunner" / "authoring" / "pipelines"
+PIPELINES = ROOT / "specrunner" / "authoring" / "init" / "pipelines"
 GITLAB = ("gitlab-ci-local", "--force-shell-executor", "--shell-isolation", "--no-color", "--concurrency=2")
 SPEC = """
     agent: agents/weather.py:agent
