@@ -1,9 +1,8 @@
-import socket
-
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.project import Project
+from tests.support.project import Project, offline
+from tests.support.warm_start import WarmStart
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -11,11 +10,30 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="Start each run of specrunner in a new interpreter.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_start(request, tmp_path_factory):
+    with offline(tmp_path_factory.getbasetemp()) as project, pytest.MonkeyPatch.context() as patch:
+        warm = WarmStart(project.env)
+        if not request.config.getoption("cold"):
+            patch.setattr(Project, "warm_start", warm)
+        yield
+        warm.close()
+
+
 @pytest.fixture
-def project(tmp_path):
-    """A scratch project whose service addresses all lead to a listener that must hear nothing."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield Project(tmp_path, f"http://127.0.0.1:{listener.getsockname()[1]}")
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
+def project(request, tmp_path):
+    with offline(tmp_path) as project:
+        if request.node.get_closest_marker("cold"):
+            project.warm_start = None
+        yield project
+
+
+@pytest.fixture(scope="module")
+def shared_project(tmp_path_factory):
+    """For a run that several tests look at. All tests of a file go to one xdist worker, so it is made once."""
+    with offline(tmp_path_factory.mktemp("shared")) as project:
+        yield project

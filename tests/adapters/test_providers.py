@@ -117,7 +117,7 @@ def test_a_script_stands_in_for_the_service(project, monkeypatch, provider):
         tests = [*shape_tests(provider, server), *structured_tests(provider), *agent_tests(provider)]
     spec = project.write("spec.yaml", json.dumps({"agent": "AGENTS/providers.py:graph", "tests": tests}, indent=1))
 
-    run = project.run(spec, "-j1")
+    run = project.run(spec, "-j1", env={"PROVIDER": provider})
 
     wanted = {test["name"]: "failed" if test["name"].startswith("misfit") else "passed" for test in tests}
     assert run.statuses == wanted, "\n".join(c.text for name, c in run.cases.items() if c.status != wanted[name])

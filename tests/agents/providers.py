@@ -31,6 +31,10 @@ def build_model(provider):
     return init_chat_model(name, **options, **address)
 
 
+# For the many tests of structured output, as a client is slow to build. The other tests build their own.
+built_at_import = build_model(os.environ["PROVIDER"]) if "PROVIDER" in os.environ else None
+
+
 @tool
 def get_weather(city: str, days: int | None = None) -> str:
     """The weather in a city."""
@@ -88,7 +92,7 @@ def reply(state):
 
 
 def structure(state):
-    model, how, schema = build_model(state["provider"]), state["how"], SCHEMAS[state["schema"]]
+    model, how, schema = built_at_import, state["how"], SCHEMAS[state["schema"]]
     if how in STRATEGIES:
         inner = create_agent(model, [get_weather], response_format=STRATEGIES[how](schema))
         return {"output": inner.invoke({"messages": ["Weather?"]})["structured_response"]}

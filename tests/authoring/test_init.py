@@ -1,14 +1,13 @@
 """init and inspect, on agents that are built in many ways."""
 
 import shutil
-import socket
 
 import pytest
 import yaml
 
-from tests.support.project import AGENTS, ROOT, Project
+from tests.support.project import AGENTS, ROOT
 
-PIPELINES = ROOT / "specrunner" / "authoring" / "pipelines"
+PIPELINES = ROOT / "specrunner" / "authoring" / "init" / "pipelines"
 STARTED = "agent structured router text_router random_router approval service answer echo chain loop".split()  # noqa: SIM905
 
 
@@ -18,15 +17,9 @@ def with_agents(project):
 
 
 @pytest.fixture(scope="module")
-def started(tmp_path_factory):
+def started(shared_project):
     """A project after a bare init, with what that printed."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        project = with_agents(Project(tmp_path_factory.mktemp("started"), address))
-        yield project, project.run("init")
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
+    return shared_project, with_agents(shared_project).run("init")
 
 
 def starter(started, name):

@@ -1,8 +1,11 @@
 """The examples in specs/."""
 
+import pytest
+
 from tests.support.project import ROOT
 
 
+@pytest.mark.cold
 def test_the_examples_pass(project):
     run = project.run(ROOT / "specs")
 

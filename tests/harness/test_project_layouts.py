@@ -4,6 +4,8 @@ import json
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 ANSWERS = 'import os\n{imports}\n\ndef agent(text):\n    return f"{{WORD}} in {{os.path.basename(os.getcwd())}}"\n'
 GRAPH = """
     import os
@@ -17,6 +19,7 @@ GRAPH = """
 """
 
 
+@pytest.mark.cold
 def test_each_layout_is_imported_from_its_own_project(project):
     files = {
         "one/agent.py": ANSWERS.format(imports="from words import WORD"),

@@ -28,6 +28,11 @@ CONVERSATIONS = """
     personas: {grump: {description: Hates forms, behavior: [Sighs]}}
     templates: {live: {live: true}}
     tests:
+      # First, so that the others run while it waits.
+      - name: "fails out of time: ended as timeout"
+        use: live
+        timeout: 8
+        user: {goal: slow, max_turns: 20}
       - name: passes as each persona
         use: live
         matrix: {who: [tech_savvy, non_technical, impatient, adversarial, grump]}
@@ -61,10 +66,6 @@ CONVERSATIONS = """
         agent: AGENTS/live.py:asking
         user: {goal: fly}
         expect: {messages: [user, {role: assistant, content: Meal? no}, {role: assistant, content: Window? yes}]}
-      - name: "fails out of time: ended as timeout"
-        use: live
-        timeout: 8
-        user: {goal: slow, max_turns: 20}
 """
 
 

@@ -1,9 +1,12 @@
 """Keys, .env files, tracing and allowed hosts."""
 
+import pytest
+
 from tests.support.project import AGENTS
 from tests.support.serving import KEYS, assert_as_named, served
 
 
+@pytest.mark.cold
 def test_a_scripted_agent_sees_no_real_key_and_keeps_its_other_variables(project):
     project.write("app/.env", "REGION=from-dotenv\nSEARCH_API_KEY=dotenv-real-key\nPINNED=from-dotenv\n")
     project.write("app/tools.py", (AGENTS / "surroundings.py").read_bytes())

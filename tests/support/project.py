@@ -2,13 +2,18 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import junitparser
+import pytest
+
+from tests.support.warm_start import PATIENCE
 
 ROOT = Path(__file__).parents[2]
 AGENTS = ROOT / "tests" / "agents"
@@ -23,8 +28,14 @@ _SERVICE_ADDRESSES = (
     "LANGSMITH_ENDPOINT",
     "SERVICE_URL",
 )
-_KEPT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "TEMP")
+_KEPT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "TEMP", "COVERAGE_PROCESS_CONFIG")
+# These act when an interpreter starts, or ask for workers that are new interpreters.
+_NEED_A_COLD_START = ("PYTHON", "SPECRUNNER_START_METHOD")
 _STATUSES = {junitparser.Failure: "failed", junitparser.Error: "error", junitparser.Skipped: "skipped"}
+
+
+class _Testcase(junitparser.TestCase):
+    file = junitparser.Attr()
 
 
 @dataclass
@@ -41,15 +52,20 @@ class Finished:
     folder: Path
 
     @property
-    def cases(self):
-        """The testcases of the default JUnit report, by name."""
-        cases = {}
+    def cases_by_file(self):
+        """The testcases of the default JUnit report, by their spec's path and then by name."""
+        files = {}
         for suite in junitparser.JUnitXml.fromfile(str(self.folder / "specrunner-results" / "junit.xml")):
             for case in suite:
                 found = case.result[0] if case.result else None
                 text = "" if found is None else found.text or ""
+                cases = files.setdefault((self.folder / (_Testcase.fromelem(case).file or "")).resolve(), {})
                 cases[case.name] = Case(_STATUSES.get(type(found), "passed"), text, case.system_out or "")
-        return cases
+        return files
+
+    @property
+    def cases(self):
+        return {name: case for cases in self.cases_by_file.values() for name, case in cases.items()}
 
     @property
     def statuses(self):
@@ -58,6 +74,8 @@ class Finished:
 
 class Project:
     """A scratch folder. Every model and service address points at `address`, on loopback."""
+
+    warm_start = None
 
     def __init__(self, folder, address):
         self.folder = folder
@@ -81,16 +99,32 @@ class Project:
         return subprocess.Popen(command, cwd=self.folder, env=self.env | (env or {}), encoding="utf-8", **pipes)
 
     def run(self, *args, env=None):
+        env = self.env | (env or {})
+        if self.warm_start and not any(name.startswith(_NEED_A_COLD_START) for name in env):
+            return self._finished(*self.warm_start.run(list(map(str, args)), self.folder, env))
         with self.start(*args, env=env) as process:
             return self.finish(process)
 
     def finish(self, process):
         try:
-            out, _ = process.communicate(timeout=600)
+            out, _ = process.communicate(timeout=PATIENCE)
         finally:
             process.kill()
+        return self._finished(process.returncode, out)
+
+    def _finished(self, code, out):
         assert "This is a fault in specrunner" not in out, out
-        return Finished(process.returncode, out, self.folder)
+        return Finished(code, out, self.folder)
 
     def json(self, name):
         return json.loads((self.folder / name).read_bytes())
+
+
+@contextmanager
+def offline(folder):
+    """A project whose service addresses all lead to a listener that must hear nothing."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield Project(folder, f"http://127.0.0.1:{listener.getsockname()[1]}")
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()

@@ -2,6 +2,9 @@
 
 import pytest
 
+# Which libraries a worker already has decides what is watched, and what is imported anew.
+pytestmark = pytest.mark.cold
+
 # What the agent does when it is imported, and an expression that changes that state and tells how it stood.
 STATE = {
     "list": ("kept = []", "kept.append(1) or len(kept)"),
