@@ -1,0 +1,3 @@
+import not_installed
+
+agent = not_installed.build()

@@ -1,0 +1,3 @@
+tests:
+  - name: Weather: Seoul
+    input: Hello
