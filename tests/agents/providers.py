@@ -92,7 +92,8 @@ def reply(state):
 
 
 def structure(state):
-    model, how, schema = built_at_import, state["how"], SCHEMAS[state["schema"]]
+    model = built_at_import or build_model(state["provider"])
+    how, schema = state["how"], SCHEMAS[state["schema"]]
     if how in STRATEGIES:
         inner = create_agent(model, [get_weather], response_format=STRATEGIES[how](schema))
         return {"output": inner.invoke({"messages": ["Weather?"]})["structured_response"]}
