@@ -43,13 +43,14 @@ def shown(tmp_path_factory):
     shutil.copytree(FAILURES, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     with served(folder, reply) as (project, _):
         project.run("real_models.yaml", "--record", env=KEYS | {"WORD": "hello"})
-        # One at a time, so that the marks of progress come in one order.
-        run = project.run(".", "-j1", env={"WORD": "goodbye"})
+        run = project.run(".", env={"WORD": "goodbye"})
     assert run.code == 2, run.out
     text = run.out
     for pattern, stand_in in VARYING.items():
         text = re.sub(pattern, stand_in, text, flags=re.MULTILINE)
     progress, *parts = re.split(r"\n\n(?=\S)", text.strip())
+    # The marks come as tests end, in no fixed order.
+    progress = re.sub(r"^\S+", lambda marks: "".join(sorted(marks[0])), progress)
     titled = {title[1]: part for part in parts if (title := re.match(r"(?:FAILED|ERROR|INVALID) (.*)", part))}
     return titled, "\n\n".join([progress, *(part for part in parts if part not in titled.values())])
 
