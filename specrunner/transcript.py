@@ -107,6 +107,13 @@ class ToolRun:
 
 
 @dataclass(frozen=True, slots=True)
+class ParsedToolRun(ToolRun):
+    """A run whose tool changed the arguments as it read them. Results have only what it was given."""
+
+    parsed: Any = None
+
+
+@dataclass(frozen=True, slots=True)
 class NodeRun:
     """A node of a subgraph is named `outer/inner`. Nodes that ran side by side share a `step`."""
 

@@ -1,30 +1,54 @@
-"""Finds a `never` whose arguments no call of the tool could have, and which would therefore hold for ever."""
+"""`never` with arguments: it sees a call however that is spelt, and is an error if no call could match it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+from specrunner.checks.received import as_received, converted, schema_of
 from specrunner.matchers.data import Operators
+from specrunner.matchers.operators import plain_typography
 from specrunner.matchers.path import Path
-from specrunner.phrasing import listed, suggestion
+from specrunner.matchers.shortlist import Shortlist
+from specrunner.phrasing import listed, shorten, suggestion
 from specrunner.result import Finding
+from specrunner.transcript import Transcript
 from specrunner.tree import KEY, KeyPath
 
 _TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"integer", "number"}, bool: {"boolean"}}
 
 
-def impossible_bans(path: Path, schemas: dict[str, dict[str, Any]], actual: Sequence[Any]) -> Iterator[Finding]:
-    for index, call in enumerate(path.banned):
-        args, at = getattr(call, "args", None), ("never", index, "args")
-        is_partial = isinstance(args, Operators)
-        given = args.includes if isinstance(args, Operators) else args
-        schema = schemas.get(call.name, {})
-        if isinstance(given, dict) and "properties" in schema and not any(map(call.fits, actual)):
-            yield from _against(given, schema, call.name, (*at, "$includes") if is_partial else at, is_partial)
+def path_findings(path: Path, actual: Sequence[Any], seen: Transcript) -> Iterator[Finding]:
+    found = list(path.findings(actual))
+    yield from found
+    broken = {finding.at for finding in found}
+    bans = [
+        (n, ban) for n, ban in enumerate(path.banned) if len(ban.model_fields_set) > 1 and ("never", n) not in broken
+    ]
+    forms = [[_with_plain_result(each) for each in form] for form in as_received(actual, seen)] if bans else []
+    shortlists = list(map(Shortlist, forms))
+    for index, ban in bans:
+        args, schema = getattr(ban, "args", None), schema_of(ban.name, seen)
+        errors = list(_impossible(args, schema, ban.name, ("never", index, "args")))
+        wide = ban.model_copy(update={"args": converted(args, schema)}) if args is not None and not errors else ban
+        hits = ((hit, form[hit]) for form, each in zip(forms, shortlists, strict=True) for hit in each.fitting(wide))
+        if first := next(hits, None):
+            cause = f"{shorten(str(actual[first[0]]))} was {path.verb}, and never should be"
+            hint = f"The tool receives that as {shorten(str(first[1]), 300)}."
+            yield Finding(cause, ("never", index), f"never {ban}", shorten(str(actual[first[0]]), 300), hint)
+        else:
+            yield from errors
 
 
-def _against(
-    given: dict[str, Any], schema: dict[str, Any], tool: str, at: KeyPath, is_partial: bool
-) -> Iterator[Finding]:
+def _with_plain_result(call: Any) -> Any:
+    return replace(call, result=plain_typography(call.result)) if getattr(call, "result", None) else call
+
+
+def _impossible(args: Any, schema: dict[str, Any], tool: str, at: KeyPath) -> Iterator[Finding]:
+    is_partial = isinstance(args, Operators)
+    given, at = (args.includes, (*at, "$includes")) if is_partial else (args, at)
+    if not isinstance(given, dict) or "properties" not in schema:
+        return
+
     def error(why: str, where: KeyPath, hint: str) -> Finding:
         return Finding(f"no call of {tool} could match this, as {why}", where, hint=hint, kind="error")
 

@@ -1,4 +1,4 @@
-from specrunner.checks.bans import impossible_bans
+from specrunner.checks.bans import path_findings
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.path import RunPath
 from specrunner.signals import Signal
@@ -8,5 +8,4 @@ from specrunner.transcript import Transcript
 @check(example="[{name: get_weather, result: {contains: sunny}}]", needs=Signal.TOOL_RUNS)
 def executed(expected: RunPath, seen: Transcript) -> Findings:
     """The tools that really ran, mocked or not, sub-agents' included. Not those that another tool's code calls."""
-    yield from unknown_names(expected.names(), seen.known_tools) or expected.findings(seen.tool_runs)
-    yield from impossible_bans(expected, seen.tool_schemas, seen.tool_runs)
+    yield from unknown_names(expected.names(), seen.known_tools) or path_findings(expected, seen.tool_runs, seen)

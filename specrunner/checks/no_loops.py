@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from specrunner.checks.check import Findings, check
+from specrunner.checks.received import as_received
 from specrunner.matchers.model import READ_WHOLE, Model, Yes, about
 from specrunner.matchers.values import identity
 from specrunner.phrasing import listed, shorten
@@ -55,6 +56,8 @@ def find_loops(calls: Sequence[ToolCall], repeats: int | None = None, names_only
 def no_loops(expected: LoopRule, seen: Transcript) -> Findings:
     """No run of identical tool calls repeats back to back."""
     calls = seen.tool_calls
-    for start, length, times in find_loops(calls, expected.repeats, expected.compare == "names"):
+    forms = [calls] if expected.compare == "names" else as_received(calls, seen)
+    loops = (list(find_loops(form, expected.repeats, expected.compare == "names")) for form in forms)
+    for start, length, times in next(filter(None, loops), ()):
         run = listed((shorten(str(call)) for call in calls[start : start + length]), 6)
         yield Finding(f"{run} was called {times} times in a row, from call {start + 1} on")

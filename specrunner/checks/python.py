@@ -32,7 +32,7 @@ def guarded(seen: Transcript, observed: frozenset[Signal]) -> Transcript:
 
 @check(example="checks.py:answer_is_short", reads_memory=True)
 def python(expected: OneOrMany[Reference], seen: Transcript) -> Findings:
-    """A developer's function. It gets the transcript, and fails by returning false or by a failed assert."""
+    """A developer's function. It gets the transcript, and passes only by returning True or nothing."""
     # The runner has imported each reference, and hands over the functions in their place.
     functions: list[Callable[[Transcript], Any]] = expected  # type: ignore[assignment]
     for index, function in enumerate(functions):
@@ -47,9 +47,6 @@ def python(expected: OneOrMany[Reference], seen: Transcript) -> Findings:
             )
             yield Finding(f"{name} {how}: {raised}".removesuffix(": "), (index,))
         else:
-            if verdict is not None and verdict is not True and not (verdict and type(verdict).__name__ in _TRUTHS):
+            # A match must not pass: where there is none, re.search returns nothing, which does. NumPy has its own True.
+            if verdict is not None and not (type(verdict).__name__ in ("bool", "bool_") and verdict):
                 yield Finding(f"{name} returned {verdict!r}", (index,), hint="To pass, it returns True or nothing.")
-
-
-# A message, a generator or a coroutine is truthy too, and must not pass for a verdict.
-_TRUTHS = ("bool", "bool_", "Match", "int")

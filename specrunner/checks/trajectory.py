@@ -1,4 +1,4 @@
-from specrunner.checks.bans import impossible_bans
+from specrunner.checks.bans import path_findings
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.path import CallPath
 from specrunner.signals import Signal
@@ -13,5 +13,4 @@ def trajectory(expected: CallPath, seen: Transcript) -> Findings:
     """The tools that any model asked for, sub-agents included. A structured response is not one."""
     # A scripted model may ask for a tool that does not exist, on purpose.
     known = tuple(dict.fromkeys((*seen.known_tools, *(call.name for call in seen.tool_calls))))
-    yield from unknown_names(expected.names(), known) or expected.findings(seen.tool_calls)
-    yield from impossible_bans(expected, seen.tool_schemas, seen.tool_calls)
+    yield from unknown_names(expected.names(), known) or path_findings(expected, seen.tool_calls, seen)

@@ -1,4 +1,7 @@
+from typing import Any
+
 from specrunner.checks.check import Findings, check, unknown_names
+from specrunner.checks.received import as_received, schema_of
 from specrunner.matchers.model import Model, OneOrMany, Some, Words, about
 from specrunner.matchers.values import identity
 from specrunner.phrasing import call_text, listed, shorten, suggestion
@@ -13,14 +16,19 @@ class Uniqueness(Model):
     tool: Words = about("The tool's name.", ...)
     by: OneOrMany[Words] | None = about("The arguments to compare. All of them when left out.")
 
-    def findings(self, runs: list[ToolRun]) -> Findings:
-        given = [run.args if isinstance(run.args, dict) else {"input": run.args} for run in runs]
-        names = list(dict.fromkeys(name for args in given for name in args))
+    def findings(self, seen: Transcript) -> Findings:
+        runs, schema = [run for run in seen.tool_runs if run.name == self.tool], schema_of(self.tool, seen)
+        forms = [[_by_name(run) for run in form] for form in as_received(runs, seen)]
+        names = list(dict.fromkeys([*schema.get("properties", ()), *(name for args in forms[-1] for name in args)]))
+        is_open = schema.get("additionalProperties") or "properties" not in schema or "kwargs" in names
         for index, name in enumerate(self.by or ()):
-            if runs and name not in names:
-                cause = f"no run of {self.tool} has the argument {name}"
+            if name not in names and (runs or not is_open):
+                cause = f"no run of {self.tool} has the argument {name}" if runs else f"{self.tool} takes no {name}"
                 yield Finding(cause, ("by", index), hint=suggestion(name, names, "Its arguments"), kind="error")
                 return
+        yield from next(filter(None, (list(self._repeats(form, runs)) for form in forms)), ())
+
+    def _repeats(self, given: list[dict[str, Any]], runs: list[ToolRun]) -> Findings:
         groups: dict[object, list[int]] = {}
         compared = [{name: args.get(name) for name in self.by or args} for args in given]
         for index, args in enumerate(compared):
@@ -31,10 +39,13 @@ class Uniqueness(Model):
                 yield Finding(cause, (), "one run", listed(str(runs[index]) for index in twins))
 
 
+def _by_name(run: ToolRun) -> dict[str, Any]:
+    return run.args if isinstance(run.args, dict) else {"input": run.args}
+
+
 @check(example="[{tool: book_hotel, by: [check_in_date]}]", needs=Signal.TOOL_RUNS)
 def unique(expected: Some[Uniqueness], seen: Transcript) -> Findings:
     """No two runs of a tool share these arguments. A run that raised counts, as it may have had its effect."""
     yield from unknown_names([(each.tool, (i, "tool")) for i, each in enumerate(expected)], seen.known_tools)
     for index, each in enumerate(expected):
-        runs = [run for run in seen.tool_runs if run.name == each.tool]
-        yield from (finding.under(index) for finding in each.findings(runs))
+        yield from (finding.under(index) for finding in each.findings(seen))

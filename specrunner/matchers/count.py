@@ -18,6 +18,8 @@ class Count(NonEmpty):
     def _is_a_range(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
             refuse("min is greater than max, so nothing fits", "min")
+        if self.min == 0 and self.max is None:
+            refuse("every number is at least 0, so this checks nothing", "min", hint="For none, write max: 0.")
         return self
 
     def holds(self, number: float) -> bool:

@@ -1,7 +1,6 @@
 """What every part of the spec format is built from."""
 
 import re
-import warnings
 from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 from pydantic import (
@@ -24,7 +23,6 @@ from specrunner.tree import Bare, Cell, KeyPath, scalar_value
 T = TypeVar("T")
 _QUOTED_ITEMS = re.compile(r"""\s*\[\s*["'].*["']\s*\]\s*""", re.DOTALL)
 _BARE_ITEMS = re.compile(r"\[[^][,]+, [^][]+\]")
-_RANGES = re.compile(r"\^?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|가-힣)+")
 # Built on first use: a worker only unpickles models, and would pay for validators that it never calls.
 STRICT = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
@@ -97,48 +95,22 @@ def _not_empty(text: str) -> str:
     return text or refuse("this text is empty")
 
 
-def _compiles(pattern: str) -> str:
-    if "\b" in pattern:
-        hint = r"Put the regular expression in single quotes: '\bword\b'."
-        refuse(r"inside double quotes, \b is a backspace and not a word boundary", hint=hint)
-    if re.fullmatch(r"/.+/[gims]{1,3}", pattern) and not pattern.endswith(("/ms", "/img", "/msg", "/sms", "/sig")):
-        hint = "Leave them out. For /i, add ignore_case: true."
-        refuse("slashes are not written around a regular expression", hint=hint)
-    if re.search(r"^\||(?<![\\[])\|$", pattern):
-        hint = r"Remove the |, or write \| for the character."
-        refuse("with nothing on one side of the |, this matches any text", hint=hint)
-    if posix := re.search(r"(?<!\\)\[\^?(\[:\w+:\])", pattern):
-        hint = r"Write \d, \w, \s or a range, as in [a-z]."
-        refuse(f"{posix[1]} has no meaning in these regular expressions", hint=hint)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        refuse(f"this is not a regular expression: {error}")
-    return pattern
+def is_list_cell(value: Any) -> bool:
+    """Such a cell is refused as no list, upon which the loader reads it as one."""
+    if isinstance(value, Cell) and _BARE_ITEMS.fullmatch(value) and not _QUOTED_ITEMS.fullmatch(value):
+        hint = f'For a list write ["a", "b"] in the cell. For the text write {as_json([value])}.'
+        refuse(f"the cell {quoted(value)} could be a list or text", hint=hint)
+    return isinstance(value, Cell) and _QUOTED_ITEMS.fullmatch(value) is not None
 
 
 def _as_list(value: Any) -> Any:
-    if isinstance(value, Cell) and _QUOTED_ITEMS.fullmatch(value):
-        # Refused as no list, upon which the loader reads the cell as one.
-        return value
-    if isinstance(value, Cell) and _BARE_ITEMS.fullmatch(value):
-        hint = f'For a list write ["a", "b"] in the cell. For the text write {as_json([value])}.'
-        refuse(f"the cell {quoted(value)} could be a list or text", hint=hint)
-    return value if isinstance(value, list) else [value]
+    return value if isinstance(value, list) or is_list_cell(value) else [value]
 
 
 def _as_names(value: Any) -> Any:
     if type(value) is str and "," in value:
         refuse("without brackets, this is one name with a comma in it", hint=f"Write [{value}].")
     return value if isinstance(value, list | Cell) else [value]
-
-
-def _not_a_range(value: Any) -> Any:
-    if isinstance(value, list) and len(value) == 1 and _RANGES.fullmatch(str(value[0])):
-        hint = f"Put the regular expression in single quotes: '[{value[0]}]'."
-        refuse("YAML reads these brackets as a list", hint=hint)
-    return value
 
 
 def counting_number(value: Any) -> int | None:
@@ -170,13 +142,11 @@ Positive = Annotated[int, Field(ge=1), READ_WHOLE]
 Words = Annotated[
     str, AfterValidator(_not_empty), WithJsonSchema({"type": ["string", "number", "boolean"], "minLength": 1})
 ]
-Regex = Annotated[Words, AfterValidator(_compiles)]
 Some = Annotated[list[T], Field(min_length=1)]
 OneOrMany = Annotated[
     list[T], Field(min_length=1), BeforeValidator(_as_list), GetPydanticSchema(None, _one_or_many_schema)
 ]
 Names = Annotated[list[Words], BeforeValidator(_as_names), GetPydanticSchema(None, _one_or_many_schema)]
-Regexes = Annotated[OneOrMany[Regex], BeforeValidator(_not_a_range)]
 Reference = Annotated[
     str, *shaped(r"^.+:[^:/\\]+$", "this does not name a file and a thing in it", "Write file.py:name.")
 ]

@@ -7,9 +7,25 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from specrunner.matchers.model import Flag, Miss, NonEmpty, OneOrMany, Phrase, Regexes, Words, about, refuse
+from specrunner.matchers.model import Flag, Miss, NonEmpty, OneOrMany, Phrase, Words, about, refuse
+from specrunner.matchers.regex import Regexes
 from specrunner.phrasing import as_json, quoted
 from specrunner.tree import Cell
+
+_PLAIN = {
+    "'": "\u2018\u2019\u201a\u201b\u02bc\u2032\u00b4\uff07",
+    '"': "\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb\uff02",
+    " ": "\u00a0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))),
+    "-": "\u2010\u2011\u2012\u2013\u2212",
+    "...": "\u2026",
+    "": "\u00ad\u200b\u2060\ufeff",
+}
+_TO_PLAIN = {ord(each): plain for plain, fancy in _PLAIN.items() for each in fancy}
+
+
+def plain_typography(text: str) -> str:
+    """With the quotes, spaces and hyphens of a keyboard. Models and word processors write either kind."""
+    return text if text.isascii() else text.translate(_TO_PLAIN)
 
 
 def nfc(text: str) -> str:
@@ -27,7 +43,14 @@ def _can_be_found(text: Any) -> Any:
     return text
 
 
+def _with_plain_words(pattern: str) -> str:
+    """Apostrophes and spaces only: a hyphen or a dot has a meaning in a regular expression."""
+    return re.sub("(?<=\\w)[\u2019\u00a0](?=\\w)", lambda found: plain_typography(found[0]), pattern)
+
+
 class TextOperators(NonEmpty):
+    """Conditions on a text. All of them must be met."""
+
     modifiers = ("ignore_case",)
     contains: OneOrMany[Words] | None = about("The text contains this, or all of these.")
     contains_any: OneOrMany[Words] | None = about("The text contains at least one of these.")
@@ -55,7 +78,9 @@ class TextOperators(NonEmpty):
         if self.contains_any and not any(self.fold(part) in text for part in self.contains_any):
             yield miss("contains none of", "containing one of", self.contains_any, "contains_any")
         for index, part in enumerate(self.not_contains or ()):
-            if self.fold(part) in text:
+            # A mark by itself is banned as that very mark.
+            is_words = any(map(str.isalnum, part))
+            if self.fold(part) in text or (is_words and plain_typography(self.fold(part)) in plain_typography(text)):
                 yield miss("contains", "without", part, "not_contains", index)
         if self.starts_with and not text.startswith(self.fold(self.starts_with)):
             yield miss("does not start with", "starting with", self.starts_with, "starts_with")
@@ -65,7 +90,7 @@ class TextOperators(NonEmpty):
             if not self._search(pattern, actual):
                 yield miss("does not match", "matching", pattern, "matches", index)
         for index, pattern in enumerate(self.not_matches or ()):
-            if self._search(pattern, actual):
+            if self._search(pattern, actual) or self._search(_with_plain_words(pattern), plain_typography(actual)):
                 yield miss("matches", "not matching", pattern, "not_matches", index)
 
     def _search(self, pattern: str, actual: str) -> bool:

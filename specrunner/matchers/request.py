@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Discriminator, Tag
 
-from specrunner.matchers.model import Miss, Model, OneOrMany, Phrase, Words, about, refuse
+from specrunner.matchers.model import Miss, Model, Phrase, Some, Words, about, is_list_cell, refuse
+from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.text import Text
 from specrunner.phrasing import suggestion
 from specrunner.transcript import HttpRequest
@@ -29,33 +30,65 @@ def _is_a_method(method: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _url_pattern(url: str) -> re.Pattern[str]:
+def _url_pattern(url: str, covers_host: bool) -> re.Pattern[str]:
     from urllib.parse import unquote
 
-    return re.compile(".*".join(map(re.escape, unquote(url).rstrip("/").split("*"))), re.DOTALL)
+    url = unquote(url).rstrip("/")
+    if covers_host and (host := re.fullmatch(r"(?:(?:https?|http\*|\*)://|(?=\*))([^/]+)", url)):
+        name = re.sub(r":(80|443)$", "", host[1])
+        return re.compile(rf"{_wildcards(url)}|(?i:\w+://{_wildcards(name)})\.?(:\d+)?(/.*)?", re.DOTALL)
+    # A request's address has no default port, and its host has no case.
+    start, rest = re.match(r"(https?://[^/*]*)?(.*)", url, re.DOTALL).groups("")  # type: ignore[union-attr]
+    start = start.removesuffix(":443" if start.startswith("https") else ":80")
+    return re.compile(f"(?i:{re.escape(start)}){_wildcards(rest)}", re.DOTALL)
+
+
+def _wildcards(text: str) -> str:
+    return ".*".join(map(re.escape, text.split("*")))
+
+
+_Values = Annotated[
+    Annotated[Text, Tag("<scalar>")] | Annotated[Some[Text], Tag("<list>")],
+    Discriminator(lambda value: "<list>" if isinstance(value, list) or is_list_cell(value) else "<scalar>"),
+]
 
 
 class RequestPattern(Model):
+    """Some HTTP requests."""
+
     method: Annotated[Words, AfterValidator(_is_a_method)] | None = about(
         "GET, POST and so on. Any method when left out."
     )
     url: Annotated[Words, AfterValidator(_is_an_address)] = about(
         "The address without its query. * is any text. A mock must have one.", "*"
     )
-    query: dict[str, OneOrMany[Text]] = about("Query parameters that the request has. It may have others.", {})
+    query: dict[str, _Values] = about(
+        "Query parameters that the request has. It may have others. A list is all the values of a repeated one.", {}
+    )
     body: Text | None = about("The request's body, as text.")
+
+    @property
+    def is_ban(self) -> bool:
+        """A ban is read widely, as a request that it missed would pass."""
+        return False
 
     def addresses(self, request: HttpRequest) -> bool:
         is_same_method = self.method is None or self.method.upper() == request.method
-        return is_same_method and _url_pattern(self.url).fullmatch(request.url.rstrip("/")) is not None
+        return is_same_method and _url_pattern(self.url, self.is_ban).fullmatch(request.url.rstrip("/")) is not None
 
     def detail_miss(self, request: HttpRequest) -> Miss | None:
         """How a request to the right address falls short."""
-        for name, texts in self.query.items():
-            values = request.query.get(name, ())
+        for name, wanted in self.query.items():
+            values, part = request.query.get(name, []), f"the parameter {name}"
+            texts = wanted if isinstance(wanted, list) else [wanted]
             for text in texts:
                 if not any(map(text.holds, values)):
-                    return text_miss(text, values[0] if values else None, f"the parameter {name}", "query", name)
+                    return text_miss(text, values[0] if values else None, part, "query", name)
+            has_more = isinstance(wanted, list) and len(values) > len(texts) and not self.is_ban
+            if has_more or len(pair_up(texts, values, Text.holds)) < len(texts):
+                return Miss(
+                    "has other values", [each.equals or each for each in texts], values, ("query", name), (part,)
+                )
         return text_miss(self.body, request.body, "the body", "body") if self.body else None
 
     def fits(self, request: HttpRequest) -> bool:

@@ -11,12 +11,12 @@ from specrunner.matchers.model import (
     OneOrMany,
     Positive,
     Reference,
-    Regex,
     Words,
     about,
     refuse,
     shaped,
 )
+from specrunner.matchers.regex import Regex
 from specrunner.matchers.values import Value
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import Models, Persona

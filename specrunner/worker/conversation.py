@@ -129,7 +129,7 @@ class Conversation:
                 event = NodeRun(event.name, steps.setdefault(key[:-2], len(steps)), event.start, event.end)
                 # The nodes of a graph that is called from code are known only once they have run.
                 self._known_nodes[event.name] = None
-            events[type(event)].append(event)
+            events[ToolRun if isinstance(event, ToolRun) else type(event)].append(event)
         seen = Transcript(
             result.messages,
             tuple(events[ModelCall]),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from specrunner.checks.no_loops import find_loops
 from specrunner.checks.python import guarded
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.roles import judge
+from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.matchers.operators import TextOperators
 from specrunner.result import Finding, Metrics
@@ -35,10 +37,22 @@ class _Placed(NamedTuple):
     observed: frozenset[Signal]
 
 
+class _Schemas(dict[str, dict[str, Any]]):
+    """The schemas of the offered tools. `get` prefers a tool's own, as a provider's form may lack the defaults."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__({name: tool.parameters for name, tool in session.log.offered.items()})
+        self._tools = session.parts.tools
+
+    def get(self, name: str, default: Any = None) -> Any:
+        with suppress(Exception):
+            return self._tools[name].describe().parameters
+        return super().get(name, default)
+
+
 def report_on(conversation: Conversation) -> Report:
     session, log = conversation.session, conversation.session.log
-    schemas = {name: tool.parameters for name, tool in log.offered.items()}
-    whole = replace(conversation.whole(), known_tools=tuple(log.known_tools), tool_schemas=schemas)
+    whole = replace(conversation.whole(), known_tools=tuple(log.known_tools), tool_schemas=_Schemas(session))
     verdicts: list[Verdict] = []
     outcomes: list[tuple[Any, list[Finding]]] = []
     for at, name, expected, seen, observed in () if conversation.crash else _checks(conversation, whole):

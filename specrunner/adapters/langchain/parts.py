@@ -1,6 +1,6 @@
 """Knows LangChain's objects among the parts of an agent."""
 
-from functools import partial
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -35,6 +35,7 @@ def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
 
 
 def tool_part(tool: BaseTool) -> ToolPart:
+    @cache
     def describe() -> ToolOutline:
         described = convert_to_openai_tool(tool).get("function", {})
         return ToolOutline(tool.name, tool.description, described.get("parameters", {}))

@@ -1,5 +1,6 @@
 """The patches around every tool. They are on BaseTool, as hand-written loops do not use ToolNode."""
 
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,10 @@ from langgraph.types import Command
 
 from specrunner.adapters.langchain.messages import as_messages, text_of
 from specrunner.harness import hooks
-from specrunner.harness.plain_data import to_text
+from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
+
+_running: ContextVar["_Run | None"] = ContextVar("running", default=None)
 
 
 def run(original: Any, tool: BaseTool, tool_input: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -28,6 +31,14 @@ async def arun(original: Any, tool: BaseTool, tool_input: Any, /, *args: Any, **
         return running.returned(await original(running.tool(), tool_input, *args, **kwargs))
 
 
+def parse_input(original: Any, tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+    """Watched and not repeated, as a validator is the user's code."""
+    parsed = original(tool, *args, **kwargs)
+    if (running := _running.get()) and running.name == tool.name and isinstance(parsed, dict):
+        running.parsed = to_data(_from_the_model(tool, parsed))
+    return parsed
+
+
 def result_text(output: Any) -> str:
     if isinstance(output, Command) and isinstance(output.update, dict):
         said = [each for each in as_messages(output.update.get("messages")) if isinstance(each, ToolMessage)]
@@ -41,6 +52,7 @@ class _Run(hooks.RunningTool):
     def __init__(self, tool: BaseTool, given: Any, call_id: str | None) -> None:
         super().__init__(tool.name, _from_the_model(tool, given) if isinstance(given, dict) else given)
         self._real, self._given, self._call_id = tool, given, call_id
+        _running.set(self)
 
     def outcome(self, error: BaseException | None) -> tuple[str | None, str | None] | None:
         # A hand-off leaves by an exception, but has done its work.

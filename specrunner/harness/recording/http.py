@@ -44,7 +44,8 @@ def as_pattern(request: HttpRequest) -> dict[str, Any]:
 
 
 def pattern_of(mock: HttpMock) -> dict[str, Any]:
-    query = {name: [text.equals for text in texts] for name, texts in mock.query.items()}
+    lists = {name: each if isinstance(each, list) else [each] for name, each in mock.query.items()}
+    query = {name: [text.equals for text in texts] for name, texts in lists.items()}
     parts = {
         "method": mock.method,
         "url": mock.url,

@@ -8,7 +8,7 @@ from specrunner.harness.mutation import FAULT, GARBLED
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.phrasing import call_text, shorten
 from specrunner.spec.world import ToolMock
-from specrunner.transcript import ToolRun
+from specrunner.transcript import ParsedToolRun, ToolRun
 
 
 class RunningTool:
@@ -19,7 +19,7 @@ class RunningTool:
 
     def __init__(self, name: str, args: Any, mock_key: str | None = None) -> None:
         self._session = running = session.current()
-        self._name, self._args, self._outer = name, to_data(args), session.current_branch()
+        self.name, self._args, self._outer = name, to_data(args), session.current_branch()
         self._mock_key = mock_key or running.tool_mocks.key_of_tool.get(name)
         # Inside a tool, only what a model there asked for counts. The rest are that tool's helpers.
         self._counts = self._outer.asked_in_tool is None or name in self._outer.asked_in_tool
@@ -27,11 +27,13 @@ class RunningTool:
         self._mutation = mutation.kind if mutation and mutation.target == name and self._counts else None
         self.is_replaced = self._mock_key is not None or self._mutation == "raise_in_tool"
         self.output: Any = None
+        self.parsed = self._args
+        """The arguments as the tool's own code receives them, as plain data."""
 
     def __enter__(self) -> Self:
         log = self._session.log
-        log.known_tools[self._name] = None
-        log.announce(f"while running {shorten(call_text(self._name, self._args), 200)}")
+        log.known_tools[self.name] = None
+        log.announce(f"while running {shorten(call_text(self.name, self._args), 200)}")
         self._key, self._start = self._outer.tick(), log.now()
         self._branch = self._outer.child(self._key)
         self._branch.asked_in_tool = set()
@@ -42,7 +44,7 @@ class RunningTool:
         """The entry that answers. One with an error raises it."""
         if self._mutation == "raise_in_tool" or self._mock_key is None:
             raise RuntimeError(FAULT)
-        return self._session.tool_mocks.answer(self._mock_key, self._name, self._args, self._branch.tick())
+        return self._session.tool_mocks.answer(self._mock_key, self.name, self._args, self._branch.tick())
 
     def returned(self, output: Any) -> Any:
         self.output = self.garble(output) if self._mutation == "garble_result" else output
@@ -55,7 +57,8 @@ class RunningTool:
         # A paused tool will run again from its start.
         is_cut_off = error is not None and (isinstance(error, StopTest) or self._session.frameworks.is_pause(error))
         if self._counts and not is_cut_off and (outcome := self.outcome(error)):
-            run = ToolRun(self._name, self._args, *outcome, self._mock_key is not None, self._start, log.now())
+            fields = (self.name, self._args, *outcome, self._mock_key is not None, self._start, log.now())
+            run = ToolRun(*fields) if self.parsed == self._args else ParsedToolRun(*fields, self.parsed)
             log.events.append((self._key, run))
 
     def garble(self, output: Any) -> Any:
