@@ -14,22 +14,29 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from specrunner.adapters.parts import names_in
 from specrunner.harness.user_code import is_users_file, is_users_module
 
 _MOST_OBJECTS = 50_000
+# Whole names: a company's own package may well start like one of them.
+_SDKS = {"openai", "anthropic", "botocore", "ollama", "langsmith", "google.genai", "google.auth", "google.api_core"}
 # Libraries whose modules and classes hold caches, but nothing of an agent's. Their instances are still listed.
-_TRUSTED = (
-    "langchain", "langgraph", "langsmith", "deepagents", "pydantic", "typing_", "annotated_types", "specrunner",
-    "openai", "anthropic", "google", "boto", "ollama", "mcp", "tenacity", "dotenv", "yaml", "jinja2", "rich", "vcr",
-    "httpx", "httpcore", "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
-)  # fmt: skip
+_TRUSTED = _SDKS | {
+    "langchain", "langchain_core", "langchain_classic", "langchain_community", "langchain_protocol",
+    "langchain_text_splitters", "langchain_openai", "langchain_anthropic", "langchain_google_genai",
+    "langchain_google_vertexai", "langchain_aws", "langchain_ollama", "langchain_groq", "langchain_mistralai",
+    "langchain_deepseek", "langchain_xai", "langchain_tavily", "langchain_mcp_adapters", "langgraph", "langgraph_sdk",
+    "langgraph_supervisor", "langgraph_swarm", "deepagents", "pydantic", "pydantic_core", "pydantic_settings",
+    "typing_extensions", "typing_inspection", "annotated_types", "specrunner", "google.protobuf", "boto3", "mcp",
+    "tenacity", "dotenv", "yaml", "jinja2", "rich", "vcr", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
+    "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
+}  # fmt: skip
 # Packages whose instances keep nothing that a test could see.
-_STATELESS = (
+_STATELESS = {
     "typing", "typing_extensions", "re", "logging", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
     "inspect", "operator", "dataclasses", "__future__", "_frozen_importlib", "_frozen_importlib_external",
-    "importlib", "pydantic", "pydantic_core", "annotated_types", "openai", "anthropic", "google", "botocore",
-    "ollama", "langsmith", "specrunner", "vcr", "rich",
-)  # fmt: skip
+    "importlib", "pydantic", "pydantic_core", "annotated_types", "specrunner", "vcr", "rich",
+}  # fmt: skip
 ATOMS = (
     str, bytes, bool, int, float, complex, range, slice, types.NoneType, types.EllipsisType, types.NotImplementedType,
     types.CodeType, types.GenericAlias, types.UnionType, types.MemberDescriptorType, types.GetSetDescriptorType,
@@ -47,7 +54,7 @@ _SEE_THROUGH = {
 }  # fmt: skip
 _LOCK = type(threading.Lock())
 _IS_WRITTEN_IN_C = 1 << 8
-_IMPORT = dis.opmap["IMPORT_NAME"]
+_IMPORT, _SET_GLOBAL = dis.opmap["IMPORT_NAME"], dis.opmap["STORE_GLOBAL"]
 
 
 class ReachableObjects:
@@ -61,6 +68,8 @@ class ReachableObjects:
         self.imported_late: set[str] = set()
         self.owners: dict[int, type] = {}
         """The type that each namespace belongs to, by the namespace's id."""
+        self._libraries: list[types.ModuleType] = []
+        self._names_used: set[str] = set()
         of_the_process = (sys, sys.stdin, sys.stdout, sys.stderr, sys.modules, sys.path, vars(random)["_inst"])
         seen: dict[int, Any] = {id(each): each for each in of_the_process}
         waiting = list(roots)
@@ -69,7 +78,13 @@ class ReachableObjects:
             if type(item) not in ATOMS and id(item) not in seen:
                 seen[id(item)] = item
                 waiting += self._add(item)
+            waiting = waiting or [each for each in self._named_in_libraries() if id(each) not in seen]
         self.is_complete = not waiting
+
+    def _named_in_libraries(self) -> Iterable[Any]:
+        """What the user's code may take from a library's module, such as urllib.request or mimetypes.types_map."""
+        found = (vars(module)[name] for module in self._libraries for name in self._names_used & vars(module).keys())
+        return (each for each in found if type(each) not in ATOMS)
 
     def _add(self, item: Any) -> Iterable[Any]:
         """List an object, and give what it leads to."""
@@ -78,6 +93,7 @@ class ReachableObjects:
             # Of a trusted module only its own names, to see a setting changed or a function patched.
             is_its_own = not is_trusted(str(vars(item).get("__name__")))
             names = self._add_namespace(vars(item), type if is_its_own else types.ModuleType)
+            self._libraries += [] if is_its_own else [item]
             return names if is_its_own else ()
         if issubclass(kind, type):
             namespace = gc.get_referents(vars(item))[0]
@@ -90,6 +106,8 @@ class ReachableObjects:
             self.locks.append(item)
         elif (visibility := _visibility(kind)) == "opaque":
             self.opaque.append(item)
+        elif visibility == "client":
+            return self._add_client(item, kind)
         elif visibility == "open":
             return self._add_instance(item, kind)
         return ()
@@ -104,11 +122,22 @@ class ReachableObjects:
     def _add_function(self, function: types.FunctionType) -> list[Any]:
         parts = [*(function.__closure__ or ()), function.__defaults__, function.__kwdefaults__]
         if is_trusted(str(function.__globals__.get("__name__"))) and not is_users_file(function.__code__.co_filename):
+            if _SET_GLOBAL in function.__code__.co_code[::2]:
+                self._add_namespace(function.__globals__, types.ModuleType)
             return parts
+        self._names_used.update(names_in(function.__code__))
         imported = _imported_within(function.__code__)
         self.imported_late.update(imported)
         around = self._add_namespace(function.__globals__, type)
         return [*parts, function.__dict__, *around, *map(sys.modules.get, imported)]
+
+    def _add_client(self, item: Any, kind: type) -> list[Any]:
+        """An SDK's object, with its settings but not its connections and caches."""
+        fields = getattr(item, "__dict__", None)
+        values = self._add_namespace(fields, kind) if type(fields) is dict else []
+        self.dicts += [each for each in values if type(each) is dict]
+        self.others += [each for each in values if type(each) in (list, set)]
+        return [each for each in values if _visibility(each.__class__) == "client"]
 
     def _add_instance(self, item: Any, kind: type) -> list[Any]:
         fields = None
@@ -124,11 +153,19 @@ class ReachableObjects:
         return [*gc.get_referents(item), fields, kind]
 
 
+def _package(module: str) -> str:
+    parts = module.split(".")
+    return ".".join(parts[:2]) if parts[0] == "google" else parts[0]
+
+
+def is_library(module: str) -> bool:
+    """One of those that are known to keep nothing of an agent's."""
+    return _package(module) in _TRUSTED and not is_users_module(sys.modules.get(module))
+
+
 def is_trusted(module: str) -> bool:
-    if is_users_module(sys.modules.get(module)):
-        return False
-    is_known = module.partition(".")[0] in sys.stdlib_module_names or module.startswith(_TRUSTED)
-    return is_known or module not in sys.modules
+    is_standard = _package(module) in sys.stdlib_module_names and not is_users_module(sys.modules.get(module))
+    return is_standard or is_library(module) or module == "google" or module not in sys.modules
 
 
 def _is_own_class(kind: type) -> bool:
@@ -138,9 +175,11 @@ def _is_own_class(kind: type) -> bool:
 
 
 @functools.cache
-def _visibility(kind: Any) -> Literal["stateless", "open", "opaque"]:
+def _visibility(kind: Any) -> Literal["stateless", "client", "open", "opaque"]:
     if kind in _SEE_THROUGH:
         return "open"
+    if _package(str(kind.__module__)) in _SDKS and is_trusted(kind.__module__):
+        return "client"
     is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)
     if is_listed or kind.__name__ == "ReferenceType" or issubclass(kind, BaseException):
         return "stateless"

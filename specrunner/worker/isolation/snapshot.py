@@ -7,20 +7,17 @@ a wrong "changed" costs a fork, and a wrong "unchanged" would let one test decid
 import collections
 import functools
 import gc
-import logging
 import operator
-import os
 import pickle
 import sys
-import threading
-import warnings
 from collections.abc import Iterable
 from itertools import chain
 from types import ModuleType
 from typing import Any
 
 from specrunner.harness.user_code import is_users_module
-from specrunner.worker.isolation.reachable import ATOMS, ReachableObjects, is_trusted
+from specrunner.worker.isolation.reachable import ATOMS, ReachableObjects, is_library, is_trusted
+from specrunner.worker.isolation.settings import read_settings
 
 _LARGEST_PICKLE = 100_000
 _GONE = object()
@@ -31,8 +28,7 @@ class Snapshot:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self._roots = [*roots, *filter(is_users_module, list(sys.modules.values()))]
-        self._process = _process_state()
-        self._modules, self._settings = set(sys.modules), _library_settings()
+        self._modules, self._settings = set(sys.modules), read_settings()
         self._look()
 
     def _look(self) -> None:
@@ -56,18 +52,15 @@ class Snapshot:
         if len(sys.modules) == len(self._modules):
             return []
         new = [name for name in list(sys.modules) if name not in self._modules]
-        # Libraries make such settings when they are imported.
-        self._modules, self._settings = set(sys.modules), _library_settings()
+        self._modules = set(sys.modules)
         # Their state is not under watch.
         self._is_incomplete |= any(map(is_users_module, map(sys.modules.get, new)))
-        self._is_incomplete |= not all(map(is_trusted, self._held.imported_late.intersection(new)))
+        self._is_incomplete |= not self._held.imported_late.isdisjoint(new)
         return new
 
     def is_unchanged(self) -> bool:
         held = self._held
-        if self._is_incomplete or _process_state() != self._process or _pickled(held.opaque) != self._pickled:
-            return False
-        if _library_settings() != self._settings:
+        if self._is_incomplete or read_settings() != self._settings or _pickled(held.opaque) != self._pickled:
             return False
         if self._read_sizes() != self._sizes or not _same(gc.get_referents(*held.others), self._referents):
             return False
@@ -114,7 +107,7 @@ def _is_a_cache(owner: type, key: str, old: Any, new: Any) -> bool:
     )
     definer = next(declaring, owner)
     is_lazy = isinstance(vars(definer).get(key), functools.cached_property) or key.startswith("_")
-    return is_lazy and definer.__module__.startswith(("langchain", "langgraph", "deepagents"))
+    return is_lazy and is_library(definer.__module__)
 
 
 def _entries(dicts: list[dict[Any, Any]]) -> list[Any]:
@@ -131,24 +124,3 @@ def _pickled(objects: list[Any]) -> bytes | None:
     except Exception:
         return None
     return data if len(data) <= _LARGEST_PICKLE else None
-
-
-def _library_settings() -> tuple[Any, ...]:
-    numpy = sys.modules.get("numpy.random")
-    loggers = (logging.root, *logging.root.manager.loggerDict.values())
-    handlers = [
-        (each, each.level, *each.handlers)
-        for each in loggers
-        if isinstance(each, logging.Logger) and (each.handlers or each.level)
-    ]
-    return list(warnings.filters), handlers, numpy and pickle.dumps(numpy.get_state())
-
-
-def _process_state() -> tuple[Any, ...]:
-    try:
-        folder = os.getcwd()
-    except OSError:
-        folder = ""
-    streams = [(each, getattr(each, "closed", None)) for each in (sys.stdout, sys.stderr)]
-    # The raw variables, as decoding them all would take longer than everything else here.
-    return (dict(vars(os.environ)["_data"]), folder, list(sys.path), threading.enumerate(), streams)

@@ -1,0 +1,74 @@
+"""The settings of the whole process, which an agent can change without holding any object."""
+
+import decimal
+import gc
+import locale
+import logging
+import os
+import pickle
+import signal
+import socket
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
+_HOOKS = ("excepthook", "displayhook", "unraisablehook", "stdin", "dont_write_bytecode")
+_GETTERS = (
+    *(sys.getrecursionlimit, sys.getswitchinterval, sys.get_int_max_str_digits, sys.gettrace, sys.getprofile),
+    *(socket.getdefaulttimeout, threading.enumerate),
+)
+# Libraries keep these in globals that only a function of theirs sets.
+_IN_MODULES = {
+    "langchain_core.globals": ("_llm_cache", "_debug", "_verbose"),
+    "urllib.request": ("_opener",),
+    "ssl": ("_create_default_https_context",),
+    "openai": ("api_key", "base_url", "timeout", "max_retries", "default_headers"),
+}
+_OF_LIBRARIES: dict[str, Callable[[Any], object]] = {
+    "csv": lambda csv: (csv.field_size_limit(), csv.list_dialects()),
+    "calendar": lambda calendar: calendar.firstweekday(),
+    "sqlite3": lambda sqlite: (dict(sqlite.adapters), dict(sqlite.converters)),
+    "numpy": lambda numpy: (numpy.geterr(), numpy.get_printoptions()),
+    "numpy.random": lambda random: pickle.dumps(random.get_state()),
+    "resource": lambda resource: resource.getrlimit(resource.RLIMIT_NOFILE),
+}
+
+
+def read_settings() -> list[Any]:
+    try:
+        folder = os.getcwd()
+    except OSError:
+        folder = ""
+    os.umask(umask := os.umask(0o77))
+    modules = sys.modules
+    return [
+        # The raw variables, as decoding them all would take longer than everything else here.
+        *(dict(vars(os.environ)["_data"]), folder, umask, time.tzname, locale.setlocale(locale.LC_ALL)),
+        *(list(sys.path), list(sys.meta_path), list(sys.argv), list(warnings.filters), list(gc.callbacks)),
+        *(getter() for getter in _GETTERS),
+        *(getattr(sys, name) for name in _HOOKS),
+        *map(signal.getsignal, _SIGNALS),
+        *((each, getattr(each, "closed", None)) for each in (sys.stdout, sys.stderr)),
+        *((each.prec, each.rounding, each.Emin, each.Emax, dict(each.traps)) for each in _decimal_contexts()),
+        *(vars(modules[name]).get(key) for name, keys in _IN_MODULES.items() if name in modules for key in keys),
+        *(read(modules[name]) for name, read in _OF_LIBRARIES.items() if modules.get(name)),
+        *_logging(),
+    ]
+
+
+def _decimal_contexts() -> tuple[decimal.Context, ...]:
+    return decimal.getcontext(), decimal.DefaultContext
+
+
+def _logging() -> list[Any]:
+    loggers = (logging.root, *logging.root.manager.loggerDict.values())
+    configured = [
+        (each, each.level, each.disabled, each.propagate, *each.filters, *((h, h.level) for h in each.handlers))
+        for each in loggers
+        if isinstance(each, logging.Logger) and (each.handlers or each.level or each.disabled or each.filters)
+    ]
+    return [logging.root.manager.disable, logging.getLogRecordFactory(), configured]
