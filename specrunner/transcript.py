@@ -25,6 +25,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message of a conversation."""
+
     role: str
     content: str
     name: str | None = None
@@ -64,15 +66,13 @@ class Raised:
 
 @dataclass(frozen=True, slots=True)
 class ModelCall:
-    """`nodes` runs from the outermost graph inwards. Times are seconds from the test's start.
-
-    In a result, `messages` leaves out its first `repeated` messages, which the call before it was sent too.
-    """
+    """One call to a model. Times are seconds from the test's start."""
 
     model: str
     messages: tuple[Message, ...]
     tools: tuple[str, ...] = ()
     nodes: tuple[str, ...] = ()
+    """From the outermost graph inwards."""
     agent: str | None = None
     reply: Message | None = None
     structured: bool = False
@@ -82,6 +82,7 @@ class ModelCall:
     start: float = 0
     end: float = 0
     repeated: int = 0
+    """In a result, `messages` leaves out this many at its start, which the call before it was sent too."""
 
     @property
     def system(self) -> str:
@@ -94,6 +95,8 @@ class ModelCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolRun:
+    """One run of a tool, with its result or its error as text."""
+
     name: str
     args: Any
     result: str | None = None
@@ -115,7 +118,7 @@ class ParsedToolRun(ToolRun):
 
 @dataclass(frozen=True, slots=True)
 class NodeRun:
-    """A node of a subgraph is named `outer/inner`. Nodes that ran side by side share a `step`."""
+    """One run of a node. A node of a subgraph is named `outer/inner`. Parallel nodes share a `step`."""
 
     name: str
     step: int = 0
@@ -128,7 +131,7 @@ class NodeRun:
 
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
-    """`url` has no query. Header names are in lower case."""
+    """A request that the agent made. `url` has no query. Header names are in lower case."""
 
     method: str
     url: str
@@ -155,6 +158,8 @@ class Pause:
 
 @dataclass(frozen=True, slots=True)
 class StoredItem:
+    """An item in the long-term store."""
+
     namespace: tuple[str, ...]
     key: str
     value: Any
@@ -172,17 +177,14 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end.
-
-    `edges` pairs each node with those that it sent the graph to. The messages before `answered_from` are the
-    latest input, and what came before it. `tool_schemas` is left out of results.
-    """
+    """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end."""
 
     messages: tuple[Message, ...] = ()
     model_calls: tuple[ModelCall, ...] = ()
     tool_runs: tuple[ToolRun, ...] = ()
     nodes: tuple[NodeRun, ...] = ()
     edges: tuple[tuple[str, str], ...] = ()
+    """Each node, paired with those that it sent the graph to."""
     requests: tuple[HttpRequest, ...] = ()
     pauses: tuple[Pause, ...] = ()
     state: Any = None
@@ -195,10 +197,14 @@ class Transcript:
     ended: Ending | None = None
     verdicts: tuple[Verdict, ...] = ()
     answered_from: int = 0
+    """The messages before this index are the latest input, and what came before it."""
     known_tools: tuple[str, ...] = ()
     tool_schemas: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """It is left empty in results."""
     known_nodes: tuple[str, ...] = ()
     known_keys: tuple[str, ...] = ()
+    inner_runs: tuple[ToolRun, ...] = ()
+    """Tools that another tool's code has run. Only the checks that forbid a run count them."""
 
     @property
     def answer(self) -> str | None:
@@ -254,6 +260,8 @@ def common_start(first: Sequence[object], second: Sequence[object]) -> int:
 
 @dataclass(frozen=True, slots=True)
 class ToolOutline:
+    """A tool as a model is told of it."""
+
     name: str
     description: str
     parameters: dict[str, Any]

@@ -17,8 +17,14 @@ from specrunner.tree import KEY, KeyPath
 _TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"integer", "number"}, bool: {"boolean"}}
 
 
-def path_findings(path: Path, actual: Sequence[Any], seen: Transcript) -> Iterator[Finding]:
+def path_findings(path: Path, actual: Sequence[Any], seen: Transcript, inner: Sequence[Any] = ()) -> Iterator[Finding]:
+    """`inner` count only towards what the path forbids."""
     found = list(path.findings(actual))
+    if inner:
+        most = {name: count for name, count in (path.counts or {}).items() if not count.min}
+        limits, actual = path.model_copy(update={path.list_means: None, "counts": most}), [*actual, *inner]
+        hint = "Runs inside another tool count here too."
+        found += [replace(each, hint=hint) for each in limits.findings(actual) if all(each.at != f.at for f in found)]
     yield from found
     broken = {finding.at for finding in found}
     bans = [

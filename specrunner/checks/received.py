@@ -21,7 +21,8 @@ def as_received(calls: Sequence[C], seen: Transcript) -> list[list[C]]:
 
     Both count: a default that is made anew for each call, such as an id, would tell any two calls apart.
     """
-    parsed = {(run.name, identity(run.args)): run.parsed for run in seen.tool_runs if isinstance(run, ParsedToolRun)}
+    runs = (*seen.tool_runs, *seen.inner_runs)
+    parsed = {(run.name, identity(run.args)): run.parsed for run in runs if isinstance(run, ParsedToolRun)}
     forms = [[call.args for call in calls]]
     if parsed:
         forms.append([parsed.get((call.name, identity(call.args)), call.args) for call in calls])
@@ -62,7 +63,7 @@ def _converted(value: Any, schema: Any, root: dict[str, Any]) -> Any:
         known = described.get("properties", {})
         defaults = {key: each["default"] for key, each in known.items() if isinstance(each, dict) and "default" in each}
         is_open = not described or described.get("additionalProperties") or "kwargs" in known
-        kept = {key: each for key, each in (defaults | value).items() if is_open or key in known}
+        kept = {key: value.get(key, defaults.get(key)) for key in (*value, *defaults) if is_open or key in known}
         return {key: _converted(each, known.get(key), root) for key, each in kept.items()}
     types = {name for each in options for name in _as_list(each.get("type", "string"))}
     if types and "string" not in types and value is not None:

@@ -17,7 +17,8 @@ class Uniqueness(Model):
     by: OneOrMany[Words] | None = about("The arguments to compare. All of them when left out.")
 
     def findings(self, seen: Transcript) -> Findings:
-        runs, schema = [run for run in seen.tool_runs if run.name == self.tool], schema_of(self.tool, seen)
+        runs = [run for run in (*seen.tool_runs, *seen.inner_runs) if run.name == self.tool]
+        schema = schema_of(self.tool, seen)
         forms = [[_by_name(run) for run in form] for form in as_received(runs, seen)]
         names = list(dict.fromkeys([*schema.get("properties", ()), *(name for args in forms[-1] for name in args)]))
         is_open = schema.get("additionalProperties") or "properties" not in schema or "kwargs" in names

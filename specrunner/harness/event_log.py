@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from specrunner.harness.ordering import Branch
 from specrunner.harness.timeline import Key
 from specrunner.result import Finding, Kind
-from specrunner.transcript import ToolOutline
+from specrunner.transcript import ToolOutline, ToolRun
 
 
 class StopTest(BaseException):
@@ -27,6 +27,7 @@ class EventLog:
         self.faults: list[Finding] = []
         self.is_stopped = False
         self.events: list[tuple[Key, Any]] = []
+        self.inner_runs: list[tuple[Key, ToolRun]] = []
         self.edges: set[tuple[str, str]] = set()
         self.paused_nodes: dict[str, str] = {}
         """By the id of each pause."""

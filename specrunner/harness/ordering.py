@@ -12,18 +12,6 @@ from specrunner.harness.timeline import DETACHED, Key, Timeline
 class Branch:
     """A stretch of work that happens in order. Code that runs inside `with branch:` belongs to it."""
 
-    __slots__ = (
-        "_forks",
-        "_started_together",
-        "_ticks",
-        "_token",
-        "agent",
-        "asked_in_tool",
-        "key",
-        "nodes",
-        "timeline",
-    )
-
     def __init__(self, key: Key = (), parent: "Branch | None" = None) -> None:
         self.key = key
         self._ticks = itertools.count()
@@ -32,6 +20,7 @@ class Branch:
         self.timeline: Timeline = parent.timeline if parent else Timeline()
         self.nodes: tuple[str, ...] = parent.nodes if parent else ()
         self.agent: str | None = parent.agent if parent else None
+        self.tool: str | None = parent.tool if parent else None
         # None outside a tool. Inside one, the tools that a model has asked for there.
         self.asked_in_tool: set[str] | None = parent.asked_in_tool if parent else None
 

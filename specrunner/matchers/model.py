@@ -186,7 +186,9 @@ def as_written(value: Any) -> Any:
     if isinstance(value, BaseModel):
         fields = type(value).model_fields
         given = [name for name in fields if name in value.model_fields_set]
-        return {fields[name].alias or name: as_written(getattr(value, name)) for name in given}
+        # A model that was only unpickled has not been built, and so has not generated its aliases.
+        alias: Any = value.model_config.get("alias_generator") or str
+        return {fields[name].alias or alias(name): as_written(getattr(value, name)) for name in given}
     if isinstance(value, dict):
         return {key: as_written(each) for key, each in value.items()}
     return [as_written(each) for each in value] if isinstance(value, list) else value

@@ -20,11 +20,14 @@ _PLAIN = {
     "...": "\u2026",
     "": "\u00ad\u200b\u2060\ufeff",
 }
+_ESCAPE = re.compile(r"\\u([0-9a-cefA-CEF][0-9a-fA-F]{3}|[dD][0-7][0-9a-fA-F]{2})")
 _TO_PLAIN = {ord(each): plain for plain, fancy in _PLAIN.items() for each in fancy}
 
 
 def plain_typography(text: str) -> str:
     """With the quotes, spaces and hyphens of a keyboard. Models and word processors write either kind."""
+    # JSON inside a text may have them as escapes.
+    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "\\u" in text else text
     return text if text.isascii() else text.translate(_TO_PLAIN)
 
 

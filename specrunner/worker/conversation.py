@@ -144,8 +144,9 @@ class Conversation:
             seconds=seconds,
             answered_from=_count_given(turn.input, result.messages),
             known_nodes=tuple(self._known_nodes) if self._agent.nodes else (),
+            inner_runs=tuple(run for _, run in sorted(log.inner_runs, key=lambda each: each[0])),
         )
-        log.edges.clear()
+        log.edges, log.inner_runs = set(), []
         if turn.input is not None:
             self._answered_from = sum(len(each.messages) for each in self.turns) + seen.answered_from
         self._edited.update(result.edited)
@@ -187,7 +188,7 @@ class Conversation:
         return replace(
             last,
             messages=tuple(self._edited.get(id(each), each) for each in joined("messages")),
-            **{name: joined(name) for name in ("model_calls", "tool_runs", "edges", "requests")},
+            **{name: joined(name) for name in ("model_calls", "tool_runs", "inner_runs", "edges", "requests")},
             nodes=tuple(
                 replace(n, step=n.step + by) for turn, by in zip(self.turns, offsets, strict=False) for n in turn.nodes
             ),

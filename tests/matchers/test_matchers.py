@@ -67,7 +67,7 @@ def test_count(least, more, number):
 
     assert holds(least) == (number == least)
     assert holds({"min": least, "max": least + more}) == (least <= number <= least + more)
-    assert holds({"min": least}) == (number >= least)
+    assert holds({"min": least + 1}) == (number > least)
     assert holds({"max": least}) == (number <= least)
 
 

@@ -36,7 +36,7 @@ class RunningTool:
         log.announce(f"while running {shorten(call_text(self.name, self._args), 200)}")
         self._key, self._start = self._outer.tick(), log.now()
         self._branch = self._outer.child(self._key)
-        self._branch.asked_in_tool = set()
+        self._branch.tool, self._branch.asked_in_tool = self.name, set()
         self._branch.__enter__()
         return self
 
@@ -56,10 +56,12 @@ class RunningTool:
         log.announce("")
         # A paused tool will run again from its start.
         is_cut_off = error is not None and (isinstance(error, StopTest) or self._session.frameworks.is_pause(error))
-        if self._counts and not is_cut_off and (outcome := self.outcome(error)):
+        # A wrapper, such as one that asks for approval, takes the name of its tool. That is one run.
+        is_wrapped = not self._counts and self._outer.tool == self.name
+        if not (is_cut_off or is_wrapped) and (outcome := self.outcome(error)):
             fields = (self.name, self._args, *outcome, self._mock_key is not None, self._start, log.now())
             run = ToolRun(*fields) if self.parsed == self._args else ParsedToolRun(*fields, self.parsed)
-            log.events.append((self._key, run))
+            (log.events if self._counts else log.inner_runs).append((self._key, run))
 
     def garble(self, output: Any) -> Any:
         return GARBLED
