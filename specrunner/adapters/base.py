@@ -77,7 +77,7 @@ class Driver(ABC):
 class Agent(ABC):
     """An agent that is built, and ready to be driven through any number of tests."""
 
-    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
+    observes: frozenset[Signal]
     nodes: tuple[str, ...] = ()
     tool_under_test: ToolPart | None = None
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from specrunner.harness import session
-from specrunner.harness.model.embeddings import embed, made_up_vector
-from specrunner.harness.model.gateway import call_model, stop_for_own_fault
-from specrunner.harness.model.live import is_own_call
-from specrunner.harness.nodes import RunningNode
-from specrunner.harness.tools.gateway import RunningTool
+from specrunner.harness.gateways.embeddings import embed, made_up_vector
+from specrunner.harness.gateways.live import is_own_call
+from specrunner.harness.gateways.model import call_model, stop_for_own_fault
+from specrunner.harness.gateways.node import RunningNode
+from specrunner.harness.gateways.tool import RunningTool
 
 __all__ = ["RunningNode", "RunningTool", "call_model", "embed", "is_own_call", "made_up_vector", "stop_for_own_fault"]
 

@@ -10,7 +10,8 @@ from typing import Any, Protocol
 
 from specrunner.harness import ordering
 from specrunner.harness.event_log import EventLog, StopTest
-from specrunner.harness.http.mocks import HttpMocks
+from specrunner.harness.mocks.http import HttpMocks
+from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.script import Script
 from specrunner.harness.options import RunOptions
@@ -19,7 +20,6 @@ from specrunner.harness.recording.http import ReplayedHttp
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
-from specrunner.harness.tools.mocks import ToolMocks
 from specrunner.spec.real_models import RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan

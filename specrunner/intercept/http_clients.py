@@ -14,8 +14,8 @@ from vcr.cassette import Cassette
 from vcr.filters import decode_response
 
 from specrunner.harness import session
-from specrunner.harness.http import gateway
-from specrunner.harness.model.live import is_own_call
+from specrunner.harness.gateways import http as gateway
+from specrunner.harness.gateways.live import is_own_call
 from specrunner.harness.timeline import Key
 from specrunner.intercept import sockets
 from specrunner.matchers.values import settle

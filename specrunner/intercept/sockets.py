@@ -17,8 +17,8 @@ from specrunner import masking
 from specrunner.failures import NetworkAttempt
 from specrunner.harness import session
 from specrunner.harness.errors import users_frames
-from specrunner.harness.http import gateway
-from specrunner.harness.model.live import is_own_call, own_call
+from specrunner.harness.gateways import http as gateway
+from specrunner.harness.gateways.live import is_own_call, own_call
 from specrunner.transcript import HttpRequest
 
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")

@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 
 from specrunner.adapters.loading import AgentLoader
 from specrunner.failures import NotObserved
-from specrunner.harness.model.made_up import EveryToolMocked, MadeUpScript
+from specrunner.harness.gateways import code_swap
+from specrunner.harness.made_up import EveryToolMocked, MadeUpScript
 from specrunner.harness.probe import Probe
-from specrunner.harness.tools import code_swap
 from specrunner.harness.user_code import is_users_file
 from specrunner.load.references import split_reference
 from specrunner.result import Finding

@@ -11,10 +11,10 @@ from specrunner.adapters.loading import AgentLoader
 from specrunner.adapters.parts import tool_name
 from specrunner.failures import LoadFailure, ModelUnavailable
 from specrunner.harness import errors
-from specrunner.harness.model.live import ModelUnusable
+from specrunner.harness.gateways import code_swap
+from specrunner.harness.gateways.functions import mock_function
+from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.session import Session
-from specrunner.harness.tools import code_swap
-from specrunner.harness.tools.functions import mock_function
 from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.load.references import split_reference
 from specrunner.result import Finding

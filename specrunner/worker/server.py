@@ -23,7 +23,7 @@ from specrunner.adapters.registry import Adapters
 from specrunner.failures import OwnFault
 from specrunner.harness import session
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.model.live import ModelUnusable
+from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.ordering import Branch
 from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_file, is_users_module

@@ -26,6 +26,7 @@ def late(text):
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.cold
 def test_a_plain_function_does_not_import_langchain(project, start):
     project.write("plain.py", PLAIN)
     test = "\n- {name: %s, agent: 'plain.py:%s', input: [{role: user, content: hi}], expect: {answer: '[]'}}"
@@ -42,6 +43,7 @@ def late_import(project):
     project.write("s.yaml", f"agent: plain.py:late\ntests: [{test}]")
 
 
+@pytest.mark.cold
 def test_langchain_is_patched_however_late_it_is_imported(project):
     late_import(project)
 

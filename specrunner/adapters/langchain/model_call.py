@@ -13,8 +13,8 @@ from specrunner.adapters.langchain.provider_errors import status_error
 from specrunner.adapters.langchain.replies import family_of, shaped
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
 from specrunner.harness import hooks
+from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.model.live import ModelUnusable
 from specrunner.spec.real_models import RealModel
 
 _RECENT = 10

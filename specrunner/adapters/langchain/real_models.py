@@ -10,8 +10,8 @@ from pydantic import SecretStr
 
 from specrunner import masking
 from specrunner.adapters.langchain.messages import as_messages, to_message
+from specrunner.harness.gateways.live import ModelUnusable, own_call
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.model.live import ModelUnusable, own_call
 from specrunner.intercept import environment
 from specrunner.matchers.model import as_written
 from specrunner.matchers.values import settle

@@ -18,6 +18,7 @@ from specrunner.adapters.langchain.schemas import if_possible
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed
+from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.transcript import Outline
 from specrunner.tree import KeyPath
@@ -25,6 +26,8 @@ from specrunner.tree import KeyPath
 
 class RunnableAgent(Agent):
     """Anything with an `invoke` method."""
+
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
 
     def outline(self) -> Outline:
         return replace(self.parts.outline(), input=if_possible(lambda: self.subject.get_input_jsonschema()))

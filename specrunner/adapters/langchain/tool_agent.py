@@ -17,6 +17,7 @@ from specrunner.adapters.parts import named_by
 from specrunner.harness.parts import Parts
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.matchers.values import settle
+from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.tree import KeyPath
 
@@ -36,6 +37,8 @@ def as_tool(found: Any) -> BaseTool:
 
 class ToolAgent(Agent):
     """The tool of a tool test."""
+
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
 
     def __init__(self, tool: BaseTool, parts: Parts, manifest: dict[str, Any]) -> None:
         super().__init__(tool, parts)

@@ -6,15 +6,18 @@ from typing import Any
 
 from specrunner.adapters.base import Agent, Driver, MessageFormat, Mismatch
 from specrunner.adapters.call_driver import CallDriver
+from specrunner.harness.gateways.code_swap import is_async
 from specrunner.harness.parts import Parts
-from specrunner.harness.tools.code_swap import is_async
 from specrunner.matchers.values import settle
+from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.tree import KeyPath
 
 
 class FunctionAgent(Agent):
     """Any callable. Its model calls and tool runs are seen by the adapter of whichever framework it uses inside."""
+
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
 
     def __init__(
         self, function: Any, parts: Parts, is_agent: Callable[[Any], bool], form: Callable[[], MessageFormat]

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from specrunner.harness.gateways.model import get_reply
 from specrunner.harness.model.exchange import SPEAKERS, Request, Role
-from specrunner.harness.model.gateway import get_reply
 from specrunner.harness.model.responses import schema_violation
 from specrunner.harness.session import Session
 from specrunner.phrasing import as_json

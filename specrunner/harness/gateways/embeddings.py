@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 
 from specrunner.harness import session
-from specrunner.harness.model.live import is_own_call, with_retries
+from specrunner.harness.gateways.live import is_own_call, with_retries
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.result import Finding
 

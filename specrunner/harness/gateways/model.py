@@ -7,9 +7,9 @@ from typing import Any, NoReturn, Protocol, TypeVar
 from specrunner.failures import OwnFault
 from specrunner.harness import errors, session
 from specrunner.harness.event_log import StopTest
-from specrunner.harness.model import live
+from specrunner.harness.gateways import live
+from specrunner.harness.gateways.functions import watch_offered
 from specrunner.harness.model.exchange import Reply, Request, Role
-from specrunner.harness.tools.functions import watch_offered
 from specrunner.spec.real_models import RealModel
 from specrunner.transcript import NO_RESPONSE, Message, ModelCall, ToolOutline
 

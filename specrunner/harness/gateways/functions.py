@@ -5,9 +5,9 @@ from types import FunctionType
 from typing import Any
 
 from specrunner.failures import NotObserved
+from specrunner.harness.gateways import code_swap
+from specrunner.harness.gateways.tool import RunningTool
 from specrunner.harness.session import Session
-from specrunner.harness.tools import code_swap
-from specrunner.harness.tools.gateway import RunningTool
 from specrunner.matchers.values import settle
 from specrunner.transcript import ToolOutline
 from specrunner.tree import KEY

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.samples import sample
 from specrunner.harness.model.script import Script
 from specrunner.harness.probe import Probe
 from specrunner.harness.timeline import Key
-from specrunner.harness.tools.mocks import ToolMocks
 from specrunner.phrasing import as_json, listed
 from specrunner.result import Finding
 from specrunner.spec.test import Plan

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from types import CodeType, FunctionType
 from typing import Any
 
-from specrunner.harness.tools.gateway import RunningTool
+from specrunner.harness.gateways.tool import RunningTool
 from specrunner.harness.user_code import is_users_file
 from specrunner.harness.user_imports import CannotLoad, dotted_name, import_file
 from specrunner.load.references import split_reference

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from specrunner.harness import session
-from specrunner.harness.http.mocks import unmocked
+from specrunner.harness.mocks.http import unmocked
 from specrunner.harness.timeline import Key
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import Frame, HttpRequest

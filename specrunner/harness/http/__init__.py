@@ -1,1 +1,0 @@
-"""What answers when the agent makes an HTTP request."""

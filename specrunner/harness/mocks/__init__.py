@@ -1,0 +1,1 @@
+"""What answers in place of a tool or a service."""

@@ -1,1 +1,0 @@
-"""What happens when the agent runs a tool."""
