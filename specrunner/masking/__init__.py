@@ -3,12 +3,17 @@
 import base64
 import dataclasses
 import json
+import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
+
+from specrunner.masking import names, shapes
+from specrunner.masking.names import API_KEY_NAME as API_KEY_NAME
+from specrunner.masking.names import Secrecy
 
 MASK = "***"
 # What a scripted agent gets in place of a key.
@@ -18,25 +23,41 @@ SECRET_NAME = re.compile(
     r"([_-]?\d+)?$|(^|_)(api_?key|secret|password)_|password$",
     re.IGNORECASE,
 )
-# The narrower kind that a scripted agent gets a placeholder for. It may need the others, such as a FERNET_KEY.
-API_KEY_NAME = re.compile(
-    r"(API_?KEY|ACCESS_KEY|SECRET_KEY|_TOKEN|_SECRET)$|_BEARER_TOKEN_"
-    r"|(API|OPENAI|ANTHROPIC|CLAUDE|GEMINI|GOOGLE|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER|TAVILY|LLM)_KEY",
-    re.IGNORECASE,
-)
 # A password inside a URL or a connection string.
 _EMBEDDED = re.compile(r"://[^/:@\s]*:([^/@\s]+)@|(?:key|password|pwd|secret|token|sig)=([^;&\s]+)", re.IGNORECASE)
 # Anything shorter is too likely to be an ordinary word or number in a report.
 SHORTEST_SECRET = 8
 
 _secrets: list[str] = []
+_patterns: set[str] = set()
 _lock = threading.Lock()
 T = TypeVar("T")
 
 
+def redact(fields: Iterable[str], patterns: Iterable[str]) -> None:
+    """Also mask the variables and fields of these names, and whatever these regular expressions match."""
+    for name in fields:
+        names.redact(name)
+        learn({name: os.environ.get(name)})
+    _patterns.update(patterns)
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    """Whether the whole value is a credential. An address or a path is not, even if it holds one."""
+    kind, value = names.secrecy_of_variable(name), value.strip()
+    if kind == Secrecy.REDACTED or any(re.fullmatch(each, value) for each in _patterns):
+        return bool(value)
+    if (0, len(value)) in shapes.spans(value) or (value.startswith("-----BEGIN") and any(shapes.spans(value))):
+        return True
+    is_setting = re.fullmatch(r"(?i)[\d.]*|true|false|yes|no|on|off|none|\w[\w+]*://.*|(~|\.*|\w:)[/\\].*\.\w+", value)
+    if not kind or is_setting or (os.sep in value and os.path.exists(value)):
+        return False
+    return kind == Secrecy.ALWAYS or not shapes.is_words(value)
+
+
 def learn(variables: Mapping[str, str | None]) -> None:
     for name, value in variables.items():
-        if value and (SECRET_NAME.search(name) or API_KEY_NAME.search(name)):
+        if value and (SECRET_NAME.search(name) or is_secret_variable(name, value)):
             add(value.strip())
         for found in _EMBEDDED.finditer(value or ""):
             add(found[1] or found[2])
