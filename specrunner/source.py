@@ -39,6 +39,10 @@ class Misread(Problem):
     """YAML did not read a line as it was meant, so any other message about that line would mislead."""
 
 
+class Fatal(Problem):
+    """Loading the file ends here, as each further row or test could take as long to go wrong."""
+
+
 def line_span(path: str, line: int = 0, column: int = 0) -> Span:
     return (path, line, column, line + 1, 0)
 
@@ -111,3 +115,15 @@ def write_whole(path: str, text: str) -> None:
     finally:
         if os.path.exists(partial):
             os.remove(partial)
+
+
+def write_new(path: str, content: bytes) -> None:
+    """Write a file that must not exist yet. Half of one would later be kept as if it were whole."""
+    with open(path, "xb", buffering=0) as file:
+        try:
+            while content:
+                content = content[file.write(content) :]
+        except OSError as error:
+            file.close()
+            os.remove(path)
+            raise OSError(error.errno, error.strerror, path) from None

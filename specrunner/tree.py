@@ -19,6 +19,7 @@ KEY = "[key]"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99}|(?=\.[0-9]))(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?")
 _NUMBER_OR_CODE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?|0x[0-9a-fA-F]+|0o[0-7]+")
 _FLAGS = {spell(word): word == "true" for word in ("true", "false") for spell in (str, str.title, str.upper)}
+YES_OR_NO = frozenset(("yes", "no", "on", "off"))
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 
 
@@ -67,6 +68,12 @@ class Bare(str):
     __slots__ = ()
 
 
+class YesOrNo(str):
+    """An unquoted yes, no, on or off: text in YAML 1.2, and a flag to many who write it."""
+
+    __slots__ = ()
+
+
 class Cell(str):
     """A spreadsheet cell: text, until it is used where something else is needed."""
 
@@ -88,7 +95,12 @@ def read_unquoted(text: str) -> str | Null:
         return NULL
     if text in _FLAGS or (text[0] in "0123456789-+." and (_NUMBER.fullmatch(text) or _NUMBER_OR_CODE.fullmatch(text))):
         return Bare(text)
-    return text
+    return YesOrNo(text) if len(text) <= 3 and text.lower() in YES_OR_NO else text
+
+
+def spelled(node: Any) -> str:
+    """The word in a cell or in an unquoted yes or no, in lower case. Any other text spells nothing but itself."""
+    return node.strip().lower() if isinstance(node, Cell | YesOrNo) else ""
 
 
 def plain(node: Any) -> Any:

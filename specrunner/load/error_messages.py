@@ -11,7 +11,7 @@ from specrunner.load.schema_lookup import keys_at, types_at
 from specrunner.phrasing import listed, nearest, quoted, shorten, suggestion
 from specrunner.source import Problem, Span
 from specrunner.spec.test import INHERITED
-from specrunner.tree import KEY, NULL, Cell, KeyPath, locate, plain, scalar_value, typed_part
+from specrunner.tree import KEY, NULL, YES_OR_NO, Cell, KeyPath, locate, plain, scalar_value, typed_part
 
 _TYPE_NAMES = {
     "string": "text",
@@ -113,7 +113,7 @@ def _how_to_write(value: Any, types: set[str], typed: KeyPath, level: str) -> st
         return "Put [ ] around it, or start each item with a dash."
     if isinstance(value, list) and types == {"object"}:
         return "Write key: value, with no dashes and no [ ]."
-    if isinstance(value, str) and "boolean" in types and value.lower() in ("yes", "no", "on", "off"):
+    if isinstance(value, str) and "boolean" in types and value.lower() in YES_OR_NO:
         return f"{value} is text in YAML 1.2."
     if type(value) is str and scalar_value(value) is not None and types != {"object"}:
         return "With quotes around it, it is text."

@@ -1,24 +1,26 @@
 """Sandboxed, strict Jinja over values as they were typed."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, wraps
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any, NoReturn
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.exceptions import SecurityError
+from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes, pass_context
+from jinja2.environment import TemplateExpression
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 from jinja2.utils import missing
+from jinja2.visitor import NodeTransformer
 
+from specrunner.load import expression_limits as limits
 from specrunner.phrasing import listed, nearest, quoted
-from specrunner.tree import NULL, Bare, Cell, Map, Seq, as_typed, nested_values, scalar_value
+from specrunner.tree import NULL, Bare, Cell, Map, Seq, YesOrNo, as_typed, scalar_value, spelled
 
-MAX_LENGTH = 10_000_000
-MAX_VALUES = 100_000
+# No variable can have this name.
+_BUDGET = "<budget>"
 _RAW = "For braces that are only text, write {% raw %}{{ like this }}{% endraw %}."
 
 
@@ -93,7 +95,7 @@ def _to_node(value: Any) -> Any:
     if isinstance(value, _AsTyped):
         return value.typed
     if isinstance(value, str):
-        return Cell(value) if isinstance(value, Cell) else value if type(value) is Bare else str(value)
+        return Cell(value) if isinstance(value, Cell) else value if type(value) in (Bare, YesOrNo) else str(value)
     if isinstance(value, dict):
         return Map.of({str(key): _to_node(each) for key, each in value.items()})
     if isinstance(value, Iterable):
@@ -133,8 +135,16 @@ class _Missing(StrictUndefined):
 
 
 def _number(value: Any) -> Any:
-    number = scalar_value(value.strip()) if isinstance(value, Cell) else None
+    number = scalar_value(spelled(value)) if isinstance(value, Cell) else None
     return value if number is None else number
+
+
+def _unread_number(cell: Any, other: Any, operator: str) -> str:
+    """A cell such as 1,200 that is reckoned with a number, in quotes. As text, it would be repeated or joined."""
+    if not (isinstance(cell, Cell) and isinstance(_number(other), int | float)):
+        return ""
+    works_on_text = operator in ("*", "%") or (operator == "+" and isinstance(other, Cell))
+    return "" if works_on_text and not re.match(r"\W*\d", cell) else quoted(cell)
 
 
 def _strictly(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -150,26 +160,97 @@ def _strictly(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset(("+", "-", "*", "/", "//", "**"))
+    intercepted_binops = frozenset(("+", "-", "*", "/", "//", "**", "%"))
+    concat = staticmethod(limits.joined)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # A field named items or values is the field, not the method.
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
+    def call(self, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # The sandbox hands out a wrapper in place of str.format.
+        method = function if hasattr(function, "__self__") else getattr(function, "__wrapped__", None)
+        if hasattr(method, "__self__"):
+            given = [value for name, value in kwargs.items() if name not in ("_loop_vars", "_block_vars")]
+            limits.foresee(method.__name__, method.__self__, [*args, *given])  # type: ignore[union-attr]
+        return super().call(context, function, *args, **kwargs)
+
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if all(isinstance(_number(each), int | float) for each in (left, right)):
             left, right = _number(left), _number(right)
-            too_big = operator == "**" and abs(right) * int(abs(left)).bit_length() > 1024
-        else:
-            sizes = [len(each) if isinstance(each, str | list) else each for each in (left, right)]
-            too_big = operator == "*" and sizes[0] * sizes[1] > MAX_LENGTH
-        if too_big:
-            raise SecurityError("its result would be too large")
+            if operator == "**":
+                limits.refuse_past(int(right * math.log10(abs(left) or 1)), limits.MAX_DIGITS, "digits")
+        elif unread := _unread_number(left, right, operator) or _unread_number(right, left, operator):
+            hint = "Write it with plain digits, as in 1200.5. To join texts, use ~."
+            raise ExpressionError(f"the cell {unread} is not a number", hint)
+        elif operator == "%":
+            limits.foresee("format", left, [right])
+        elif operator == "*":
+            repeated, times = (right, left) if isinstance(left, int) else (left, right)
+            values, characters = limits.size_of(repeated)
+            if isinstance(times, int):
+                limits.refuse_past((values - 1) * times, limits.MAX_VALUES, "values")
+                limits.refuse_past(characters * times, limits.MAX_LENGTH, "characters")
         return super().call_binop(context, operator, left, right)
 
 
+def _foreseeing(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
+    # Some filters are handed a part of Jinja ahead of their value.
+    first = int(hasattr(apply, "jinja_pass_arg"))
+
+    @wraps(apply)
+    def applied(*args: Any, **kwargs: Any) -> Any:
+        # replace is the one filter for which it matters which argument comes first.
+        by_name = (kwargs[key] for key in sorted(kwargs, key=lambda key: key != "old"))
+        limits.foresee(name, args[first], [*args[first + 1 :], *by_name])
+        return apply(*args, **kwargs)
+
+    return applied
+
+
+def _as_condition(value: Any) -> Any:
+    if spelled(value) in ("no", "off"):
+        hint = "Write false there, or compare the text, as in answer == 'yes'."
+        raise ExpressionError(f"{value} is text, and would count as true in this condition", hint)
+    return value
+
+
+class _Guarded(NodeTransformer):
+    """Rewrites a template so that each value and each round of a loop is paid for, and each condition is looked at."""
+
+    def generic_visit(self, node: Any, *args: Any, **kwargs: Any) -> Any:
+        super().generic_visit(node)
+        if isinstance(node, nodes.For):
+            node.body.insert(0, nodes.ExprStmt(_filtered(nodes.Const(None), "<paid>")))
+        if isinstance(node, nodes.For | nodes.If | nodes.CondExpr) and node.test:
+            node.test = _condition(node.test)
+        elif isinstance(node, nodes.Not):
+            node.node = _condition(node.node)
+        elif isinstance(node, nodes.CallBlock):
+            node.call = node.call.node  # type: ignore[assignment]
+        elif isinstance(node, nodes.Getattr | nodes.Getitem) and isinstance(node.node, nodes.Filter):
+            # Looking into a value is quick, whatever its size.
+            node.node = node.node.node if isinstance(node.node.node, nodes.Name) else node.node
+        is_value = isinstance(node, nodes.Expr) and getattr(node, "ctx", "load") == "load"
+        is_part = isinstance(node, nodes.Slice | nodes.NSRef | nodes.TemplateData | nodes.And | nodes.Or)
+        return _filtered(node, "<paid>") if is_value and not is_part else node
+
+
+def _condition(test: Any) -> Any:
+    if isinstance(test, nodes.And | nodes.Or):
+        return type(test)(_condition(test.left), _condition(test.right))
+    return _filtered(test, "<condition>")
+
+
+def _filtered(node: nodes.Expr, name: str) -> nodes.Filter:
+    return nodes.Filter(node, name, [], [], None, None)
+
+
 _jinja = _Sandbox(undefined=_Missing, keep_trailing_newline=True, comment_start_string="\0{#", finalize=_as_text)
-_jinja.filters.update(int=_strictly(int), float=_strictly(float))
+_jinja.filters = {name: _foreseeing(name, apply) for name, apply in _jinja.filters.items()}
+_jinja.filters.update(int=_strictly(int), float=_strictly(float), string=str)
+_jinja.filters["<paid>"] = pass_context(lambda context, value: context[_BUDGET].pay_for(value))
+_jinja.filters["<condition>"] = _as_condition
 _jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 # A global would hide a column of the same name.
 _jinja.globals = {}
@@ -182,11 +263,8 @@ class Compiled:
 
     def evaluate(self, variables: dict[str, Any]) -> Any:
         try:
-            value = self.run({"range": safe_range, **_to_python(variables)})
-            if list(islice(nested_values(value), MAX_VALUES, MAX_VALUES + 1)):
-                raise ExpressionError(f"this grows past the limit of {MAX_VALUES:,} values")
-            return _to_node(value)
-        except ExpressionError:
+            return _to_node(self.run({"range": safe_range, _BUDGET: limits.Budget(), **_to_python(variables)}))
+        except (ExpressionError, limits.PastLimit):
             raise
         except Exception as error:
             raise ExpressionError(f"this expression cannot be worked out: {error}") from None
@@ -195,14 +273,14 @@ class Compiled:
 @lru_cache(maxsize=4096)
 def compile_text(text: str) -> Compiled:
     try:
-        parsed = _jinja.parse(text)
-        names = meta.find_undeclared_variables(parsed)
+        parsed = _Guarded().visit(_jinja.parse(text))
         output = parsed.body[0].nodes if len(parsed.body) == 1 and isinstance(parsed.body[0], nodes.Output) else []
-        whole = re.fullmatch(r"\{\{[-+]?(.*?)[-+]?\}\}", text, re.DOTALL)
-        if whole and len(output) == 1:
-            return Compiled(names, _jinja.compile_expression(whole[1], undefined_to_none=False))
+        is_one_value = len(output) == 1 and text.startswith("{{") and text.endswith("}}")
+        if is_one_value:
+            parsed.body = [nodes.Assign(nodes.Name("result", "store"), output[0])]
+        names = meta.find_undeclared_variables(parsed.set_lineno(1).set_environment(_jinja))
         template = _jinja.from_string(parsed)
-    except (TemplateSyntaxError, RecursionError) as error:
+    except (TemplateSyntaxError, SyntaxError, RecursionError) as error:
         cause = f"this is not a valid expression: {getattr(error, 'message', 'it is nested too deeply')}"
         words = re.search(r"\{\{ *(\w+(?: \w+)+) *\}\}", text)
         hint = f"For a column of that name, write {{{{ {words[1].lower().replace(' ', '_')} }}}}." if words else _RAW
@@ -211,14 +289,4 @@ def compile_text(text: str) -> Compiled:
             raise ExpressionError(cause, hint)
 
         return Compiled(set(), fail)
-    return Compiled(names, lambda variables: _bounded(template.generate(variables)))
-
-
-def _bounded(pieces: Iterable[str]) -> str:
-    kept, length = [], 0
-    for piece in pieces:
-        kept.append(piece)
-        length += len(piece) + 1
-        if length > MAX_LENGTH:
-            raise ExpressionError(f"this text grows past the limit of {MAX_LENGTH:,} characters")
-    return "".join(["", *kept])
+    return Compiled(names, TemplateExpression(template, False) if is_one_value else template.render)

@@ -13,7 +13,7 @@ from specrunner.load.variables import has_placeholder
 from specrunner.load.yaml_mistakes import not_a_mapping
 from specrunner.load.yaml_reader import read_yaml
 from specrunner.result import Case, Finding, Result
-from specrunner.source import Misread, Problem, place_of, shown_path
+from specrunner.source import Fatal, Misread, Problem, place_of, shown_path
 from specrunner.spec.test import ProjectHeader
 from specrunner.tree import Map
 
@@ -57,11 +57,14 @@ class Loader:
         # Without the project's settings, every test would seem to lack its agent and its variables.
         if project.problems and not project.settings:
             documents = []
-        for document, span in documents:
-            if isinstance(document, Map):
-                builder.add_document(document, span, project.settings)
-            else:
-                problems.append(not_a_mapping(path, span, "a spec"))
+        try:
+            for document, span in documents:
+                if isinstance(document, Map):
+                    builder.add_document(document, span, project.settings)
+                else:
+                    problems.append(not_a_mapping(path, span, "a spec"))
+        except Fatal as problem:
+            problems.append(problem)
         sources = {path, *builder.datasets, *filter(None, [project_path])}
         if problems:
             return LoadedFile([], invalid_file(path, problems), sources)

@@ -18,7 +18,7 @@ from specrunner.load.variants import MAX_TESTS, Variant, by_row, refuse_misspelt
 from specrunner.matchers.operators import nfc
 from specrunner.phrasing import suggestion
 from specrunner.result import Case, Gate
-from specrunner.source import Problem, Span, place_of, shown_path
+from specrunner.source import Fatal, Problem, Span, place_of, shown_path
 from specrunner.spec.test import FileHeader, Multiplication, Plan, Shared, SpecFile
 from specrunner.tree import KEY, Map, Seq, locate
 
@@ -72,6 +72,8 @@ class SpecFileBuilder:
         for definition, test_span in zip(definitions, definitions.spans, strict=True):
             try:
                 self._add_definition(definition, test_span, shared)
+            except Fatal:
+                raise
             except Problem as problem:
                 self._problems.append(problem)
         self._find_misplaced_checks(document, [document, project])
@@ -167,7 +169,10 @@ class SpecFileBuilder:
         real = plan.needs_real_model and not plan.tool
         timeout = plan.timeout or (TIMEOUT_WITH_REAL_MODEL if real else TIMEOUT)
         packed_plan = pickle.dumps(plan) if self._runnable else b""
-        return Test(case, setup, self._path, span, timeout, plan.skip, real, packed_plan, packed_tree)
+        scripted = not (plan.live or plan.user)
+        return Test(
+            case, setup, self._path, span, timeout, plan.skip, real, packed_plan, packed_tree, scripted, variant.digest
+        )
 
     def _name_and_add(self, made: list[tuple[Test, Variant]], tree: Map, span: Span, repeat: int) -> None:
         named_at = locate(tree, span, ("name",))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from specrunner.load.variables import column_name
@@ -17,6 +17,14 @@ _HEADER_WITHIN = 30
 _NO_CASE = "If it is a heading, a note or a total, delete it: every row under the header becomes a test."
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|합계|총계|合計|合计|summe|gesamt):?", re.IGNORECASE)
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+_UNIT = re.compile(
+    r"\([^()]+\)|\[[^][\",]+\]|(in )?([-\u2013\u2014%$€£¥₩]|°[cf]?"
+    r"|[kmcµ]?[gml]|m?s|secs?|mins?|h|hrs?|k?hz|v|k?wh?|[kmg]b"
+    r"|(km|m)/[hs]|lbs?|pcs|eur|usd|gbp|jpy|cny|krw|chf|euros?|dollars|cents|percent|seconds|minutes|hours|days|years"
+    r"|units?|count|text|string|str|number|integer|int|float|bool|boolean|flag|date|yyyy-mm-dd|true/false|yes/no"
+    r"|원|명|개|초|분)",
+    re.IGNORECASE,
+)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
 
 
@@ -33,6 +41,7 @@ def read_table(path: str, sheet: str, wanted: set[str], max_megabytes: int) -> l
     top = _header(lines, wanted)[1]
     names = _column_names(lines[top], path)
     body = [line for line in lines[top + 1 :] if len(names) == 1 or line[1] != lines[top][1]]
+    _refuse_units(body, path)
     _refuse_footer(body, names, path)
     _refuse_uneven(body, names, wanted, path)
     return [(_values(names, line, wanted, path), line_span(path, line[0])) for line in body]
@@ -96,6 +105,23 @@ def _column_names(header: Line, path: str) -> list[str]:
     if twice := next((name for index, name in enumerate(names) if name and name in names[:index]), None):
         raise Problem(f"two columns are named {twice}", line_span(path, header[0]), "Rename one of them.")
     return names
+
+
+def _refuse_units(body: list[Line], path: str) -> None:
+    """A first row of units or types would be one more test, and count towards a pass rate."""
+    if len(body) < 2:
+        return
+    (number, first), *others = body
+    columns = zip(first, zip_longest(*(cells for _, cells in others), fillvalue=""), strict=False)
+    filled = [(top.strip(), list(filter(None, map(str.strip, below)))) for top, below in columns if top.strip()]
+    # Only a cell that is unlike those below it tells anything.
+    units = [(top, below) for top, below in filled if _UNIT.fullmatch(top) and not any(map(_UNIT.fullmatch, below))]
+    tops_figures = any(
+        top.strip("-\u2013\u2014") and below and all(map(_FIGURE.fullmatch, below)) for top, below in units
+    )
+    if tops_figures or (units and all(_UNIT.fullmatch(top) for top, _ in filled)):
+        hint = "Delete it: every row under the header becomes a test. If it is a case, move it further down."
+        raise Problem("this row looks like the units of the columns", line_span(path, number), hint)
 
 
 def _refuse_footer(body: list[Line], names: list[str], path: str) -> None:

@@ -50,6 +50,10 @@ class Test:
     packed_plan: bytes
     """Pickled, like the tree: as objects, ten thousand tests would take ten times the memory."""
     packed_tree: bytes
+    is_scripted: bool = True
+    """Whether it can run with no real model: at most, it has a judge."""
+    row_digest: str = ""
+    """Tells its row from the others, where the name has only a number that an inserted row would shift."""
 
     @property
     def plan(self) -> Plan:

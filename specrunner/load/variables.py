@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from specrunner.load.expression_limits import PastLimit
 from specrunner.load.yaml_reader import MAX_DEPTH
 from specrunner.phrasing import suggestion
-from specrunner.source import Problem, Span
+from specrunner.source import Fatal, Problem, Span
 from specrunner.tree import Cell, Map, Seq
 
 
@@ -78,6 +79,8 @@ class Scope:
             hint = error.hint or (suggestion(error.name, known, "The variables here") if error.name else "")
             self._problems.append(Problem(error.cause, span, hint))
             return text
+        except PastLimit as error:
+            raise Fatal(str(error), span) from None
 
     def _value(self, name: str, span: Span) -> Any:
         if name in self._row:

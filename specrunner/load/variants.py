@@ -1,5 +1,6 @@
 """Multiplies a test by its rows, its matrix and its repeats."""
 
+import hashlib
 import itertools
 import math
 import os
@@ -21,6 +22,14 @@ class Variant(NamedTuple):
     values: dict[str, Any]
     label: str = ""
     row: Span | None = None
+
+    @property
+    def digest(self) -> str:
+        """Of its values, for a row that goes by a number."""
+        if not self.label.partition(",")[0].isdigit():
+            return ""
+        values = {name: value for name, value in self.values.items() if column_name(name) != "id"}
+        return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
 
 def rows_of(how: Multiplication, tree: Map, span: Span, wanted: set[str], files: set[str]) -> list[Row]:

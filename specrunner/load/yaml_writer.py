@@ -6,9 +6,11 @@ from typing import Any
 
 import yaml
 
-from specrunner.tree import Bare, read_unquoted
+from specrunner.tree import Bare, YesOrNo, read_unquoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Unquoted, the reader could take one for a slip in the layout.
+_ODD_SPACE = re.compile("[^\\S ]|[\u200b\ufeff]")
 _ONE_ENTRY_A_LINE = frozenset(("tests", "turns", "responses", "expect", "tool_mocks", "sent", "executed"))
 Keys = tuple[str, ...]
 
@@ -25,7 +27,7 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.Node:
         text = _SURROGATE.sub("\ufffd", text)
         style = None if type(read_unquoted(text)) is str else "'"
-        if re.search("[\x85\u2028\u2029\r]|^\\s", text):
+        if re.search("[\x85\u2028\u2029\r]|^[\\s\u200b\ufeff]", text) or ("\n" not in text and _ODD_SPACE.search(text)):
             style = '"'
         elif "\n" in text:
             style = "|"
@@ -61,6 +63,7 @@ class _SpecDumper(_Dumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(YesOrNo, lambda dumper, text: dumper.represent_text(str(text)))
 _Dumper.add_representer(Bare, _Dumper.represent_bare)
 _Dumper.add_representer(dict, _Dumper.represent_short)
 _Dumper.add_representer(list, _Dumper.represent_short)

@@ -4,11 +4,14 @@ import json
 import unicodedata
 from typing import Annotated, Any, Union
 
-from pydantic import Discriminator, PlainValidator, Tag, WithJsonSchema
+from pydantic import BeforeValidator, Discriminator, PlainValidator, Tag, WithJsonSchema
 from typing_extensions import TypeAliasType
 
 from specrunner.matchers.model import refuse
-from specrunner.tree import NULL, Bare, Cell, plain, scalar_value
+from specrunner.tree import NULL, YES_OR_NO, Bare, Cell, KeyPath, plain, scalar_value, spelled
+
+# What a message says is text, even when it is the one word "true".
+_OF_A_MESSAGE = {"content": {"type": "string"}, "text": {"type": "string"}}
 
 
 def _read_scalar(node: Any) -> Any:
@@ -41,9 +44,27 @@ Value = TypeAliasType(  # type: ignore[misc]
 )
 
 
+def _refuse_unclear_answers(node: Any, at: KeyPath = ()) -> Any:
+    """As text, these would count as a yes in the agent's `if`."""
+    if isinstance(node, dict | list):
+        for step, each in node.items() if isinstance(node, dict) else enumerate(node):
+            _refuse_unclear_answers(each, (*at, step))
+    elif (word := spelled(node)) in YES_OR_NO or word == "0":
+        flag = "true" if word in ("yes", "on") else "false"
+        as_text = f'put quotes around it, "{node}"'
+        if isinstance(node, Cell):
+            as_text = 'write "{{ column | string }}" here' + (", and for a number, | int" if word == "0" else "")
+        refuse(f"{node} could be a flag or text", *at, hint=f"For the flag, write {flag}. For the text, {as_text}.")
+    return node
+
+
+CLEAR_ANSWER = BeforeValidator(lambda node: _refuse_unclear_answers(node))
+"""For what a person hands to a paused agent."""
+
+
 def cell_value(cell: Cell) -> Any:
     """What a cell holds when it is not taken as text."""
-    if (value := scalar_value(cell.strip())) is not None:
+    if (value := scalar_value(spelled(cell))) is not None:
         return value
     try:
         return json.loads(cell)
@@ -52,17 +73,22 @@ def cell_value(cell: Cell) -> Any:
 
 
 def settle(value: Any, schema: Any = None) -> Any:
-    """A fresh copy for the agent. A spreadsheet cell stays text unless the JSON Schema has no room for text."""
+    """A fresh copy for the agent. A cell is text, unless it spells a flag or the JSON Schema has no room for text."""
     options = [schema, *schema.get("anyOf", ())] if isinstance(schema, dict) else []
-    if isinstance(value, dict):
-        known = {key: each for option in options for key, each in option.get("properties", {}).items()}
-        return {key: settle(each, known.get(key)) for key, each in value.items()}
-    if isinstance(value, list):
-        items = next((option["items"] for option in options if "items" in option), None)
-        return [settle(each, items) for each in value]
     types = [option["type"] for option in options if "type" in option]
     if isinstance(value, Cell) and types and not any("string" in each for each in types):
         return cell_value(value)
+    if any("$ref" in option or "enum" in option for option in options):
+        return plain(value)
+    if isinstance(value, dict):
+        known = {key: each for option in options for key, each in option.get("properties", {}).items()}
+        others = next((option.get("additionalProperties") for option in options), None)
+        return {key: settle(each, (known or _OF_A_MESSAGE).get(key, others)) for key, each in value.items()}
+    if isinstance(value, list):
+        items = next((option["items"] for option in options if "items" in option), None)
+        return [settle(each, items) for each in value]
+    if (word := spelled(value)) in ("true", "false") and (not types or any("boolean" in each for each in types)):
+        return word == "true"
     return plain(value)
 
 

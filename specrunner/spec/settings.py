@@ -1,5 +1,6 @@
 """What can be set in specrunner.yaml, at the top of a file, or on a test."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
@@ -63,11 +64,15 @@ Host = Annotated[
 ]
 
 
+# What people and exports put in a cell that has nothing to say.
+_NO_REASON = re.compile(r"false|[-\u2010-\u2015\u2212\uff0d_./☐]+|n/?a|none|null|nil|nan")
+
+
 def _reason_to_skip(value: Any) -> Any:
-    word = value.strip().lower() if isinstance(value, str) else None
-    if word in ("no", "off", "n", "0"):
+    word = value.strip().lower() if isinstance(value, str) else ""
+    if word in ("no", "off", "n", "f", "0", "0.0"):
         refuse(f"{value} would be the reason for skipping this test", hint="To run it, write false.")
-    return None if word == "false" or (word == "" and isinstance(value, Cell)) else value
+    return None if _NO_REASON.fullmatch(word) or (not word and isinstance(value, Cell)) else value
 
 
 class Settings(Model):

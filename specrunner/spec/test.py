@@ -9,7 +9,7 @@ from specrunner.checks.messages import Role
 from specrunner.matchers.data import Data
 from specrunner.matchers.model import Flag, Model, Positive, Reference, Some, Words, about, refuse
 from specrunner.matchers.share import Share
-from specrunner.matchers.values import Value, shape_of
+from specrunner.matchers.values import CLEAR_ANSWER, Value, shape_of
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import SimulatedUser
 from specrunner.spec.responses import Response, ScriptedCall
@@ -57,14 +57,16 @@ class PauseAnswer(Model):
     """The answer to one of several pauses."""
 
     value: Data = about("Which pause, by the value that it handed out.", ...)
-    with_: Value = about("The value to hand back.", ..., alias="with")
+    with_: Annotated[Value, CLEAR_ANSWER] = about("The value to hand back.", ..., alias="with")
 
 
 class Turn(Model):
     """One step of a conversation: an input, or an answer to a pause."""
 
     input: Input | None = about(_INPUT)
-    resume: Value = about("The value to hand to the paused graph, or null to go on from a breakpoint.")
+    resume: Annotated[Value, CLEAR_ANSWER] = about(
+        "The value to hand to the paused graph, or null to go on from a breakpoint."
+    )
     resume_each: Some[PauseAnswer] | None = about("Answers to several pauses at once.")
     responses: list[Response] = about("What the model says. All must be used within this turn.", [])
     expect: Expect | None = about("Checks on what this turn added.")

@@ -53,7 +53,7 @@ def test_value(tmp_path, monkeypatch, text, value):
         ("{{ greeting | int }}", "is not a number"),
         ("{{ greeting.__class__ }}", "unsafe"),
         ("{{ cities.append(1) }}", "unsafe"),
-        ("{{ 'a' * 10 ** 9 }}", "too large"),
+        ("{{ 'a' * 10 ** 9 }}", "the limit of 10,000,000 characters"),
         ("{{ [1] * 200000 }}", "limit of 100,000 values"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,8 +11,6 @@ from specrunner.tree import plain
 
 TEXTS = st.text(st.sampled_from(" \t\n\r#:-{}[]'\"\\&*!|>%@,?<=~.01ae\x00\x85\xa0\u2028\ufeff\u200b서😀"), max_size=8)
 TEXTS |= st.sampled_from(["null", "no", "1.10", "007", "<<", "12:30", "1e3", "True", "0x1F"])
-# See the last test.
-TEXTS = TEXTS.filter(lambda text: not text.startswith("\u200b"))
 DATA = st.recursive(
     TEXTS | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False),
     lambda inner: st.lists(inner) | st.dictionaries(TEXTS.filter("<<".__ne__), inner),
@@ -34,6 +31,5 @@ def test_what_is_written_is_read_back_unchanged(tmp_path, data):
     assert_read_back(tmp_path, data)
 
 
-@pytest.mark.xfail(strict=True, reason="The writer leaves it unquoted, and the reader takes it for an odd indent.")
 def test_text_that_starts_with_a_zero_width_space_is_read_back(tmp_path):
     assert_read_back(tmp_path, "\u200b")
