@@ -14,7 +14,7 @@ import click
 
 from specrunner import __version__, exit_codes, masking
 from specrunner.report.lines import lines_of
-from specrunner.usage import BadUsage
+from specrunner.usage import BadUsage, what_ran_out
 
 _COMMANDS = ("run", "validate", "list", "schema", "init", "inspect", "mutate", "merge", "freeze")
 
@@ -46,6 +46,12 @@ def group() -> None:
     """
 
 
+def _tell(message: str) -> None:
+    # The log may be on the disk that is full, and the exit code must still say what happened.
+    with suppress(OSError):
+        click.echo(masking.mask(message), err=True)
+
+
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -59,14 +65,15 @@ def main() -> NoReturn:
         error.show()
         code = error.exit_code
     except BadUsage as error:
-        click.echo("Error: " + "\n".join(lines_of(masking.mask(str(error)))), err=True)
+        _tell("Error: " + "\n".join(lines_of(str(error))))
         code = exit_codes.INVALID
     except click.Abort:
         code = exit_codes.stopped_by(signal.SIGINT)
+    except OSError as error:
+        _tell(f"Error: specrunner could not go on: {what_ran_out(error)}")
+        code = exit_codes.OWN_FAULT
     except Exception:
-        click.echo(
-            f"{masking.mask(traceback.format_exc())}\nThis is a fault in specrunner, not in your specs.", err=True
-        )
+        _tell(f"{traceback.format_exc()}\nThis is a fault in specrunner, not in your specs.")
         code = exit_codes.OWN_FAULT
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

@@ -14,11 +14,11 @@ from specrunner.run.outcome import exit_code
 class Reports:
     """The terminal and the files that the options ask for."""
 
-    def __init__(self, given: dict[str, Any]) -> None:
+    def __init__(self, given: dict[str, Any], inputs: tuple[str, ...] = ()) -> None:
         self.terminal = Terminal(given["verbose"])
         self.files = ReportFiles(given["junit"] or DEFAULT_JUNIT, given["json"], given["html"])
         self.baseline = read_results(given["baseline"]) if given["baseline"] else None
-        self.files.clear(given["baseline"])
+        self.files.clear(filter(None, [*inputs, given["baseline"]]))
 
     def publish(self, run: Run) -> int:
         try:

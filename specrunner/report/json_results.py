@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
+from fractions import Fraction
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
@@ -34,6 +36,7 @@ def read_results(path: str) -> Run:
         if isinstance(data, dict) and type(version := data.get("version")) is int and version > VERSION:
             raise BadUsage(f"{path} has version {version}, from a newer specrunner.")
         run = _adapter().validate_python(data)
+        _refuse_unreadable_texts(run, path)
         return replace(run, tests=tuple(map(_with_typed_note, run.tests)))
     except Problem as problem:
         raise BadUsage(f"{path}: {problem.cause}.") from None
@@ -43,6 +46,16 @@ def read_results(path: str) -> Run:
         raise BadUsage(f"{path} is not a results file written by --json: at {where}, {first['msg'].lower()}.") from None
     except (ValueError, RecursionError) as error:
         raise BadUsage(f"{path} is not valid JSON: {error}.") from None
+
+
+def _refuse_unreadable_texts(run: Run, path: str) -> None:
+    """The format has these as plain text, but a merge reckons with them."""
+    try:
+        datetime.fromisoformat(run.started)
+        for threshold in {gate.threshold for result in run.tests for gate in result.case.gates}:
+            Fraction(threshold)
+    except (ValueError, ZeroDivisionError) as error:
+        raise BadUsage(f"{path} is not a results file written by --json: {error}.") from None
 
 
 def _with_typed_note(result: Result) -> Result:

@@ -29,7 +29,9 @@ class Capture:
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
         faulthandler.enable(self._output)
         with open(f"{self._path}.note", "w+b") as file:
-            file.truncate(_NOTE_SIZE)
+            # Written out, as a full disk would otherwise kill the process when it first takes a note.
+            file.write(bytes(_NOTE_SIZE))
+            file.flush()
             self._note = mmap.mmap(file.fileno(), _NOTE_SIZE)
 
     def announce(self, doing: str) -> None:

@@ -5,6 +5,7 @@ import os
 import sys
 from multiprocessing.connection import Connection
 
+from specrunner.usage import what_ran_out
 from specrunner.worker import lifetime
 from specrunner.worker.capture import Capture
 
@@ -20,6 +21,8 @@ def main(connection: Connection, scratch: str, parent: int | None, targets: tupl
         Worker(connection, scratch, capture).serve(targets)
     except (EOFError, ConnectionError):
         pass
+    except OSError as error:
+        print(f"specrunner could not go on: {what_ran_out(error)}", file=sys.stderr)
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:

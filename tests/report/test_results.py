@@ -74,7 +74,7 @@ def test_a_version_1_file_serves_as_a_baseline(project):
     )
     project.write("results.json", VERSION_1.read_bytes())
 
-    run = project.run("a.yaml", "--baseline", "results.json", "--json", "results.json")
+    run = project.run("a.yaml", "--baseline", "results.json", "--json", "new.json")
 
     assert run.code == 1
     assert (
@@ -82,7 +82,7 @@ def test_a_version_1_file_serves_as_a_baseline(project):
         "Trajectory changed (1): - then, + now a.yaml::Rerouted "
         '- get_weather(city="Seoul") + get_population(city="Seoul")'
     ) in " ".join(run.out.split())
-    assert "Nothing differs from the baseline." in project.run("a.yaml", "--baseline", "results.json").out
+    assert "Nothing differs from the baseline." in project.run("a.yaml", "--baseline", "new.json").out
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from specrunner.load.references import split_reference
-from specrunner.source import Problem, read_text
+from specrunner.source import Problem, read_text, write_new
 
 _RECIPES = Path(__file__).parent / "pipelines"
 # Each recipe, and where it goes.
@@ -42,8 +42,7 @@ def create(path: str, content: bytes) -> bool:
     """Write a file unless something has its name."""
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     try:
-        with open(path, "xb") as file:
-            file.write(content)
+        write_new(path, content)
     except FileExistsError:
         return False
     return True

@@ -14,6 +14,6 @@ def command(files: tuple[str, ...], **given: Any) -> int:
     from specrunner.report.json_results import read_results
     from specrunner.run.merge import merge
 
-    # Read first, as the joined results may go to one of these files.
+    reports = Reports(given, files)
     runs = {path: read_results(path) for path in files}
-    return Reports(given).publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))
+    return reports.publish(merge(runs, given["min_pass_rate"], given["min_coverage"]))

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from specrunner.patches import PatchFailed
+from specrunner.usage import what_ran_out
 from specrunner.worker import entry, lifetime
 
 START_METHOD = "SPECRUNNER_START_METHOD"
@@ -19,6 +20,10 @@ START_METHOD = "SPECRUNNER_START_METHOD"
 
 class Broken(Exception):
     """specrunner itself cannot go on."""
+
+
+def cannot_start(error: OSError) -> Broken:
+    return Broken(f"A worker process could not be started: {what_ran_out(error)}")
 
 
 class CannotFork(Exception):
@@ -40,6 +45,8 @@ class Process:
     def receive(self) -> Any:
         if isinstance(message := self.connection.recv(), PatchFailed):
             raise Broken(str(message))
+        if isinstance(message, OSError):
+            raise cannot_start(message)
         return message
 
     def wait_until_ready(self) -> None:
@@ -51,7 +58,10 @@ class Process:
         """A copy of this process, made after it has imported these libraries too."""
         from multiprocessing.reduction import send_handle
 
-        ours, theirs = multiprocessing.Pipe()
+        try:
+            ours, theirs = multiprocessing.Pipe()
+        except OSError as error:
+            raise cannot_start(error) from None
         with self._lock, theirs:
             self.wait_until_ready()
             new = [name for name in libraries if name not in self._preloaded]
