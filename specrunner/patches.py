@@ -73,6 +73,12 @@ _PROCESS = [
     Patch("socket:socket.connect_ex", "intercept.sockets:connect"),
 ]
 _OFFLINE = [Patch("sys:modules", alter="intercept.offline_tiktoken:add_plugin")]
+_WATCH = [
+    Patch("sys:addaudithook", alter="worker.file_uses:listen"),
+    Patch("sys:meta_path", alter="worker.file_uses:note_missing_modules"),
+    *(Patch(f"os:{name}", "worker.file_uses:probe") for name in ("stat", "lstat", "access")),
+    *(Patch(f"os:{name}", alter="worker.file_uses:keep_abilities") for name in ("stat", "lstat", "access")),
+]
 _HTTP = [
     Patch("vcr.cassette:Cassette._try_play_response"),
     Patch("vcr.cassette:Cassette._append_filtered_request"),
@@ -120,6 +126,7 @@ GROUPS = {
     "process": ("Python", _PROCESS),
     "anyio": ("anyio", _ANYIO),
     "offline": ("Python", _OFFLINE),
+    "watch": ("Python", _WATCH),
     "http": ("HTTP libraries", _HTTP),
     "langchain": ("LangChain", _LANGCHAIN),
 }

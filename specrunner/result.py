@@ -124,6 +124,11 @@ class Result:
         return "tolerated" if self.tolerated else self.outcome
 
     @property
+    def lacks_recording(self) -> bool:
+        """Whether it is skipped for want of a recording. A test that its author skips has no metrics."""
+        return self.outcome == "skipped" and self.metrics is not None
+
+    @property
     def is_red(self) -> bool:
         return self.status in ("failed", "error")
 

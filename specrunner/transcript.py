@@ -277,3 +277,5 @@ class Outline:
     edges: tuple[tuple[str, str], ...] = ()
     input: dict[str, Any] = field(default_factory=dict)
     context: dict[str, Any] = field(default_factory=dict)
+    output_tools: tuple[str, ...] = ()
+    """The names of schemas that are offered as tools, and only carry structured output."""

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from specrunner.cli.options import LIVE_JOBS
+from specrunner.cli.options import LIVE_JOBS, load
 from specrunner.exit_codes import OWN_FAULT, stopped_by
 
 if TYPE_CHECKING:
+    from specrunner.load.selection import Suite
     from specrunner.run.runner import Runner
 
 
@@ -26,12 +27,30 @@ class Workers:
 
     runner: "Runner"
     signal: int | None = None
+    _is_loading: bool = False
 
     def stop(self, number: int, frame: object) -> None:
         """A signal stops the workers, and lets the command finish its reports."""
         if self.signal is None:
             self.signal = number
             self.runner.pool.hosts.stop(thoroughly=True)
+        if self._is_loading:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """While specs are read there is nothing to report yet, so a signal ends the command at once."""
+        self._is_loading = True
+        try:
+            if self.signal:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._is_loading = False
+
+    def load(self, given: dict[str, Any]) -> "Suite":
+        with self.loading():
+            return load(given)
 
 
 @contextmanager
@@ -53,9 +72,9 @@ def start_workers(given: dict[str, Any], targets: tuple[str, ...]) -> Iterator[W
                 signal.signal(number, workers.stop)
         try:
             yield workers
-        except Stopped:
+        except (Stopped, KeyboardInterrupt):
             click.echo("\nStopped.")
-            raise click.exceptions.Exit(stopped_by(workers.signal or 0)) from None
+            raise click.exceptions.Exit(stopped_by(workers.signal or signal.SIGINT)) from None
         except Broken as error:
             raise _CannotWork(str(error)) from None
         finally:

@@ -1,6 +1,5 @@
 """Which of the loaded tests to run."""
 
-import hashlib
 import os
 from dataclasses import dataclass, field
 
@@ -61,17 +60,18 @@ class Suite:
 
     tests: list[Test] = field(default_factory=list)
     invalid: list[Result] = field(default_factory=list)
-    files: int = 0
+    files: list[LoadedFile] = field(default_factory=list)
+    """All that were loaded, each with all its tests."""
     junit_file_attribute: bool = True
     shard: Shard | None = None
 
+    @property
+    def ids(self) -> list[str]:
+        return sorted([*(test.case.id for test in self.tests), *(result.case.id for result in self.invalid)])
+
     def keep_shard(self, number: int, count: int) -> None:
         """Deal the tests out like cards, in an order that is the same on every machine."""
-        ids = sorted([*(test.case.id for test in self.tests), *(result.case.id for result in self.invalid)])
-        mine = set(ids[number - 1 :: count])
-        if not ids:
-            return
-        self.shard = Shard(number, count, hashlib.sha256("\n".join(ids).encode(errors="replace")).hexdigest()[:16])
+        mine = set(self.ids[number - 1 :: count])
         self.tests = [test for test in self.tests if test.case.id in mine]
         self.invalid = [result for result in self.invalid if result.case.id in mine]
 
@@ -83,7 +83,7 @@ def load_suite(selection: Selection, runnable: bool = True) -> Suite:
         suite.tests += selection.tests_in(file, names)
         if file.invalid:
             suite.invalid.append(file.invalid)
-        suite.files += 1
+        suite.files.append(file)
     # Last, as any file may have named a secret.
     suite.invalid = mask_within(suite.invalid)
     suite.junit_file_attribute = loader.junit_file_attribute

@@ -24,10 +24,26 @@ def _tools(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
     calls = [call for each in seen for call in each.model_calls]
     own = {tool.name for tool in outline.tools}
     offered = {name for call in calls for name in call.tools}
-    reached = {run.name for each in seen for run in each.tool_runs}
+    reached = {run.name for each in seen for run in each.tool_runs}.union(*map(_answered, seen))
+    # Output is asked for by offering its schema as a tool, as a rule the only one, to which nothing answers.
+    delivering = (call.reply for call in calls if call.reply and (call.structured or len(call.tools) == 1))
+    schemas = {asked.name for reply in delivering for asked in reply.tool_calls} - reached
     # A tool may be a bare schema with no code to run, so those that were not found count once they are asked for.
-    reached |= {asked.name for call in calls if call.reply for asked in call.reply.tool_calls} - own
-    return {name: name in reached for name in sorted(own | offered)}
+    reached |= {asked.name for each in seen for asked in each.tool_calls} - own
+    return {name: name in reached for name in sorted(own | offered.difference(schemas, outline.output_tools))}
+
+
+def _answered(seen: Transcript) -> set[str]:
+    """Middleware or a node may carry a tool out in place of its code. A refusal is answered as an error."""
+    answered, waiting = set(), []
+    for message in seen.messages:
+        if message.role != "tool":
+            waiting = [call.name for call in message.tool_calls]
+        elif waiting:
+            waiting.remove(name := message.name if message.name and message.name in waiting else waiting[0])
+            if message.status != "error":
+                answered.add(name)
+    return answered & {call.name for call in seen.tool_calls}
 
 
 def _edges(outline: Outline, seen: list[Transcript]) -> dict[str, bool]:
@@ -48,12 +64,16 @@ def join(parts: Iterable[AgentCoverage]) -> list[AgentCoverage]:
     return [joined[agent] for agent in sorted(joined)]
 
 
-def coverage_gate(coverage: list[AgentCoverage], threshold: Fraction) -> Result:
+def coverage_gate(coverage: list[AgentCoverage], results: list[Result], threshold: Fraction) -> Result:
     case = Case(WHOLE_RUN, "Coverage")
     total = sum(len(parts) for each in coverage for parts in each.parts.values())
     if not total:
         cause = "coverage: there is nothing to measure, as no test ran an agent with tools or a graph"
         return Result(case, "failed", (Finding(cause),), score=0)
+    if unmeasured := {result.case.agent for result in results} - {"", *(each.agent for each in coverage)}:
+        cause = f"coverage: {listed(sorted(unmeasured))} could not be measured, which would flatter the share"
+        hint = "Have one of its tests run under --coverage, or leave its tests out, as with --exclude-tag."
+        return Result(case, "failed", (Finding(cause, hint=hint),), score=0)
     missed = {each.agent: _missed(each) for each in coverage}
     reached = total - sum(map(len, missed.values()))
     share = Fraction(reached, total)

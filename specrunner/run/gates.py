@@ -62,7 +62,10 @@ def _judge(gate: Gate, cases: list[Result]) -> Result:
     case = Case(gate.file, gate.name, line=gate.place.line if gate.place else 1)
     ran = [result for result in cases if result.outcome in _RAN]
     if len(ran) < gate.size:
-        return Result(case, "skipped", note=f"Not judged, as only {len(ran):,} of its {gate.size:,} tests ran here.")
+        note = f"Not judged, as only {len(ran):,} of its {gate.size:,} tests ran here."
+        if unrecorded := [result.case.name for result in cases if result.lacks_recording]:
+            note += f" There is no recording of {listed(unrecorded, 5)}."
+        return Result(case, "skipped", note=note)
     threshold, passed = Fraction(gate.threshold), [result.outcome for result in ran].count("passed")
     rate = Fraction(passed, len(ran))
     standing = f"{passed:,} of {len(ran):,} passed ({percent(rate, threshold)}), and {percent(threshold)} is needed"

@@ -19,14 +19,14 @@ def merge(runs: dict[str, Run], min_pass_rate: Fraction | None, min_coverage: Fr
     results = [result for run in runs.values() for result in run.tests]
     results.sort(key=lambda each: (each.case.file, each.case.line))
     if min_pass_rate and not gaps:
-        left_out = [result.outcome in ("skipped", "invalid") for result in results]
+        left_out = [each.outcome in ("skipped", "invalid") and not each.lacks_recording for each in results]
         cases = under_run_gate([result.case for result in results], left_out, min_pass_rate)
         results = [replace(result, case=case) for result, case in zip(results, cases, strict=True)]
     if min_coverage and not any(run.coverage for run in runs.values()):
         raise BadUsage("These results have no coverage. Run each shard with --coverage.")
     return build_run(
         results + gaps,
-        min(datetime.fromisoformat(run.started) for run in runs.values()),
+        min((datetime.fromisoformat(run.started) for run in runs.values()), key=datetime.timestamp),
         max(run.seconds for run in runs.values()),
         coverage.join(each for run in runs.values() for each in run.coverage),
         None if gaps else min_coverage,
@@ -38,8 +38,12 @@ def _gaps(runs: dict[str, Run]) -> list[Result]:
     if unsharded := [path for path, run in runs.items() if not run.shard]:
         raise BadUsage(f"{listed(unsharded)} did not come from a run with --shard.")
     shards = {run.shard: run for run in runs.values() if run.shard}
-    if len({(shard.count, shard.suite) for shard in shards}) > 1:
-        raise BadUsage("These shards come from different runs: their tests or their number differ.")
+    kinds = {(run.shard.count, run.shard.suite, run.specrunner): path for path, run in runs.items() if run.shard}
+    if len(kinds) > 1:
+        raise BadUsage(
+            f"These shards come from different runs: {listed(kinds.values())}. They differ in their number, their "
+            "tests, --live, or the version of a spec, a dataset, a recording, an agent or specrunner. Run all again."
+        )
     times, count = Counter(run.shard.number for run in runs.values() if run.shard), next(iter(shards)).count
     if twice := [f"{number}/{count}" for number in times if times[number] > 1]:
         raise BadUsage(f"Shard {listed(twice)} is given more than once.")

@@ -23,7 +23,7 @@ def build_run(
     tests, gates = apply_gates(results)
     # A shard has reached only part of the agent, so that gate is left to merge.
     if min_coverage and not shard:
-        gates.append(coverage_gate(coverage, min_coverage))
+        gates.append(coverage_gate(coverage, results, min_coverage))
     when = started.isoformat(timespec="seconds")
     shown = tuple(map(masked, tests)), tuple(map(masked, gates))
     return Run(1, __version__, when, round(seconds, 3), *shown, tuple(coverage), shard, junit_file_attribute)

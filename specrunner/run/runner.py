@@ -11,7 +11,7 @@ from specrunner.harness.mutation import Mutation
 from specrunner.harness.options import Mode, RunOptions
 from specrunner.load.recordings import has_http, read_recording, store_recording
 from specrunner.load.test import Setup, Test
-from specrunner.result import Finding, RecordedNote, Result, outcome_of
+from specrunner.result import Finding, Metrics, RecordedNote, Result, outcome_of
 from specrunner.run.processes.pool import Pool, Task
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
@@ -37,21 +37,27 @@ class Runner:
     mode: Mode = "replay"
     keeps_transcripts: bool = False
     describes_agents: bool = False
+    asks_judges: bool = True
+    """Without it, a scripted test runs only its other checks, as it does when it has no recording."""
     outlines: dict[str, Outline] = field(default_factory=dict)
     """A description of each agent by its name, when `describes_agents` is set."""
     had_own_fault: bool = False
 
     def run(self, tests: list[Test]) -> Iterator[tuple[Test, Result]]:
         """Results as they come. Tests that a stop cuts off are left out."""
-        tasks = []
+        tasks, unrecorded = [], {test.case.id for test in tests if self._lacks_recording(test)}
         for test in tests:
-            if reason := self.reason_to_skip(test):
-                yield test, Result(test.case, "skipped", note=reason)
+            if test.skip:
+                yield test, Result(test.case, "skipped", note=test.skip)
+            elif test.case.id in unrecorded and not test.is_scripted:
+                yield test, _skipped_for_recording(test)
             else:
                 tasks.append(self.task(test, test, self.job))
         self._check_models([task.subject for task in tasks if task.waits])
         for test, report in self.pool.run(tasks):
-            yield test, self.result(test, report)
+            result = self.result(test, report)
+            is_unjudged = test.case.id in unrecorded and result.outcome == "passed"
+            yield test, _skipped_for_recording(test) if is_unjudged else result
 
     def task(self, test: Test, subject: T, make_job: Callable[[T], Job | Report]) -> Task[T]:
         is_real = test.real_models and self.mode != "replay"
@@ -67,14 +73,13 @@ class Runner:
         watches_http = test.setup.watches_http or has_http(test.recording_path)
         return replace(test.setup, live=False, replays=True, watches_http=watches_http)
 
-    def reason_to_skip(self, test: Test) -> str | None:
-        if not test.skip and test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path):
-            return f"It needs a real model, and has no recording. Record it with: {test.case.command('--record')}"
-        return test.skip
+    def _lacks_recording(self, test: Test) -> bool:
+        return test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path)
 
     def job(self, test: Test, mutation: Mutation | None = None) -> Job | Report:
         recording = None
-        if test.real_models and self.mode == "replay":
+        is_unjudged = test.is_scripted and (not self.asks_judges or self._lacks_recording(test))
+        if test.real_models and self.mode == "replay" and not is_unjudged:
             try:
                 recording = read_recording(test.recording_path)
             except Problem as problem:
@@ -133,6 +138,11 @@ class Runner:
             report.metrics,
             report.transcript,
         )
+
+
+def _skipped_for_recording(test: Test) -> Result:
+    note = f"It needs a real model, and has no recording. Record it with: {test.case.command('--record')}"
+    return Result(test.case, "skipped", note=note, metrics=Metrics())
 
 
 def _record_again(test: Test) -> str:

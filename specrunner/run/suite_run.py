@@ -33,9 +33,9 @@ class SuiteRun:
         return [*self.suite.invalid, *left]
 
 
-def add_run_gate(suite: Suite, runner: Runner, threshold: Fraction) -> None:
+def add_run_gate(suite: Suite, threshold: Fraction) -> None:
     """Call it before the suite is narrowed, so that the gate knows when it sees only a part."""
-    skipped = [bool(runner.reason_to_skip(test)) for test in suite.tests]
+    skipped = [bool(test.skip) for test in suite.tests]
     cases = under_run_gate([test.case for test in suite.tests], skipped, threshold)
     suite.tests = [replace(test, case=case) for test, case in zip(suite.tests, cases, strict=True)]
 

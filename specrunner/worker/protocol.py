@@ -1,7 +1,7 @@
 """What the main process and its workers say to each other."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from specrunner.failures import Timeout
 from specrunner.harness.options import RunOptions
@@ -10,6 +10,10 @@ from specrunner.harness.timeline import Key, Timeline
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict
+
+Use = Literal["read", "written", "listed", "probed"]
+FileUse = tuple[str, Use]
+"""A path, and what the agent did with it. To probe is to ask whether it is there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +70,8 @@ class Report:
     started_a_process: bool = False
     libraries: list[str] = field(default_factory=list)
     """Those imported since the last report."""
-    files: list[str] = field(default_factory=list)
-    """The user's files that were read, if they are being watched."""
+    files: list[FileUse] = field(default_factory=list)
+    """The user's files that were used since the last report, if they are being watched."""
 
 
 def timeout_finding(seconds: float, doing: str, frames: tuple[Frame, ...] = ()) -> Finding:

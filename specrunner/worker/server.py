@@ -1,6 +1,7 @@
 """A process that holds an agent: it imports it, runs jobs, and is forked for more of itself."""
 
 import contextvars
+import errno
 import gc
 import importlib
 import os
@@ -12,6 +13,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
@@ -26,9 +28,11 @@ from specrunner.harness.event_log import EventLog
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.ordering import Branch
 from specrunner.harness.project import find_project
-from specrunner.harness.user_code import is_users_file, is_users_module
+from specrunner.harness.user_code import is_users_module
 from specrunner.intercept import environment, sockets
 from specrunner.intercept.imports import before_import
+from specrunner.usage import what_ran_out
+from specrunner.worker import file_uses
 from specrunner.worker.capture import Capture
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.isolation.snapshot import Snapshot
@@ -47,7 +51,7 @@ class Worker:
         self._conversation: Conversation | None = None
         self._session_of_import: session.Session | None = None
         self._branch_of_import: Branch | None = None
-        self._files: dict[str, bool] = {}
+        self._watches_files = False
         self._dying: list[int] = []
         self._secrets_shared = 0
 
@@ -62,7 +66,14 @@ class Worker:
         self._connection.send(None)
         while True:
             command, argument = self._connection.recv()
-            getattr(self, f"_on_{command}")(argument)
+            try:
+                getattr(self, f"_on_{command}")(argument)
+            except OSError as error:
+                # What a test uses up is that test's error. Before one, the machine itself has too little.
+                if command == "run":
+                    raise
+                self._connection.send(error)
+                return
 
     def _install(self, group: str) -> None:
         """A failure ends the process at once, as an exception could be the agent's to catch, and to be blamed for."""
@@ -78,7 +89,11 @@ class Worker:
 
     def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
         libraries, ended = argument
-        handle = recv_handle(self._connection)
+        try:
+            handle = recv_handle(self._connection)
+        except RuntimeError:
+            # The handle is dropped on its way when this process may open no more.
+            raise OSError(errno.EMFILE, os.strerror(errno.EMFILE)) from None
         self._dying = [pid for pid in (*self._dying, *ended) if not os.waitpid(pid, os.WNOHANG)[0]]
         handles = _open_handles() if libraries else 0
         for name in libraries:
@@ -99,7 +114,8 @@ class Worker:
         else:
             detach(parent)
             self._dying = []
-            self._connection, self._capture = Connection(handle), Capture(self._scratch)
+            self._connection = Connection(handle)
+            self._capture = Capture(self._scratch)
 
     def _on_reap(self, pid: int) -> None:
         self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
@@ -131,7 +147,9 @@ class Worker:
         if order.watches_files:
             # Bytecode is trusted by size and whole seconds, which a quick edit can leave as they were.
             sys.dont_write_bytecode = True
-            sys.addaudithook(self._note_file)
+            self._watches_files = True
+            file_uses.ignore(self._scratch)
+            self._install("watch")
         project = find_project(order.setup)
         environment.prepare(order.setup, project, order.traces)
         self._share_secrets()
@@ -148,16 +166,6 @@ class Worker:
         for tool in agent.parts.tools.values() if agent else ():
             with suppress(Exception):
                 tool.describe()
-
-    def _note_file(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(args[0], str | os.PathLike):
-            path = os.path.abspath(args[0])
-            if (
-                isinstance(path, str)
-                and is_users_file(path)
-                and not (path.startswith(self._scratch) or path.endswith(".pyc"))
-            ):
-                self._files[path] = self._files.get(path, True) and not args[2] & (os.O_WRONLY | os.O_RDWR)
 
     def _begin(self, job: Job) -> Conversation:
         running, self._session_of_import = self._session_of_import, None
@@ -182,6 +190,8 @@ class Worker:
                 random.seed()
             try:
                 report = contextvars.copy_context().run(self._run, job)
+            except OSError as error:
+                report = Report((OwnFault(f"specrunner could not go on: {what_ran_out(error)}", kind="error"),))
             except Exception:
                 cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
                 report = Report((OwnFault(cause, kind="error"),))
@@ -203,7 +213,8 @@ class Worker:
         if job.probe:
             return run_probe(loader, conversation, job.probe)
         report = run_test(loader, conversation)
-        report.outline = loader.agent.outline() if job.outlines and loader.agent else None
+        if job.outlines and loader.agent:
+            report.outline = replace(loader.agent.outline(), output_tools=tuple(loader.agent.parts.output_tools))
         self._adapters.flush_traces()
         return report
 
@@ -217,9 +228,10 @@ class Worker:
         report.libraries = [
             name for name, each in modules.items() if getattr(each, "__spec__", None) and not is_users_module(each)
         ]
-        if self._files:
-            sources = (each.__file__ for each in modules.values() if each and is_users_module(each))
-            report.files = [*filter(self._files.get, self._files), *map(str, sources)]
+        if self._watches_files:
+            for module in filter(is_users_module, modules.values()):
+                file_uses.note(vars(module)["__file__"], "read")
+            report.files = file_uses.take_new()
         self._capture.announce("")
         self._share_secrets()
         self._connection.send_bytes(pack(report))

@@ -122,14 +122,35 @@ def test_an_invalid_suite_is_refused(project):
     assert "expekt" in run.out
 
 
-def test_tests_that_need_a_real_model_are_left_out(project):
+def test_a_live_test_is_left_out_and_a_judged_one_runs_its_other_checks(project):
     write(project, weak("live", {"input": "Hi"}, live=True), weak("judged", expect={"judge": {"criteria": ["Polite"]}}))
     project.write("specs/specrunner.yaml", "models: {judge: 'openai:gpt-4o'}")
 
     run = project.run("mutate", "--min-score", "0.5", env={"OPENAI_API_KEY": "sk-not-a-real-key"})
 
-    assert run.code == 5, run.out
-    assert "real model: 2 tests" in run.out
+    assert "real model: 1 test" in run.out
+    assert "2 of 7 breaks noticed" in run.out
+
+
+def test_a_failure_that_the_break_did_not_cause_gives_no_score(project):
+    project.write(
+        "once.py",
+        """
+        from langchain.chat_models import init_chat_model
+
+        def agent(text):
+            open("booking", "x").close()
+            return init_chat_model("openai:gpt-4o").invoke([("system", "Be kind."), ("user", text)]).content
+        """,
+    )
+    write(project, weak(shape={"input": "Hi", "responses": ["Hello"]}), agent="../once.py:agent")
+
+    run = project.run("mutate")
+
+    assert run.code == 1
+    assert "now fails with nothing broken" in run.out
+    assert "FileExistsError" in run.out
+    assert "100%" not in run.out
 
 
 def test_agents_that_are_built_in_yaml_are_told_apart(project):

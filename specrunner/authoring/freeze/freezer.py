@@ -13,7 +13,7 @@ from specrunner.load.test import Test
 from specrunner.phrasing import listed
 from specrunner.result import Result
 from specrunner.run.runner import Runner
-from specrunner.source import shown_path
+from specrunner.source import shown_path, write_new
 from specrunner.worker.protocol import Job
 
 
@@ -30,7 +30,7 @@ def freeze(suite: Suite, runner: Runner, output: str | None) -> str:
     if suite.invalid:
         raise CannotFreeze("The spec is invalid.", suite.invalid[0])
     tests = [test for test in suite.tests if test.real_models]
-    if not tests or suite.files > 1:
+    if not tests or len(suite.files) > 1:
         raise CannotFreeze("Name a test that has live, user or judge, as FILE::name.")
     path = os.path.abspath(output or _default_path(tests))
     if os.path.lexists(path):
@@ -40,8 +40,7 @@ def freeze(suite: Suite, runner: Runner, output: str | None) -> str:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         for draft in drafts:
             _make_it_pass(draft, runner, path)
-        with open(path, "x", encoding="utf-8", newline="\n") as file:
-            file.write("---\n".join(draft.as_yaml() for draft in drafts))
+        write_new(path, "---\n".join(draft.as_yaml() for draft in drafts).encode())
     except OSError as error:
         raise CannotFreeze(f"{shown_path(path)} cannot be written: {error.strerror}.") from None
     told = f"Wrote {shown_path(path)}, which passes."

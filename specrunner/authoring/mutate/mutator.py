@@ -37,12 +37,21 @@ class Break:
     """How many tests failed under it, and were tolerated by a gate."""
 
 
+class Unsteady(Exception):
+    """A test that passed at first has failed with nothing broken."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
 class Mutator:
     """Finds the breaks that the scripted tests reach, and tries each."""
 
     def __init__(self, runner: Runner, tests: list[Test]) -> None:
         self._runner, self._misses = runner, Counter[Gate]()
-        self.tests = [test for test in tests if not test.skip and not test.real_models]
+        self.tests = [test for test in tests if not test.skip and test.is_scripted]
+        # A recorded verdict is out of date after any break, which would pass for noticing it.
+        runner.asks_judges = False
         self.breaks: list[Break] = []
         self.reruns = 0
         self._by_key: dict[tuple[str, Mutation], Break] = {}
@@ -117,11 +126,13 @@ class Mutator:
         # Most breaks are noticed by one of their first tests, so the rounds start small.
         while waiting:
             trials = [(test, each) for each in waiting for test in each.tests[start : start + size]]
-            for index, report in run_all(runner, trials, self._job):
-                test, each = trials[index]
+            reports = dict(run_all(runner, trials, lambda test, each: runner.job(test, each.mutation)))
+            for index, (test, each) in enumerate(trials):
                 if each.noticed_by is None:
                     self.reruns += 1
-                    result = runner.result(test, report)
+                    result = runner.result(test, reports[index])
+                    if result.outcome != "passed":
+                        result = self._against_control(test, each.mutation)
                     if turns_run_red(result, misses[each]):
                         each.noticed_by = test
                     elif result.outcome != "passed":
@@ -130,8 +141,17 @@ class Mutator:
             yield from (each for each in waiting if each.noticed_by or len(each.tests) <= start)
             waiting = [each for each in waiting if not each.noticed_by and len(each.tests) > start]
 
-    def _job(self, test: Test, each: Break) -> Job | Report:
-        return Report() if each.noticed_by else self._runner.job(test, each.mutation)
+    def _against_control(self, test: Test, mutation: Mutation) -> Result:
+        """The test under the break once more, alone, and straight after it has passed without it."""
+        # Twice, as a test may trip over what the run before it left behind, and clear that away as it does.
+        for _ in range(2):
+            if (control := self._run_alone(test, None)).outcome != "passed":
+                raise Unsteady(control)
+        return self._run_alone(test, mutation)
+
+    def _run_alone(self, test: Test, mutation: Mutation | None) -> Result:
+        [(_, report)] = run_all(self._runner, [(test, mutation)], self._runner.job)
+        return self._runner.result(test, report)
 
     def _probe_unreached(self) -> None:
         """Have the model ask for each tool that no test runs, starting from a test that offers it."""

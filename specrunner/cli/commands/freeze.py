@@ -1,6 +1,5 @@
 import click
 
-from specrunner.cli import options
 from specrunner.cli.workers import start_workers
 from specrunner.exit_codes import PASSED
 
@@ -22,7 +21,7 @@ def command(target: str, output: str | None) -> int:
 
         terminal = Terminal()
         try:
-            terminal.say(freeze(options.load({"targets": (target,)}), workers.runner, output))
+            terminal.say(freeze(workers.load({"targets": (target,)}), workers.runner, output))
         except CannotFreeze as refusal:
             terminal.say(refusal.cause)
             if refusal.result:

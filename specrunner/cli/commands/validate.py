@@ -16,10 +16,10 @@ def command(**given: Any) -> int:
     suite, terminal = options.load(given, runnable=False), Terminal()
     terminal.failures(suite.invalid)
     if suite.invalid:
-        terminal.write(f"\nInvalid: {len(suite.invalid):,} of {counted(suite.files, 'file')}.\n")
+        terminal.write(f"\nInvalid: {len(suite.invalid):,} of {counted(len(suite.files), 'file')}.\n")
         return INVALID
     if not suite.files:
         terminal.say("No specs found.")
         return NO_TESTS
-    terminal.say(f"Valid: {counted(suite.files, 'file')}, {counted(len(suite.tests), 'test')}.")
+    terminal.say(f"Valid: {counted(len(suite.files), 'file')}, {counted(len(suite.tests), 'test')}.")
     return PASSED

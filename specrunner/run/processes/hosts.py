@@ -16,7 +16,7 @@ from specrunner.load.test import Setup
 from specrunner.result import Finding
 from specrunner.run.processes.launcher import Broken, CannotFork, Launcher, Process
 from specrunner.worker.capture import left_behind
-from specrunner.worker.protocol import Job, Prepare, Report, timeout_finding
+from specrunner.worker.protocol import FileUse, Job, Prepare, Report, timeout_finding
 
 IMPORT_TIMEOUT = 120
 _SECONDS_TO_ANSWER = 1.5
@@ -41,7 +41,7 @@ class Host:
     preloads: bool = True
     libraries: dict[str, None] = field(default_factory=dict)
     workers: set[Process] = field(default_factory=set)
-    files: set[str] = field(default_factory=set)
+    files: set[FileUse] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -94,7 +94,9 @@ class Hosts:
             process = self._adopt(self._launcher.start(list(self._common)), host)
             process.wait_until_ready()
         except (OSError, EOFError):
-            raise Stopped if self.is_stopped else Broken("A worker process could not be started.") from None
+            hint = "Check the limits on open files (ulimit -n) and on memory, and the space for temporary files."
+            broken = Broken(f"A worker process could not be started. {hint}")
+            raise Stopped if self.is_stopped else broken from None
         self.send(process, "prepare", Prepare(host.setup, job, self._traces, self._watches_files))
         report = self.receive(process, IMPORT_TIMEOUT, IMPORT_TIMEOUT, is_import=True)
         self._common.update((name, None) for name in report.libraries if name.startswith(_COMMON))

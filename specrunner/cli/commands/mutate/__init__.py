@@ -19,4 +19,4 @@ def command(**given: Any) -> int:
     with start_workers(given, given["targets"]) as workers:
         from specrunner.cli.commands.mutate import action
 
-        return action.mutate(workers.runner, given)
+        return action.mutate(workers, given)

@@ -6,8 +6,8 @@ from typing import Any
 
 from specrunner.authoring.literal import literal
 from specrunner.authoring.mutate.breaks import in_words
-from specrunner.authoring.mutate.mutator import Break, Mutator
-from specrunner.cli import options
+from specrunner.authoring.mutate.mutator import Break, Mutator, Unsteady
+from specrunner.cli.workers import Workers
 from specrunner.exit_codes import FAILED, INVALID, NO_TESTS, PASSED
 from specrunner.load.yaml_writer import spec_text
 from specrunner.matchers.share import percent
@@ -15,16 +15,15 @@ from specrunner.phrasing import counted
 from specrunner.report.lines import Line, lines_of, one_line
 from specrunner.report.terminal import Terminal
 from specrunner.run.outcome import masked
-from specrunner.run.runner import Runner
 
 
-def mutate(runner: Runner, given: dict[str, Any]) -> int:
-    suite, terminal = options.load(given), Terminal(given["verbose"])
+def mutate(workers: Workers, given: dict[str, Any]) -> int:
+    suite, terminal = workers.load(given), Terminal(given["verbose"])
     if suite.invalid:
         terminal.failures(suite.invalid)
         terminal.say("\nNothing was broken: the specs must be valid first.")
         return INVALID
-    mutator = Mutator(runner, suite.tests)
+    mutator = Mutator(workers.runner, suite.tests)
     if left_out := len(suite.tests) - len(mutator.tests):
         terminal.say(f"Left out, as skipped or in need of a real model: {counted(left_out, 'test')}.")
     if failures := mutator.baseline():
@@ -34,7 +33,16 @@ def mutate(runner: Runner, given: dict[str, Any]) -> int:
     if not mutator.breaks:
         terminal.say("There is nothing to break: no scripted test involves a system prompt, a tool or earlier turns.")
         return NO_TESTS
-    _try(terminal, mutator)
+    try:
+        _try(terminal, mutator)
+    except Unsteady as unsteady:
+        terminal.write("\n")
+        terminal.failures([masked(unsteady.result)])
+        terminal.say(
+            "\nThere is no score: this test passed at first, and now fails with nothing broken, so its failures prove "
+            "nothing.\nAn earlier run may have left something in a file or a database. Mock the tool that writes it."
+        )
+        return FAILED
     return _conclude(terminal, mutator, given["min_score"])
 
 

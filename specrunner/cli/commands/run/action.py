@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -27,28 +28,38 @@ def run(workers: Workers, given: dict[str, Any]) -> int:
     runner.keeps_transcripts = runner.describes_agents or shows_transcripts
     if given["watch"]:
         return _watch(workers, reports, given)
-    started, suite = time.perf_counter(), options.load(given)
+    started, suite = time.perf_counter(), workers.load(given)
     if given["min_pass_rate"]:
-        add_run_gate(suite, runner, given["min_pass_rate"])
+        add_run_gate(suite, given["min_pass_rate"])
     if given["last_failed"] and not last_failed.keep_failed(suite, reports.files.junit):
         reports.terminal.say("None of these tests failed last time, so all are run.")
     if given["shard"]:
-        suite.keep_shard(*given["shard"])
-    return _run_and_report(workers, reports, given, suite, started)
+        from specrunner.run.shards import narrow_to_shard
+
+        number, count = given["shard"]
+        narrow_to_shard(suite, number, count, runner.mode == "replay")
+    return _run_and_report(workers, reports, given, suite, started, runner.pool.hosts.stop)
 
 
 def _watch(workers: Workers, reports: Reports, given: dict[str, Any]) -> int:
     from specrunner.run.watch import Watcher
 
-    watcher = Watcher(options.selection(given), workers.runner.pool.hosts)
+    watcher = Watcher(options.selection(given), workers.runner.pool.hosts, reports.files.paths, workers.loading)
     for started, suite in watcher.rounds():
-        _run_and_report(workers, reports, given, suite, started)
+        _run_and_report(workers, reports, given, suite, started, watcher.note_what_tests_wrote)
         if not workers.signal:
             reports.terminal.say("Watching for changes. Ctrl-C stops.")
     return exit_codes.stopped_by(workers.signal or signal.SIGINT)
 
 
-def _run_and_report(workers: Workers, reports: Reports, given: dict[str, Any], suite: Suite, started: float) -> int:
+def _run_and_report(
+    workers: Workers,
+    reports: Reports,
+    given: dict[str, Any],
+    suite: Suite,
+    started: float,
+    after_tests: Callable[[], None],
+) -> int:
     runner, terminal, when = workers.runner, reports.terminal, datetime.now().astimezone()
 
     def show(result: Result) -> None:
@@ -58,13 +69,14 @@ def _run_and_report(workers: Workers, reports: Reports, given: dict[str, Any], s
 
     terminal.begin(len(suite.tests))
     ran = run_suite(suite, runner, show, given["exit_first"])
-    if not given["watch"]:
-        runner.pool.hosts.stop()
+    after_tests()
     results = ran.results(signal.Signals(workers.signal).name if workers.signal else None)
     reached, seconds = coverage.measure(runner.outlines, results), time.perf_counter() - started
     whole = build_run(results, when, seconds, reached, given["min_coverage"], suite.shard, suite.junit_file_attribute)
-    code = reports.publish(whole)
-    last_failed.remember(reports.files.junit, results)
+    try:
+        code = reports.publish(whole)
+    finally:
+        last_failed.remember(reports.files.junit, suite, ran.done)
     if workers.signal:
         return exit_codes.stopped_by(workers.signal)
     if isinstance(ran.error, ModelsUnusable):
