@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from specrunner.harness.entries import Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
@@ -88,9 +89,9 @@ class EveryToolMocked(ToolMocks):
         self.key_of_tool = _EveryName(self.key_of_tool)
         self._named, self._probe = frozenset(plan.tool_mocks), probe
 
-    def answer(self, key: str, name: str, args: Any, order: Key) -> ToolMock:
+    def answer(self, key: str, name: str, args: Any, order: Key) -> Entry[ToolMock]:
         if key in self._named:
             return super().answer(key, name, args, order)
         if self._probe.keeps_script:
             self._log.stop(Finding(f"{name} has no mock, and would run for real"))
-        return ToolMock.model_construct(returns=self._probe.result_of(name))
+        return Entry(ToolMock.model_construct(returns=self._probe.result_of(name)), (), 1)

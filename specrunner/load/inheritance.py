@@ -5,7 +5,7 @@ from typing import Any
 from specrunner.spec.test import INHERITED
 from specrunner.tree import Bare, Map, Seq
 
-_COMBINED = ("tags", "http_mocks")
+_COMBINED = ("tags", "http_mocks", "redact")
 # Their entries are replaced whole: half of one mock and half of another would mean nothing.
 _MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix")
 _REPLACED = ("input", "args")

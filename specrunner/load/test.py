@@ -34,6 +34,8 @@ class Setup:
     watches_http: bool = False
     live: bool = False
     replays: bool = False
+    now: str = ""
+    """As text, since two equal moments may be in different zones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         target = next(iter(tools + middleware), "")
     else:
         target = absolute_reference(str(plan.tool or plan.agent), folder(key))
-    _learn_secrets(plan)
+    learn_secrets(plan)
     return Setup(
         target,
         # Only a module is looked for from the spec. Specs in many folders share one import of a file.
@@ -117,10 +119,14 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
         bool(plan.http_mocks or plan.allow_hosts),
         plan.live,
+        now=plan.now.isoformat() if plan.now else "",
     )
 
 
-def _learn_secrets(plan: Plan) -> None:
+def learn_secrets(plan: Plan) -> None:
+    if plan.redact:
+        names, patterns = [each.name for each in plan.redact], [each.matches for each in plan.redact]
+        masking.redact(filter(None, names), filter(None, patterns))
     masking.learn(plan.env)
     if plan.models:
         for model in filter(None, (plan.models.agent, plan.models.user, plan.models.judge)):

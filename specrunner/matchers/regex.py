@@ -63,4 +63,5 @@ def _not_a_range(value: Any) -> Any:
 
 
 Regex = Annotated[Words, AfterValidator(_compiles)]
-Regexes = Annotated[OneOrMany[Annotated[Regex, AfterValidator(_can_fail)]], BeforeValidator(_not_a_range)]
+SelectiveRegex = Annotated[Regex, AfterValidator(_can_fail)]
+Regexes = Annotated[OneOrMany[SelectiveRegex], BeforeValidator(_not_a_range)]

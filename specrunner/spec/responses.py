@@ -21,6 +21,7 @@ from specrunner.matchers.model import (
 from specrunner.matchers.text import Text
 from specrunner.matchers.values import Value
 from specrunner.phrasing import call_text
+from specrunner.spec.clock import DELAY, Delay
 from specrunner.transcript import ModelCall
 from specrunner.tree import Cell
 
@@ -107,6 +108,7 @@ class Response(Model):
     structured: Value = about("Data, delivered the way the request asked for structured output.")
     error: ModelError | None = about("The call fails with this error.")
     when: When | None = about("Answer only calls that fit this.")
+    delay: Delay = about(DELAY, 0)
     times: Times = about("How often it answers: a number, or always.", 1)
     usage: Usage | None = about("Token counts. By default one for every four characters.")
     unchecked: Flag = about("The model errs on purpose: an unknown tool, or arguments that do not fit.", False)

@@ -19,8 +19,10 @@ from specrunner.matchers.model import (
 )
 from specrunner.matchers.regex import Regex
 from specrunner.matchers.values import Value
+from specrunner.spec.clock import Moment
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import Models, Persona
+from specrunner.spec.redaction import Redaction
 from specrunner.spec.world import HttpMock, StoreItem, ToolMock
 from specrunner.tree import NULL, Bare, Cell
 
@@ -83,6 +85,7 @@ class Settings(Model):
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
     context: dict[str, Value] | None = about("LangGraph's runtime context.")
     config: RunConfig | None = about("LangChain's config for the run.")
+    now: Moment | None = about("The time and zone at which the agent's clock starts, as in 2026-03-13T09:00:00+09:00.")
     timeout: Annotated[float, Field(gt=0, le=86_400), READ_NUMBER] | None = about(
         "Seconds for one test, the agent's import not counted. 30, or 120 with a real model."
     )
@@ -104,6 +107,7 @@ class Settings(Model):
     store: list[StoreItem] = about("Items that are in the long-term store when the test starts.", [])
     models: Models | None = about("Real models for the agent, the simulated user and the judge.")
     personas: dict[str, Persona] = about("Your own kinds of simulated user, by name.", {})
+    redact: list[Redaction] = about("More variables, fields and patterns whose values are masked.", [])
     replay_ignore: list[Regex] = about(
         "Regular expressions for text that may differ between a recording and its replay.", []
     )

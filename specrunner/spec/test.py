@@ -10,6 +10,7 @@ from specrunner.matchers.data import Data
 from specrunner.matchers.model import Flag, Model, Positive, Reference, Some, Words, about, refuse
 from specrunner.matchers.share import Share
 from specrunner.matchers.values import CLEAR_ANSWER, Value, shape_of
+from specrunner.spec.clock import Moment
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import SimulatedUser
 from specrunner.spec.responses import Response, ScriptedCall
@@ -73,6 +74,7 @@ class Turn(Model):
     thread: Words | None = about(
         "Switch to this conversation. A new name starts a new one on the same store. The first is named main."
     )
+    now: Moment | None = about("Set the agent's clock to this time, for this turn and those after it.")
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:

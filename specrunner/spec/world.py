@@ -9,6 +9,7 @@ from specrunner.matchers.data import Data
 from specrunner.matchers.model import READ_WHOLE, Flag, Model, OneOrMany, Words, about, refuse
 from specrunner.matchers.request import RequestPattern
 from specrunner.matchers.values import Value
+from specrunner.spec.clock import DELAY, Delay
 from specrunner.spec.responses import ScriptedError, Times
 
 _TIMES = "How often it answers: a number, or always."
@@ -29,6 +30,7 @@ class ToolMock(Model):
     artifact: Value = about("The artifact that goes with the result.")
     state: dict[str, Value] | None = about("An update to the graph's state, for tools that return a Command.")
     when: MockWhen | None = about("Answer only calls that fit this.")
+    delay: Delay = about(DELAY, 0)
     times: Times = about(_TIMES, math.inf)
     optional: Flag = about(_OPTIONAL, False)
 
@@ -53,6 +55,7 @@ class HttpMock(RequestPattern):
     )
     headers: dict[str, str] = about("The answer's headers.", {})
     error: Literal["timeout", "connection"] | None = about("No answer comes: the client raises its own error.")
+    delay: Delay = about(DELAY, 0)
     times: Times = about(_TIMES, math.inf)
     optional: Flag = about(_OPTIONAL, False)
 

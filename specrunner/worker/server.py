@@ -10,10 +10,10 @@ import random
 import signal
 import sys
 import threading
-import time
 import traceback
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
@@ -29,8 +29,9 @@ from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.ordering import Branch
 from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_module
-from specrunner.intercept import environment, sockets
+from specrunner.intercept import clock, environment, sockets
 from specrunner.intercept.imports import before_import
+from specrunner.load.test import learn_secrets
 from specrunner.usage import what_ran_out
 from specrunner.worker import file_uses
 from specrunner.worker.capture import Capture
@@ -159,6 +160,9 @@ class Worker:
         if order.setup.watches_http:
             self._install("http")
         self._install("process")
+        patches.GROUPS["clock"] = "Python", clock.PATCHES
+        self._install("clock")
+        clock.begin(datetime.fromisoformat(order.setup.now) if order.setup.now else None)
         project.enter(order.setup.pythonpath)
         self._loader = AgentLoader(order.setup, project, self._adapters)
         self._roots = [agent.subject] if (agent := self._loader.agent) else []
@@ -172,6 +176,8 @@ class Worker:
         if running is None:
             log = EventLog(self._capture.announce, self._branch_of_import)
             session.begin(running := session.Session(pickle.loads(job.plan), job.options, self._adapters, log))
+        if running.plan.redact:
+            learn_secrets(running.plan)
         running.log.start_clock()
         self._conversation = Conversation(running)
         return self._conversation
@@ -183,7 +189,7 @@ class Worker:
             gc.set_threshold(20_000)
             gc.enable()
         for job in jobs:
-            is_single_use, started = self._session_of_import is not None, time.perf_counter()
+            is_single_use, started = self._session_of_import is not None, clock.real_seconds()
             if self._seed:
                 random.setstate(self._seed)
             else:
@@ -195,9 +201,10 @@ class Worker:
             except Exception:
                 cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
                 report = Report((OwnFault(cause, kind="error"),))
-            report.seconds = time.perf_counter() - started
+            report.seconds = clock.real_seconds() - started
             self._conversation = None
             session.begin(None)
+            clock.end()
             imported = self._snapshot.new_modules()
             is_faulty = any(isinstance(each, OwnFault) for each in report.findings)
             is_used_up = is_single_use or sockets.started_a_process or is_faulty
@@ -208,6 +215,8 @@ class Worker:
 
     def _run(self, job: Job) -> Report:
         conversation, loader = self._begin(job), self._loader
+        clock.begin(conversation.session.plan.now)
+        conversation.session.log.start_clock()
         if job.only_checks_models:
             return check_models(loader, conversation.session)
         if job.probe:

@@ -13,6 +13,7 @@ from specrunner.adapters.langchain.messages import as_messages, text_of
 from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
+from specrunner.spec.world import ToolMock
 
 _running: ContextVar["_Run | None"] = ContextVar("running", default=None)
 
@@ -81,17 +82,16 @@ class _Run(hooks.RunningTool):
             return self._real
 
         def run(*args: Any, **kwargs: Any) -> Any:
-            return self._mocked_output()
+            return self._output_of(self.mock())
 
         async def arun(*args: Any, **kwargs: Any) -> Any:
-            return self._mocked_output()
+            return self._output_of(await self.mock_async())
 
         copy = self._real.model_copy()
         vars(copy).update(_run=run, _arun=arun, response_format="content")
         return copy
 
-    def _mocked_output(self) -> Any:
-        mock = self.mock()
+    def _output_of(self, mock: ToolMock) -> Any:
         returns = settle(mock.returns)
         is_mcp = getattr(getattr(self._real, "coroutine", None), "__module__", "").startswith("langchain_mcp_adapters")
         if is_mcp and not _are_blocks(returns):

@@ -5,12 +5,14 @@ from typing import NoReturn
 
 from specrunner.harness import session
 from specrunner.harness.mocks.http import unmocked
+from specrunner.harness.secrets import learn_from_request
 from specrunner.harness.timeline import Key
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import Frame, HttpRequest
 
 
 def note(request: HttpRequest) -> Key:
+    learn_from_request(request)
     session.current().log.events.append((key := session.current_branch().tick(), request))
     return key
 

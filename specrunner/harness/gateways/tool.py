@@ -1,8 +1,11 @@
 """Every run of a tool passes through here."""
 
+import asyncio
+import time
 from typing import Any, Self
 
-from specrunner.harness import session
+from specrunner.harness import errors, session
+from specrunner.harness.entries import Entry
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.mutation import FAULT, GARBLED
 from specrunner.harness.plain_data import to_data, to_text
@@ -41,10 +44,25 @@ class RunningTool:
         return self
 
     def mock(self) -> ToolMock:
-        """The entry that answers. One with an error raises it."""
+        """The entry that answers, after its delay. One with an error raises it."""
+        if (entry := self._entry()).value.delay:
+            time.sleep(entry.value.delay)
+        return self._answer(entry)
+
+    async def mock_async(self) -> ToolMock:
+        if (entry := self._entry()).value.delay:
+            await asyncio.sleep(entry.value.delay)
+        return self._answer(entry)
+
+    def _entry(self) -> Entry[ToolMock]:
         if self._mutation == "raise_in_tool" or self._mock_key is None:
             raise RuntimeError(FAULT)
         return self._session.tool_mocks.answer(self._mock_key, self.name, self._args, self._branch.tick())
+
+    def _answer(self, entry: Entry[ToolMock]) -> ToolMock:
+        if entry.value.error:
+            raise errors.build(entry.value.error, entry.at, self._session.log)
+        return entry.value
 
     def returned(self, output: Any) -> Any:
         self.output = self.garble(output) if self._mutation == "garble_result" else output

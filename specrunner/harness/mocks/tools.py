@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from specrunner.checks.check import unknown_names
-from specrunner.harness import errors
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.timeline import Key
@@ -27,8 +26,7 @@ class ToolMocks:
         }
         self.key_of_tool = {key: key for key in plan.tool_mocks if key not in plan.mocked_functions}
 
-    def answer(self, key: str, name: str, args: Any, order: Key) -> ToolMock:
-        """The entry for this call. One with an error raises it."""
+    def answer(self, key: str, name: str, args: Any, order: Key) -> Entry[ToolMock]:
         taken = self.by_key[key].take(
             order, (name, args), lambda mock: not (mock.when and data_miss(mock.when.args, args))
         )
@@ -36,9 +34,7 @@ class ToolMocks:
             cause = f"{shorten(call_text(name, args), 200)} fits no unspent entry of its mock"
             hint = f"A mocked tool never runs for real. Add an entry: - {{{_when(args)}, returns: ...}}"
             self._log.stop(Finding(cause, ("tool_mocks", key, KEY), hint=hint))
-        if taken.entry.value.error:
-            raise errors.build(taken.entry.value.error, taken.entry.at, self._log)
-        return taken.entry.value
+        return taken.entry
 
     def misnamed(self, is_tool_test: bool) -> list[Finding]:
         """A misspelt mock lets the real tool run. A tool test knows one tool, so shared mocks may name others."""
