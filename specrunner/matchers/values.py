@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Discriminator, PlainValidator, Tag, WithJs
 from typing_extensions import TypeAliasType
 
 from specrunner.matchers.model import refuse
-from specrunner.tree import NULL, YES_OR_NO, Bare, Cell, KeyPath, plain, scalar_value, spelled
+from specrunner.tree import NULL, YES_OR_NO, Bare, Cell, KeyPath, YesOrNo, plain, scalar_value, spelled
 
 # What a message says is text, even when it is the one word "true".
 _OF_A_MESSAGE = {"content": {"type": "string"}, "text": {"type": "string"}}
@@ -18,7 +18,7 @@ def _read_scalar(node: Any) -> Any:
     if node is NULL:
         return None
     if not isinstance(node, Bare):
-        return node
+        return str(node) if isinstance(node, YesOrNo) else node
     value = scalar_value(node)
     if value is None:
         refuse(f"{node} could be text or a number", hint=f'Put quotes around it, "{node}", or write a plain number.')

@@ -129,3 +129,20 @@ def test_a_figure_that_cannot_be_read_is_not_reckoned_as_text(tmp_path, sum_):
     [(_, _, message)] = errors(tmp_path, resuming(f"{{resume: '{{{{ {sum_} }}}}'}}", "cases: rows.csv"))
 
     assert 'the cell "1,200" is not a number' in message
+
+
+def test_a_ban_on_a_bare_no_cannot_match_a_flag(project):
+    project.write("pay.py", 'def pay(checked: bool) -> str:\n    """Pay."""\n    return "Paid"')
+    project.write(
+        "a.yaml",
+        """
+        agent: {tools: ["pay.py:pay"]}
+        tests:
+          - name: t
+            input: Pay
+            responses: [{tool_calls: [{name: pay, args: {checked: false}}]}, Done]
+            expect: {trajectory: {never: [{name: pay, args: {checked: no}}]}}
+        """,
+    )
+
+    assert "its checked has the type boolean" in project.run("a.yaml").out
