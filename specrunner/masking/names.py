@@ -29,13 +29,13 @@ _ENDINGS = {
     r"|idempotence|forward|backward|_eos|_bos|_pad)_?token"
     r"|_(idempotency|public|primary|foreign|sort|partition|range|row|cache|object|s3|file|project|issue|start|next"
     r"|evaluated|lookup|dedup|websocket)_?key|_(function|method|type|thought|email)_signature": Secrecy.NONE,
-    r"password|passwd|pass_?phrase|_pwd|secret|credentials?|authorization|cookie|_jwt|_bearer|_secret_string"
+    r"password|passwd|pass_?phrase|_pwd|secret|_secret_string"
     r"|(api|access|secret|private|signing|encryption|account|subscription|master|auth)_?keys?"
     r"|(api|access|refresh|_id|auth|session|security|bearer|private)_?token": Secrecy.ALWAYS,
-    r"token|signature|_sig|_app_?id|_auth|_pass|_pw|_pat|_passcode|_otp|csrf|xsrf|_assertion|_code_verifier|_cookies"
-    r"|_(j|php)?sess(ion)?_?(id|key)?|_(auth|authorization|device)_code|_access_key_id"
-    r"|_(app|license)_?key": Secrecy.UNLESS_WORDS,
-    r"_key": Secrecy.IF_RANDOM,
+    r"token|signature|credentials?|authorization|cookie|csrf|xsrf|_(jwt|bearer|sig|app_?id|auth|pass|pw|pat|passcode)"
+    r"|sess(ion)?_?(id|key)|_(auth|authorization|device)_code|_(app|license)_?key"
+    r"|_(access_key_id|assertion|code_verifier)": Secrecy.UNLESS_WORDS,
+    r"_key|_session": Secrecy.IF_RANDOM,
 }
 _WORD = r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+|[^\W_]+"
 # Words that say which copy of a secret this is, as in STRIPE_KEY_LIVE.
@@ -50,14 +50,17 @@ redacted: set[str] = set()
 
 
 def redact(name: str) -> None:
-    redacted.add(_letters(name))
-    secrecy.cache_clear()
+    if _letters(name) not in redacted:
+        redacted.add(_letters(name))
+        secrecy.cache_clear()
 
 
 @functools.lru_cache(maxsize=4096)
 def secrecy(name: str) -> Secrecy:
     # The last part is the field's own name in user[password], user.password and ns:password.
-    if redacted and not redacted.isdisjoint(map(_letters, (name, re.split(r"[\[.:]", name)[-1]))):
+    if redacted and not redacted.isdisjoint(
+        map(_letters, (name, re.split(r"[\[.:]|%5B", name.removesuffix("%5D"))[-1]))
+    ):
         return Secrecy.REDACTED
     words = _words(name)
     while (shorter := re.sub(_WHICH_COPY, "", words)) != words:
@@ -67,7 +70,7 @@ def secrecy(name: str) -> Secrecy:
 
 def secrecy_of_variable(name: str) -> Secrecy:
     """Variables are named more freely than fields, as in OPENAI_API_KEY_ALICE, and a KEY there is seldom an id."""
-    if name == "PWD":
+    if name in ("PWD", "DESKTOP_SESSION"):
         return Secrecy.NONE
     if own := secrecy(name):
         return max(own, Secrecy.ALWAYS)
@@ -77,7 +80,7 @@ def secrecy_of_variable(name: str) -> Secrecy:
 
 
 def _words(name: str) -> str:
-    return "".join(f"_{word.lower()}" for word in re.findall(_WORD, name[-_LONGEST:]))
+    return "".join(f"_{word.lower()}" for word in re.findall(_WORD, re.sub("%5[BD]", "_", name[-_LONGEST:])))
 
 
 def _letters(name: str) -> str:

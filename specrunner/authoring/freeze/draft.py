@@ -1,10 +1,12 @@
 """A scripted test, put together from a spec, its recording and a replay of it."""
 
+import re
 from typing import Any
 
 from specrunner.authoring.checks import exact_checks, without_empty
 from specrunner.authoring.freeze.original import Original, masked_literal
 from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of
+from specrunner.harness.recording import masks
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.load.test import Test
 from specrunner.load.yaml_writer import spec_text
@@ -30,6 +32,7 @@ class Draft:
         if mocks := http_mocks_of(recording, stability) if plan.live else []:
             self._settings["http_mocks"] = [*self._settings.get("http_mocks", ()), *masked_literal(mocks)]
         scripts = responses_of(recording, played, stability, keeps_usage=plan.checks("tokens"))
+        typed = _typed_secrets(recording, self._turns)
         if self._is_one_turn:
             self._turns[0]["expect"] = self._turns[0].get("expect", {}) | self._own_checks
             self._own_checks = {}
@@ -38,7 +41,9 @@ class Draft:
             own = turn.pop("expect", {})
             filled = {name: check for name, check in exact_checks(seen, stability.is_stable).items() if name not in own}
             self._filled_in.append(set(filled))
-            turn |= without_empty(responses=masked_literal(script))
+            turn |= without_empty(
+                responses=masks.each_text(masked_literal(script), lambda text: masks.put_back(text, typed))
+            )
             turn["expect"] = own | masked_literal(filled)
 
     def as_yaml(self) -> str:
@@ -65,6 +70,15 @@ class Draft:
             turn[key][step]["unchecked"] = True
             return True
         return False
+
+
+def _typed_secrets(recording: Recording, turns: list[dict[str, Any]]) -> dict[str, str]:
+    """What the test's own inputs have in place of each numbered mask, such as {{env.PASSWORD}}."""
+    inputs = [turn["input"] for turn in turns if isinstance(turn.get("input"), str)]
+    typed = [re.sub(r"\{\{ *([\w.]+) *\}\}", r"{{\1}}", text) for text in inputs]
+    sent = [message["user"] for each in recording.responses for message in each.sent.messages if "user" in message]
+    pairs = ((then, now) for then in sent for now in typed if masks.filled_in(then, now) == now)
+    return {mask: value for pair in pairs for mask, value in masks.values_of_numbered(*pair)}
 
 
 def _all_that_is_scripted(test: Test, recording: Recording, played: ReplayDetails) -> str:

@@ -79,8 +79,12 @@ def http_mocks_of(recording: Recording, stability: Stability) -> list[dict[str, 
         answer = {key: written[key] for key in _ANSWER if key in written}
         mocks.append(({key: part for key, part in request.items() if part}, answer))
     # A mock also fits a request that has more than it names, so the one that names most comes first.
-    mocks.sort(key=lambda mock: (-_details_named(mock[0]), as_json(mock[0])))
+    mocks.sort(key=lambda mock: (_has_a_wildcard(mock[0]), -_details_named(mock[0]), as_json(mock[0])))
     return [request | answer | {"times": len(list(same))} for (request, answer), same in itertools.groupby(mocks)]
+
+
+def _has_a_wildcard(request: dict[str, Any]) -> bool:
+    return "*" in request["url"].replace(":*", "", 1)
 
 
 def _details_named(request: dict[str, Any]) -> int:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from specrunner import masking
 from specrunner.failures import NetworkAttempt
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.recording.http import as_pattern
+from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.timeline import Key
+from specrunner.masking import MASK, learn_within
+from specrunner.matchers.values import settle
 from specrunner.phrasing import flow_yaml, shorten
 from specrunner.result import Finding
 from specrunner.spec.world import HttpMock
@@ -26,9 +28,12 @@ class HttpMocks:
 
     def answer(self, request: HttpRequest, key: Key) -> HttpMock | None:
         """A mock that is spent does not hand its address back to the real service."""
-        taken = self.entries.take(key, request, lambda mock: mock.fits(request))
+        taken = self.entries.take(key, request, lambda each: each.fits(request))
         if taken.entry:
-            return taken.entry.value
+            mock = taken.entry.value
+            learn_from_message(mock.headers.items(), mock.text or "")
+            learn_within(settle(mock.json_))
+            return mock
         for spent in reversed(self.entries.entries):
             if spent.value.fits(request):
                 cause = f"the agent made a request whose mock is spent: {_named(request)}"
@@ -63,11 +68,11 @@ def _named(request: HttpRequest) -> str:
 
 def _to_paste(request: HttpRequest) -> str:
     mock: dict[str, Any] = as_pattern(request)
-    # A reader must be able to paste it as it is: no secret's name, and nothing that a spec would fill in.
+    # A reader must be able to paste it as it is: no mask, and nothing that a spec would fill in.
     query = {
         name: value
         for name, value in mock.pop("query", {}).items()
-        if not masking.SECRET_NAME.search(name) and "{" not in f"{name}{value}"
+        if MASK not in str(value) and "{" not in f"{name}{value}"
     }
     mock = {"method": mock["method"], "url": mock["url"].replace("{", "*"), **({"query": query} if query else {})}
     return f"Add this to the test, with the answer that you want: http_mocks: [{flow_yaml(mock | {'json': {}})}]"

@@ -2,43 +2,36 @@
 
 import re
 import threading
+from dataclasses import replace
 from typing import Any
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.recording import masks
 from specrunner.harness.recording.normalizer import Normalizer, hide_keys
-from specrunner.masking import MASK
+from specrunner.masking import MASK, mask_within
+from specrunner.masking.names import Secrecy, secrecy
 from specrunner.phrasing import as_json, shorten
 from specrunner.result import Finding
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
-# Narrower than the names of secret variables: in a request, a `key` or a `page_token` tells one request from another.
-SECRET_FIELD = (
-    r"(?:[\w-]*(?:api[_-]?key|(?:access|refresh|id|auth|session|security)[_-]?token|secret|password|signature"
-    r"|credentials?|authorization|cookie)|token|sig|appid)"
-)
-_IS_SECRET = re.compile(SECRET_FIELD, re.IGNORECASE)
-_IN_JSON = re.compile(rf'("{SECRET_FIELD}"\s*:\s*)(?:"(?:[^"\\]|\\.)*"|null)', re.IGNORECASE)
-_IN_A_FORM = re.compile(rf"((?:^|&){SECRET_FIELD}=)[^&\s]*", re.IGNORECASE)
 _LOOPBACK_PORT = re.compile(r"^(https?://(?:127\.0\.0\.1|localhost)):\d+")
-
-
-def is_secret(name: str) -> bool:
-    return _IS_SECRET.fullmatch(name) is not None
 
 
 def as_pattern(request: HttpRequest) -> dict[str, Any]:
     """Credentials are left out whatever their value, as a replay may have none at all."""
     # The server of a test run often has a new port each time.
     url = re.sub(r"[*?]+", "*", _LOOPBACK_PORT.sub(r"\1:*", hide_keys(request.url)))
+    hidden = {
+        name: list(map(hide_keys, values)) for name, values in mask_within(replace(request, body="")).query.items()
+    }
     query = {
         name: values[0] if len(values) == 1 else values
-        for name, values in sorted(request.query.items())
-        if not is_secret(name) and not any(MASK in hide_keys(value) for value in values)
+        for name, values in sorted(hidden.items())
+        if secrecy(name) < (Secrecy.UNLESS_WORDS if MASK in values else Secrecy.ALWAYS)
     }
-    is_text = "\ufffd" not in request.body
-    body = _IN_A_FORM.sub(rf"\1{MASK}", _IN_JSON.sub(rf'\1"{MASK}"', hide_keys(request.body))) if is_text else ""
+    body = hide_keys(request.body) if "\ufffd" not in request.body else ""
     parts = {"method": request.method, "url": url, "query": query, "body": body}
     return {name: part for name, part in parts.items() if part}
 
@@ -60,6 +53,26 @@ def _lines(pattern: dict[str, Any]) -> str:
     return "\n".join([f"{pattern.get('method')} {pattern['url']}", *query, unquote_plus(pattern.get("body", ""))])
 
 
+def _fits(then: dict[str, Any], now: dict[str, Any], normalizer: Normalizer) -> bool:
+    """Whether two requests differ only in their secrets. A client leaves out a parameter whose key is missing."""
+    (old, old_body), (new, new_body) = _parameters(then), _parameters(now)
+    for name in old.keys() ^ new.keys():
+        if secrecy(name) < Secrecy.UNLESS_WORDS and MASK not in str(old.get(name) or new.get(name)):
+            return False
+    pairs = [(re.sub(r"(?<!:)\*", MASK, then["url"]), now["url"]), (old_body, new_body)]
+    pairs += [(str(old[name]), str(new[name])) for name in old.keys() & new.keys() if old[name] != MASK]
+    return then.get("method") == now["method"] and all(masks.fits(*pair, normalizer) for pair in pairs)
+
+
+def _parameters(pattern: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """Those of the query and of a form, and the body if it is no form."""
+    query, body = pattern.get("query", {}), pattern.get("body", "")
+    form = parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w.%\[\]-]++=\S*", body) else []
+    if form and len(dict(form)) == len(form):
+        return query | {f"form {name}": value for name, value in form}, ""
+    return query, body
+
+
 class ReplayedHttp:
     """Recorded answers. Each serves one request: the very same if there is one, else one with other dates or ids."""
 
@@ -72,13 +85,17 @@ class ReplayedHttp:
             self._waiting.setdefault(normalizer.steady(text), []).append((index, text))
 
     def answer(self, request: HttpRequest) -> HttpMock | None:
-        text = _lines(as_pattern(request))
+        text = _lines(pattern := as_pattern(request))
         with self._lock:
-            if not (fitting := self._waiting.get(self._normalizer.steady(text))):
+            if not (fitting := self._waiting.get(self._normalizer.steady(text)) or self._with_other_secrets(pattern)):
                 return None
             chosen = next((each for each in fitting if each[1] == text), fitting[0])
             fitting.remove(chosen)
         return self._mocks[chosen[0]]
+
+    def _with_other_secrets(self, now: dict[str, Any]) -> list[tuple[int, str]]:
+        groups = filter(None, self._waiting.values())
+        return next((each for each in groups if _fits(pattern_of(self._mocks[each[0][0]]), now, self._normalizer)), [])
 
     def _left(self) -> list[str]:
         return [text.strip() for _, text in sorted(each for waiting in self._waiting.values() for each in waiting)]

@@ -1,7 +1,5 @@
 """Collects what real models and services said, as a recording with no secret in it."""
 
-import base64
-import re
 from collections import Counter
 from typing import Any
 
@@ -9,16 +7,17 @@ from specrunner import masking
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.ordering import branch_of
 from specrunner.harness.plain_data import to_data
-from specrunner.harness.recording.http import SECRET_FIELD, as_pattern, is_secret
+from specrunner.harness.recording.answers import as_answer
+from specrunner.harness.recording.http import as_pattern
 from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.harness.recording.repeated import number_masks
 from specrunner.harness.recording.replay import Sent
+from specrunner.harness.secrets import learn_from_request
 from specrunner.harness.timeline import Key
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.transcript import HttpRequest
 
-_KEPT_HEADER = re.compile(r"content-(type|disposition|range)|location|link|retry-after|etag|x-total(-count|-pages)?")
-_SECRET_VALUE = re.compile(rf'(?:"{SECRET_FIELD}"\s*:\s*"|(?:^|[?&#]){SECRET_FIELD}=)([^"&\s]+)', re.IGNORECASE)
 _LOOK_BACK = 20
 
 
@@ -36,17 +35,11 @@ class Recorder:
         self._exchanges[role].append((request, reply))
 
     def add_http(self, key: Key, request: HttpRequest, answer: dict[str, Any]) -> None:
-        _learn_from_request(request)
+        learn_from_request(request)
         self._http.append((key, request, answer))
 
     def answer(self, status: int, headers: dict[str, list[str]], body: bytes) -> dict[str, Any]:
-        """A service's answer as a mock's keys. Of the headers, only those that are known to hold no credential."""
-        for cookie in headers.get("set-cookie", ()):
-            _learn_cookie(cookie.partition(";")[0])
-        _learn_from_text(body.decode(errors="replace"))
-        _learn_from_text(headers.get("location", [""])[0])
-        kept = {name: values[0] for name, values in sorted(headers.items()) if _KEPT_HEADER.fullmatch(name)}
-        return {"status": status, **({"headers": kept} if kept else {}), **_body(body)}
+        return as_answer(status, headers, body)
 
     def as_recording(self, test: str, passed: bool) -> dict[str, Any]:
         models = {
@@ -63,7 +56,10 @@ class Recorder:
             "out_of_time": self.out_of_time,
         }
         head = {"version": VERSION, "test": test, "outcome": "passed" if passed else "failed"}
-        return masking.mask_within(to_data(head | {name: part for name, part in parts.items() if part}))  # type: ignore[no-any-return]
+        recording: dict[str, Any] = to_data(head | {name: part for name, part in parts.items() if part})
+        for role in ("responses", "user", "judge"):
+            number_masks(recording.get(role, []))
+        return masking.mask_within(recording)
 
     def _written(self, role: str) -> list[dict[str, Any]]:
         exchanges = sorted(self._exchanges[role], key=lambda each: each[0].key)
@@ -102,36 +98,3 @@ def as_response(reply: Reply) -> dict[str, Any]:
         said["tool_calls"] = [{"name": call.name, "args": call.args} for call in reply.tool_calls]
         said |= {} if all(isinstance(call.args, dict) for call in reply.tool_calls) else {"unchecked": True}
     return said | ({"usage": {"input": reply.usage[0], "output": reply.usage[1]}} if reply.usage else {})
-
-
-def _learn_from_request(request: HttpRequest) -> None:
-    """A service may echo a credential, or the agent may pass one on, so each is masked wherever it turns up."""
-    for name, values in request.query.items():
-        if is_secret(name) or (name == "key" and len(values[0]) > 15):
-            masking.add(values[0])
-    for name, value in request.headers.items():
-        if name == "cookie":
-            for cookie in value.split(";"):
-                _learn_cookie(cookie)
-        elif (is_secret(name) or masking.SECRET_NAME.search(name)) and name != "idempotency-key":
-            masking.add(value.split(" ")[-1])
-    _learn_from_text(request.body)
-
-
-def _learn_cookie(cookie: str) -> None:
-    # A plain word is a preference, and masking it would spoil each prompt that has it.
-    if not (value := cookie.partition("=")[2].strip()).isalpha() or len(value) > 15:
-        masking.add(value)
-
-
-def _learn_from_text(text: str) -> None:
-    for value in _SECRET_VALUE.findall(text):
-        masking.add(value)
-
-
-def _body(body: bytes) -> dict[str, Any]:
-    """As text even when it is JSON: a tool that hands the body on must get the same characters."""
-    try:
-        return {"text": body.decode()}
-    except UnicodeDecodeError:
-        return {"base64": base64.b64encode(masking.mask(body.decode("latin-1")).encode("latin-1")).decode()}

@@ -9,6 +9,7 @@ from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import SPEAKERS, Reply, Request, Role
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.ordering import branch_of
+from specrunner.harness.recording import masks
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.timeline import Key
 from specrunner.matchers.values import settle
@@ -39,14 +40,27 @@ class Sent(NamedTuple):
         return "\n".join(f"{role}: {text}" for role, text in self.messages)
 
     def renamed_ids(self, later: "Sent", normalizer: Normalizer) -> dict[str, str]:
-        pairs = zip(self.messages, later.messages, strict=False)
-        return {old: new for (_, then), (_, now) in pairs for old, new in normalizer.renamed_ids(then, now).items()}
+        """What the later request has in place of each id and each numbered mask."""
+        renamed: dict[str, str] = {}
+        for (_, then), (_, now) in zip(self.messages, later.messages, strict=False):
+            renamed |= normalizer.renamed_ids(masks.filled_in(then, now), now)
+            renamed.update(masks.values_of_numbered(then, now))
+        return renamed
 
-    def steady(self, normalizer: Normalizer) -> tuple[str, ...]:
+    def lines(self) -> tuple[str, ...]:
         head = [f"tool: {json.dumps(tool, ensure_ascii=False, sort_keys=True, default=str)}" for tool in self.tools]
         head += [f"format: {as_json(self.format)}"] if self.format is not None else []
-        lines = (*head, *(f"{role}: {text}" for role, text in self.messages))
-        return (f"model: {self.model}", *map(normalizer.steady, lines))
+        return (*head, *(f"{role}: {text}" for role, text in self.messages))
+
+    def steady(self, normalizer: Normalizer) -> tuple[str, ...]:
+        return (f"model: {self.model}", *map(normalizer.steady, self.lines()))
+
+    def fits(self, later: "Sent", normalizer: Normalizer) -> bool:
+        """Whether the later request is the same but for its secrets."""
+        then, now = self.lines(), later.lines()
+        if (self.model, len(then)) != (later.model, len(now)):
+            return False
+        return all(a == b or masks.fits(a, b, normalizer) for a, b in zip(then, now, strict=True))
 
 
 class Replay:
@@ -80,7 +94,7 @@ class Replay:
         sent = Sent.of(request)
         steady = sent.steady(self._normalizer)
         with self._lock:
-            fitting = self._waiting.get(steady)
+            fitting = self._waiting.get(steady) or self._with_other_secrets(sent)
             if not fitting:
                 self._log.stop(self._difference(steady), "stale")
             branch = branch_of(request.key)
@@ -95,6 +109,9 @@ class Replay:
         reply = deliver(unchecked, request, (), lambda index: f"call_{number}_{index + 1}", self._log)
         renamed = recorded.renamed_ids(sent, self._normalizer)
         return _with_ids(reply, renamed) if renamed else reply
+
+    def _with_other_secrets(self, sent: Sent) -> list[tuple[int, Exchange, Sent]]:
+        return next((each for each in self._waiting.values() if each and each[0][2].fits(sent, self._normalizer)), [])
 
     def finish(self) -> None:
         if self.remaining:
@@ -122,16 +139,12 @@ class Replay:
 
 
 def _with_ids(reply: Reply, renamed: dict[str, str]) -> Reply:
-    """The reply as the model would have given it, had it been shown this run's ids."""
+    """The reply as the model would have given it, had it been shown this run's ids and secrets."""
 
-    def rename(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: rename(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [rename(each) for each in value]
-        for old, new in renamed.items() if isinstance(value, str) else ():
-            value = value.replace(old, new)
-        return value
+    def rename(text: str) -> str:
+        for old, new in renamed.items():
+            text = text.replace(old, new)
+        return text
 
-    calls = tuple(ToolCall(call.name, rename(call.args), call.id) for call in reply.tool_calls)
+    calls = tuple(ToolCall(call.name, masks.each_text(call.args, rename), call.id) for call in reply.tool_calls)
     return replace(reply, text=rename(reply.text), tool_calls=calls)
