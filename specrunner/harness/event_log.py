@@ -39,6 +39,7 @@ class EventLog:
         self._started = time.perf_counter()
 
     def now(self) -> float:
+        """Seconds since the test began, on the agent's clock."""
         return round(time.perf_counter() - self._started, 6)
 
     def note(self, finding: Finding, kind: Kind = "fault") -> None:

@@ -5,11 +5,20 @@ from typing import Any
 from specrunner.harness import session
 from specrunner.harness.gateways.embeddings import embed, made_up_vector
 from specrunner.harness.gateways.live import is_own_call
-from specrunner.harness.gateways.model import call_model, stop_for_own_fault
+from specrunner.harness.gateways.model import call_model, call_model_async, stop_for_own_fault
 from specrunner.harness.gateways.node import RunningNode
 from specrunner.harness.gateways.tool import RunningTool
 
-__all__ = ["RunningNode", "RunningTool", "call_model", "embed", "is_own_call", "made_up_vector", "stop_for_own_fault"]
+__all__ = [
+    "RunningNode",
+    "RunningTool",
+    "call_model",
+    "call_model_async",
+    "embed",
+    "is_own_call",
+    "made_up_vector",
+    "stop_for_own_fault",
+]
 
 
 def is_test_running() -> bool:

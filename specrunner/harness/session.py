@@ -20,6 +20,7 @@ from specrunner.harness.recording.http import ReplayedHttp
 from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
+from specrunner.harness.started_work import StartedWork
 from specrunner.spec.real_models import RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan
@@ -43,7 +44,8 @@ class Session:
         self.is_live = plan.live and options.mode != "replay"
         self.depends_on_test = False
         """Whether a model, a mock or the network was used. An import that did so is good for this test alone."""
-        self.background: list[Any] = []
+        self.uses_real_service = False
+        self.started = StartedWork(log)
         self.cleanup, self.lock = ExitStack(), threading.Lock()
         self.adapter_cache: dict[Any, Any] = {}
         self.parts = Parts()

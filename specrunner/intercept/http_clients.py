@@ -1,8 +1,11 @@
 """Puts the running test between HTTP clients and the network. vcrpy knows the clients; the test is its cassette."""
 
+import asyncio
 import http
+import socket
 import sys
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -30,6 +33,11 @@ _never_closed = ExitStack()
 class _Attempt:
     """One request on its way through vcrpy."""
 
+    timeout: float | None = None
+    """How long the client waits for an answer."""
+    is_async: bool = False
+    delay: float = 0
+    """What an async client has yet to wait. vcrpy asks for the answer in a call that cannot be awaited."""
     can_bypass: bool = False
     body: str | None = None
     recorded: tuple[Key, HttpRequest] | None = None
@@ -80,17 +88,27 @@ def _under_way(attempt: _Attempt) -> Iterator[None]:
         _attempt.reset(token)
 
 
-def get_response(original: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with _under_way(_Attempt()):
-        return original(*args, **kwargs)
+async def _delayed(attempt: _Attempt, answer: Awaitable[Any]) -> Any:
+    try:
+        return await answer
+    finally:
+        if attempt.delay:
+            await asyncio.sleep(attempt.delay)
+
+
+def get_response(original: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:
+    timeout = connection.timeout
+    with _under_way(_Attempt(timeout if isinstance(timeout, int | float | None) else socket.getdefaulttimeout())):
+        return original(connection, *args, **kwargs)
 
 
 @contextmanager
-def _httpx_attempt(request: Any) -> Iterator[None]:
+def _httpx_attempt(request: Any, is_async: bool = False) -> Iterator[_Attempt]:
     httpx = sys.modules[type(request).__module__.partition(".")[0]]
+    attempt = _Attempt(request.extensions.get("timeout", {}).get("read"), is_async, can_bypass=True)
     try:
-        with _under_way(_Attempt(can_bypass=True)):
-            yield
+        with _under_way(attempt):
+            yield attempt
     except _Bypass:
         pass
     except _TimedOut:
@@ -106,8 +124,8 @@ def httpx_request(stub: Any, transport: Any, request: Any) -> Any:
 
 
 async def httpx_async(stub: Any, transport: Any, request: Any) -> Any:
-    with _httpx_attempt(request):
-        return await stub(transport, request)
+    with _httpx_attempt(request, is_async=True) as attempt:
+        return await _delayed(attempt, stub(transport, request))
     return await stub.__wrapped__(transport, request)
 
 
@@ -125,11 +143,18 @@ async def aiohttp_request(stub: Any, client: Any, method: str, url: Any, **kwarg
         body = urlencode(data, doseq=True)
     if kwargs.get("auth") is None and client.auth:
         kwargs["auth"] = client.auth
+    limits = kwargs.get("timeout", client.timeout)
+    if isinstance(limits, int | float | None):
+        limits = aiohttp.ClientTimeout(total=limits)
+    limits = limits if isinstance(limits, aiohttp.ClientTimeout) else client.timeout
+    attempt = _Attempt(min(filter(None, (limits.total, limits.sock_read)), default=None), is_async=True, body=body)
     try:
-        with _under_way(_Attempt(body=body)):
-            return await stub(client, method, url, **kwargs)
+        with _under_way(attempt):
+            return await _delayed(attempt, stub(client, method, url, **kwargs))
     except _TimedOut:
-        raise aiohttp.ServerTimeoutError("timed out") from None
+        if attempt.delay and attempt.delay == limits.total:
+            raise TimeoutError from None
+        raise getattr(aiohttp, "SocketTimeoutError", aiohttp.ServerTimeoutError)("timed out") from None
     except _Refused as error:
         key = aiohttp.client_reqrep.ConnectionKey._make([None] * len(aiohttp.client_reqrep.ConnectionKey._fields))
         raise aiohttp.ClientConnectorError(key._replace(host=url.host, port=url.port), error.reason) from None
@@ -176,6 +201,7 @@ class _RunningTest(Cassette):  # type: ignore[misc]
             running, seen = session.current(), _as_request(request, attempt)
             key = gateway.note(seen)
             if mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request)):
+                _wait(mock.delay, attempt)
                 return _as_response(mock, request.uri)
             attempt.recorded = (key, seen) if running.recorder and running.is_live else None
         if attempt.can_bypass and not attempt.recorded:
@@ -190,6 +216,16 @@ class _RunningTest(Cassette):  # type: ignore[misc]
         headers = {name.lower(): values for name, values in response["headers"].items()}
         answer = recorder.answer(response["status"]["code"], headers, response["body"]["string"])
         recorder.add_http(attempt.recorded[0], _as_request(request, attempt), answer)
+
+
+def _wait(delay: float, attempt: _Attempt) -> None:
+    seconds = delay if attempt.timeout is None else min(delay, attempt.timeout)
+    if attempt.is_async:
+        attempt.delay += seconds
+    elif seconds:
+        time.sleep(seconds)
+    if seconds < delay:
+        raise _TimedOut("timed out")
 
 
 def _as_response(mock: HttpMock, url: str) -> dict[str, Any]:

@@ -5,10 +5,11 @@ import inspect
 from contextlib import suppress
 from typing import Any
 
-from specrunner.harness import background
 from specrunner.harness.ordering import Branch
 from specrunner.harness.session import current_branch
+from specrunner.harness.started_work import asked_for
 from specrunner.harness.timeline import Key
+from specrunner.intercept import background
 from specrunner.intercept.threads import BRANCH, OWN_SCHEDULING, called_from, waited_for
 
 # RunnableParallel streams in tasks of its own. LangChain's other tasks are awaited at once.
@@ -97,17 +98,20 @@ def gather(original: Any, /, *work: Any, return_exceptions: bool = False) -> Any
     for task, given in zip(tasks, work, strict=True):
         if task is not given:
             setattr(task, BRANCH, ())
-    return _followed(original(*tasks, return_exceptions=return_exceptions), branches)
+    background.note(whole := _followed(original(*tasks, return_exceptions=return_exceptions), branches))
+    return whole
 
 
 def as_completed(original: Any, work: Any, **options: Any) -> Any:
     with suppress(TypeError):
         work = list(map(_as_task, dict.fromkeys(work)))
+        asked_for(*work)
     return original(work, **options)
 
 
 async def wait(original: Any, work: Any, /, **options: Any) -> Any:
     done, pending = await original(work, **options)
+    asked_for(*done, *pending)
     if options.get("return_when", asyncio.ALL_COMPLETED) == asyncio.ALL_COMPLETED or len(done) + len(pending) == 1:
         for task in done:
             waited_for(task)

@@ -5,11 +5,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from specrunner.harness import background, ordering
+from specrunner.harness import ordering
 from specrunner.harness.session import current_branch
+from specrunner.harness.started_work import asked_for
+from specrunner.intercept import background
 
 # These start tasks and threads for work that they then wait for, or that is told apart by graph step.
 OWN_SCHEDULING = ("langgraph.", "asyncio.", "concurrent.", "anyio.")
+_BETWEEN = {"specrunner.patches", *(f"specrunner.intercept.{name}" for name in ("queues", "waits", "waiting"))}
 BRANCH = "_specrunner_branch"
 """The attribute in which a thread, a future, a pool or a task group keeps the keys of its branches."""
 
@@ -21,7 +24,7 @@ def called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
         module = frame.f_globals.get("__name__", "")
         if module.startswith(packages):
             return True
-        frames -= 0 if module in ("specrunner.patches", "specrunner.intercept.queues") else 1
+        frames -= 0 if module in _BETWEEN else 1
     return False
 
 
@@ -53,9 +56,9 @@ def start_thread(original: Any, thread: Any) -> None:
     if not called_from(OWN_SCHEDULING):
         branch, fields = current_branch().start_beside(), vars(thread)
         _note_call(branch, fields.get("_target") or thread.run, fields.get("_args", ()), fields.get("_kwargs", {}))
-        fields.update({"run": _in_thread(branch, thread.run), BRANCH: [branch.key]})
+        run = background.noting_errors(thread.run) if background.note(thread) else thread.run
+        fields.update({"run": _in_thread(branch, run), BRANCH: [branch.key]})
     original(thread)
-    background.note(thread)
 
 
 def submit(original: Any, pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -81,6 +84,7 @@ def shutdown(original: Any, pool: Any, wait: bool = True, **options: Any) -> Non
 
 
 def wait_for_one(original: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
+    asked_for(work)
     try:
         return original(work, *args, **kwargs)
     finally:
@@ -91,7 +95,18 @@ def wait_for_one(original: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def wait_for_each(original: Any, futures: Any, timeout: Any = None, return_when: str = "ALL_COMPLETED") -> Any:
     finished = original(futures, timeout, return_when)
+    asked_for(*finished.done, *finished.not_done)
     if return_when == "ALL_COMPLETED" or len(finished.done) + len(finished.not_done) == 1:
         for future in finished.done:
             waited_for(future)
     return finished
+
+
+def as_completed(original: Any, futures: Any, timeout: Any = None) -> Any:
+    asked_for(*(futures := list(futures)))
+    return original(futures, timeout)
+
+
+def read_error(original: Any, future: Any, timeout: Any = None) -> Any:
+    asked_for(future)
+    return original(future, timeout)

@@ -8,10 +8,11 @@ from typing import Any
 from specrunner.adapters.base import Agent, Driver, Mismatch
 from specrunner.checks import CHECKS
 from specrunner.failures import Crash
-from specrunner.harness import background, errors
+from specrunner.harness import errors
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.roles.user import UserPlayer
 from specrunner.harness.session import Session
+from specrunner.intercept import agent_time, background
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.spec.test import Turn
@@ -46,6 +47,8 @@ class Conversation:
         self._edited: dict[int, Message] = {}
         self._answered_from = 0
         self._in_progress: tuple[Turn, float] | None = None
+        self._answered_at: float | None = None
+        self._real_deadline = agent_time.real_seconds() + session.options.timeout
 
     @property
     def is_cut_short(self) -> bool:
@@ -56,44 +59,49 @@ class Conversation:
         self.session.set_agent(agent.parts)
         self._agent, self._is_async, self._known_nodes = agent, is_async, dict.fromkeys(agent.nodes)
         self._driver = agent.start(plan, self.session.options.name, is_async)
-        for index, turn in enumerate([Turn.model_construct(input=plan.args)] if plan.tool else plan.fixed_turns()):
-            await self._play_turn(turn, ("turns", index) if plan.turns else ())
+        turns = [Turn.model_construct(input=plan.args)] if plan.tool else plan.fixed_turns()
+        for index, turn in enumerate(turns):
+            await self._play_turn(turn, ("turns", index) if plan.turns else (), may_be_last=index == len(turns) - 1)
             if self.is_cut_short:
                 return
         if self.user:
             await self._let_the_user_speak(self.user)
+        self.session.started.note_lost_errors()
 
     async def _let_the_user_speak(self, user: UserPlayer) -> None:
         session, recording = self.session, self.session.options.recording
         while not self.is_cut_short and self.ended is None:
             replayed_to_the_end = recording and recording.out_of_time and not session.replays["user"].remaining
-            if replayed_to_the_end or session.log.now() > session.options.timeout:
+            if replayed_to_the_end or agent_time.real_seconds() > self._real_deadline:
                 self.ended = "timeout"
             elif isinstance(turn := user.next_turn(self.turns), Turn):
-                await self._play_turn(turn, ("user",))
+                await self._play_turn(turn, ("user",), may_be_last=True)
             else:
                 self.ended = turn
         if session.recorder:
             session.recorder.out_of_time = self.ended == "timeout"
 
-    async def _play_turn(self, turn: Turn, at: KeyPath) -> None:
+    async def _play_turn(self, turn: Turn, at: KeyPath, may_be_last: bool) -> None:
         session, error = self.session, None
         self._thread = thread = turn.thread or self._thread
         session.script.begin_turn(len(self.turns))
-        self._in_progress, session.background = (turn, session.log.now()), []
+        if turn.now:
+            agent_time.set_to(turn.now)
+        self._in_progress, self._answered_at, session.started.of_turn = (turn, session.log.now()), None, []
         try:
             if turn.input is not None:
                 await self._driver.send(turn.input, thread, (*at, "args" if session.plan.tool else "input"))
             else:
                 waiting = self._last_of_thread.get(thread, Transcript()).pauses
                 await self._driver.resume(pauses.answers(turn, waiting, at, session.log), thread)
-            await background.wait(session.background, self._is_async)
         except StopTest:
             pass
         except Mismatch as mismatch:
             session.log.note_stop(mismatch.finding, mismatch.finding.kind)
         except BaseException as raised:
             error = raised
+        self._answered_at = session.log.now()
+        await background.follow(session, self._real_deadline - agent_time.real_seconds(), may_be_last, self._is_async)
         session.note_races()
         self.end_turn(error)
         if error is not None and not session.log.is_stopped:
@@ -121,7 +129,7 @@ class Conversation:
         if not self._in_progress:
             return
         log, (turn, started), self._in_progress = self.session.log, self._in_progress, None
-        seconds, result = log.now() - started, self._driver.result(self._thread)
+        seconds, result = (self._answered_at or log.now()) - started, self._driver.result(self._thread)
         events: dict[type, list[Any]] = {ModelCall: [], ToolRun: [], NodeRun: [], HttpRequest: []}
         steps: dict[Any, int] = {}
         for key, event in log.take_events():

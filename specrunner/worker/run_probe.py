@@ -24,7 +24,7 @@ def run_probe(loader: AgentLoader, conversation: Conversation, probe: Probe) -> 
         function = running.parts.functions.get(name)
         return name in running.parts.tools or (function is not None and code_swap.is_replaced(function))
 
-    def refuse(name: str, arguments: dict[str, Any]) -> NoReturn:
+    def refuse(name: str, given: Any) -> NoReturn:
         running.log.stop(Finding(f"the agent calls {name} itself and not as a tool, so it would run for real"))
 
     running.tool_mocks = EveryToolMocked(running.plan, running.log, probe)
@@ -34,7 +34,7 @@ def run_probe(loader: AgentLoader, conversation: Conversation, probe: Probe) -> 
     tools = loader.agent.parts.tools.values() if loader.agent else ()
     for function in (each for tool in tools for each in tool.functions if is_users_file(each.__code__.co_filename)):
         if function.__name__ not in mocked and not code_swap.is_replaced(function):
-            running.cleanup.enter_context(code_swap.replaced(function, refuse))
+            running.cleanup.enter_context(code_swap.replaced(function, refuse, refuse))
     report = run_test(loader, conversation)
     # A probe's checks are guesses, so one that does not suit this agent has merely failed.
     report.findings = tuple(

@@ -1,8 +1,10 @@
 """One test, from its start to its report, inside a worker."""
 
+import math
 import re
 import sys
 import traceback
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +18,7 @@ from specrunner.harness.gateways.functions import mock_function
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad, resolve
+from specrunner.intercept import waiting
 from specrunner.load.references import split_reference
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
@@ -100,6 +103,9 @@ def report_timeout(conversation: Conversation, doing: str, interrupted: Any) -> 
     tops = filter(None, (*sys._current_frames().values(), interrupted))
     frames = max((errors.users_frames(reversed(list(traceback.walk_stack(top)))) for top in tops), key=len)
     conversation.end_turn()
-    report = Report((timeout_finding(conversation.session.options.timeout, doing, frames),))
+    finding = timeout_finding(conversation.session.options.timeout, doing, frames)
+    if any(each.deadline < math.inf for each in list(waiting.waits.values())) and (reason := waiting.why_real()):
+        finding = replace(finding, hint=f"Waiting takes real time here, because {reason}. {finding.hint}")
+    report = Report((finding,))
     attach_evidence(report, conversation, conversation.whole())
     return report

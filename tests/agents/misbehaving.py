@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
+import threading
 from pathlib import Path
 
 from langchain.agents import create_agent
@@ -24,7 +24,7 @@ def act(how: str, note: str = "") -> str:
     if how.startswith("child"):
         _start_a_child(note, start_new_session="detached" in how)
     if how.endswith("hang"):
-        time.sleep(600)
+        threading.Event().wait()
     if how == "freeze":
         ctypes.PyDLL(None).sleep(600)
     if how.endswith("exit"):
@@ -35,7 +35,7 @@ def act(how: str, note: str = "") -> str:
         sys.exit(0)
     if how == "kill the host":
         os.kill(os.getppid(), signal.SIGKILL)
-        time.sleep(600)
+        threading.Event().wait()
     if how == "close output":
         sys.stdout.close()
     if how == "flood":

@@ -84,7 +84,7 @@ def test_bad_usage_leaves_no_earlier_report_standing(suite, mistake):
 
 
 def test_exit_first_reports_the_rest_as_not_run(suite):
-    suite.write("echo.py", "import time\ndef answer(text):\n    time.sleep(600 * ('rows' in text))\n    return text")
+    suite.write("echo.py", "def answer(text):\n    while 'rows' in text: pass\n    return text")
 
     run = suite.run("specs", "-x", "-j1")
 

@@ -66,7 +66,7 @@ STATE = {
     ),
     "thread": (
         "import threading, time",
-        "threading.Thread(target=time.sleep, args=[99]).start() or threading.active_count() - 1",
+        "threading.Thread(target=threading.Event().wait).start() or threading.active_count() - 1",
     ),
 }
 
@@ -74,7 +74,7 @@ STATE = {
 def write(project, kinds):
     project.write("sibling.py", "kept = []")
     project.write("site-packages/company.py", "kept = []")
-    threaded = "import threading, time\n(thread := threading.Thread(target=time.sleep, args=[99])).start()"
+    threaded = "import threading, time\n(thread := threading.Thread(target=threading.Event().wait)).start()"
     project.write("site-packages/threaded.py", threaded)
     tests = ""
     for number, kind in enumerate(kinds):

@@ -47,7 +47,7 @@ def test_each_fault_costs_one_test_and_explains_itself(project, start):
     assert run.code == 1
     assert [case.status for case in cases.values()] == ["passed", *["error"] * 6, "passed"]
     assert 'timeout of 2 s while running act(how="hang"' in cases["1 hang"].text
-    assert "time.sleep(600)" in cases["1 hang"].text
+    assert "threading.Event().wait()" in cases["1 hang"].text
     assert 'exit code 7 while running act(how="exit"' in cases["2 exit"].text
     assert "signal 11" in cases["3 segfault"].text
     assert "SystemExit" in cases["4 quit"].text

@@ -3,15 +3,13 @@
 So bind_tools, structured output, middleware and callbacks stay real.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from langchain_core.globals import get_llm_cache
-from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from specrunner.adapters.langchain.model_call import respond
+from specrunner.adapters.langchain.model_call import respond, respond_async
 from specrunner.adapters.langchain.offline import count_tokens_offline
 from specrunner.adapters.langchain.replies import chunks
 from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
@@ -49,7 +47,7 @@ def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     if _runs_its_own_code(model, original):
         return await original(model, *args, **kwargs)
-    return ChatResult(generations=[ChatGeneration(message=await _respond_async(model, *args, **kwargs))])
+    return ChatResult(generations=[ChatGeneration(message=await respond_async(model, *args, **kwargs))])
 
 
 def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
@@ -62,15 +60,9 @@ async def _astream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> A
         async for chunk in original(model, *args, **kwargs):
             yield chunk
     else:
-        for chunk in chunks(await _respond_async(model, *args, **kwargs), model, kwargs):
+        for chunk in chunks(await respond_async(model, *args, **kwargs), model, kwargs):
             yield chunk
 
 
 def _runs_its_own_code(model: Any, method: Any) -> bool:
     return hooks.is_own_call.get() or is_wrapper(model, method)
-
-
-async def _respond_async(model: Any, *args: Any, **kwargs: Any) -> AIMessage:
-    if hooks.is_live():
-        return await asyncio.to_thread(respond, model, *args, **kwargs)
-    return respond(model, *args, **kwargs)

@@ -12,6 +12,7 @@ from specrunner.adapters.langchain.messages import to_messages
 from specrunner.adapters.langchain.provider_errors import status_error
 from specrunner.adapters.langchain.replies import family_of, shaped
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
+from specrunner.adapters.langchain.timeouts import timeout_within
 from specrunner.harness import hooks
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.model.exchange import Reply, Request
@@ -24,6 +25,12 @@ def respond(
     model: Any, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
 ) -> AIMessage:
     return hooks.call_model(_Call(model, messages, stop, options))
+
+
+async def respond_async(
+    model: Any, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
+) -> AIMessage:
+    return await hooks.call_model_async(_Call(model, messages, stop, options))
 
 
 class _Call:
@@ -82,6 +89,9 @@ class _Call:
 
     def status_error(self, status: int, message: str) -> Exception:
         return status_error(self._model, status, message)
+
+    def timeout_within(self, delay: float) -> tuple[float, Exception] | None:
+        return timeout_within(self._model, self._options, delay)
 
     def convert(self, reply: Reply, request: Request) -> AIMessage:
         return self._real_message or shaped(self._model, reply, request, self._options, self._payload)

@@ -36,28 +36,28 @@ def status_error(model: Any, status: int, message: str) -> Exception:
         )
         module = "langchain_openai.chat_models.base" if family == "openai" else "langchain_anthropic.chat_models"
         handler = f"_handle_{family}_{'bad_request' if status == 400 else 'api_error'}"
-        return _as_langchain_raises(client._make_status_error_from_response(response), module, handler)
+        return as_langchain_raises(client._make_status_error_from_response(response), module, handler)
     if family == "google_genai":
         errors = importlib.import_module("google.genai.errors")
         error = (errors.ClientError if status < 500 else errors.ServerError)(
             status, {"error": {"code": status, "message": message}}
         )
         if status < 500:
-            return _as_langchain_raises(
+            return as_langchain_raises(
                 error, "langchain_google_genai.chat_models", "_handle_client_error", {"model": model.model}
             )
-        return _as_langchain_raises(error, "langchain_google_genai.chat_models", "_handle_server_error")
+        return as_langchain_raises(error, "langchain_google_genai.chat_models", "_handle_server_error")
     if family in ("bedrock", "bedrock_converse"):
         code = _BEDROCK_CODES.get(status, "InternalServerException")
         answer = {"Error": {"Code": code, "Message": message}, "ResponseMetadata": {"HTTPStatusCode": status}}
         error = model.client.exceptions.from_code(code)(answer, "Converse")
-        return _as_langchain_raises(error, "langchain_aws.chat_models.bedrock_converse", "_handle_bedrock_error")
+        return as_langchain_raises(error, "langchain_aws.chat_models.bedrock_converse", "_handle_bedrock_error")
     if family == "ollama":
         return importlib.import_module("ollama").ResponseError(message, status)  # type: ignore[no-any-return]
     return ModelStatusError(message, status)
 
 
-def _as_langchain_raises(error: Exception, module: str, handler: str, *args: Any) -> Exception:
+def as_langchain_raises(error: Exception, module: str, handler: str, *args: Any) -> Exception:
     """Newer integrations wrap the SDK's error in one of their own, which retry middleware goes by."""
     translate = getattr(importlib.import_module(module), handler, None)
     try:

@@ -13,6 +13,7 @@ from specrunner.harness.gateways.tool import RunningTool
 from specrunner.harness.user_code import is_users_file
 from specrunner.harness.user_imports import CannotLoad, dotted_name, import_file
 from specrunner.load.references import split_reference
+from specrunner.spec.world import ToolMock
 
 stand_ins: dict[int, Callable[..., Any]] = {}
 
@@ -66,15 +67,19 @@ def _by_name(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, An
     return named
 
 
-def replaced(target: Any, answer: Callable[[str, dict[str, Any]], Any]) -> AbstractContextManager[None]:
-    """While this lasts, `target` returns what `answer` gives for its name and its arguments."""
+def replaced(
+    target: Any, start_run: Callable[[str, dict[str, Any]], RunningTool], output_of: Callable[[str, ToolMock], Any]
+) -> AbstractContextManager[None]:
+    """While this lasts, a mock answers for `target`."""
     function = innermost(target)
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        return answer(function.__name__, _by_name(function, args, kwargs))
+        with start_run(function.__name__, _by_name(function, args, kwargs)) as run:
+            return run.returned(output_of(run.name, run.mock()))
 
     async def async_stand_in(*args: Any, **kwargs: Any) -> Any:
-        return stand_in(*args, **kwargs)
+        with start_run(function.__name__, _by_name(function, args, kwargs)) as run:
+            return run.returned(output_of(run.name, await run.mock_async()))
 
     return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
 

@@ -1,6 +1,7 @@
 """Plain functions as tools: those that a spec mocks, and those that an agent offers to a model and calls itself."""
 
 import inspect
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -9,6 +10,7 @@ from specrunner.harness.gateways import code_swap
 from specrunner.harness.gateways.tool import RunningTool
 from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
+from specrunner.spec.world import ToolMock
 from specrunner.transcript import ToolOutline
 from specrunner.tree import KEY
 
@@ -32,21 +34,22 @@ def _watch(tool: str, function: FunctionType, names: set[str], running: Session)
         return {name: value for name, value in arguments.items() if name in names}
 
     if key := running.tool_mocks.key_of_tool.get(tool):
-        swap = code_swap.replaced(function, lambda _, given: _answer(key, running, tool, from_the_model(given)))
+        swap = code_swap.replaced(
+            function, lambda _, given: RunningTool(tool, from_the_model(given), key), partial(_output_of, key, running)
+        )
     else:
         swap = code_swap.watched(function, lambda given: RunningTool(tool, from_the_model(given)))
     running.cleanup.enter_context(swap)
 
 
 def mock_function(key: str, target: Any, running: Session) -> None:
-    running.cleanup.enter_context(code_swap.replaced(target, lambda name, given: _answer(key, running, name, given)))
+    swap = code_swap.replaced(target, partial(RunningTool, mock_key=key), partial(_output_of, key, running))
+    running.cleanup.enter_context(swap)
 
 
-def _answer(key: str, running: Session, name: str, arguments: dict[str, Any]) -> Any:
-    with RunningTool(name, arguments, key) as run:
-        mock = run.mock()
-        for needs_a_tool in mock.model_fields_set & {"state", "artifact"}:
-            cause = f"{name} is a plain function, so its mock cannot give {needs_a_tool}"
-            hint = "Mock the tool that calls it, by that tool's name."
-            running.log.stop(NotObserved(cause, ("tool_mocks", key, KEY), hint=hint), "error")
-        return run.returned(settle(mock.returns))
+def _output_of(key: str, running: Session, name: str, mock: ToolMock) -> Any:
+    for needs_a_tool in mock.model_fields_set & {"state", "artifact"}:
+        cause = f"{name} is a plain function, so its mock cannot give {needs_a_tool}"
+        hint = "Mock the tool that calls it, by that tool's name."
+        running.log.stop(NotObserved(cause, ("tool_mocks", key, KEY), hint=hint), "error")
+    return settle(mock.returns)

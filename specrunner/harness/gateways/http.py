@@ -24,6 +24,7 @@ def answer(request: HttpRequest, key: Key, is_allowed: bool) -> HttpMock | None:
     mock = running.http_mocks.answer(request, key) or (replayed.answer(request) if replayed else None)
     if not (mock or is_allowed or running.is_live):
         refuse(request)
+    running.uses_real_service |= mock is None
     return mock
 
 

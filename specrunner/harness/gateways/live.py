@@ -80,7 +80,9 @@ def with_retries(call: Callable[[], T], who: str, running: Session, at: KeyPath,
             if status != 429 or (wait := next(waits, None)) is None:
                 running.log.stop(_outage(error, status, who, at), "error")
             asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
-            time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)
+            # A wait in a call of our own is never skipped.
+            with own_call():
+                time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)
 
 
 def _outage(error: Exception, status: int | None, who: str, at: KeyPath) -> Finding:

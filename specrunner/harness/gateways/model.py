@@ -1,6 +1,9 @@
 """Every model call passes through here: the agent's, the simulated user's and the judge's."""
 
-from collections.abc import Callable
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NoReturn, Protocol, TypeVar
 
@@ -33,11 +36,32 @@ class PendingCall(Protocol[T]):
 
     def status_error(self, status: int, message: str) -> Exception: ...
 
+    def timeout_within(self, delay: float) -> tuple[float, Exception] | None:
+        """When the model's client gives up, and its error, if it does not wait so long."""
+
     def convert(self, reply: Reply, request: Request) -> T:
         """The reply in the framework's own form."""
 
 
 def call_model(pending: PendingCall[T]) -> T:
+    with _calling(pending) as (delay, answer):
+        if delay:
+            time.sleep(delay)
+        return answer()
+
+
+async def call_model_async(pending: PendingCall[T]) -> T:
+    if session.current().is_live:
+        return await asyncio.to_thread(call_model, pending)
+    with _calling(pending) as (delay, answer):
+        if delay:
+            await asyncio.sleep(delay)
+        return answer()
+
+
+@contextmanager
+def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]:
+    """It gives the seconds to wait, and a function that then returns the answer or raises."""
     running = session.current()
     log, models = running.log, running.plan.models
     if log.is_stopped:
@@ -48,18 +72,25 @@ def call_model(pending: PendingCall[T]) -> T:
     log.offered.update(request.tools)
     watch_offered(request.tools, running)
     outcome: dict[str, Any] = {"error": NO_RESPONSE}
-    try:
-        pending.validate()
-        reply = get_reply(running, "agent", request, lambda: pending.connect(named, request))
+
+    def answer() -> T:
+        if timeout:
+            raise timeout[1]
         if reply.error and reply.error.status:
             raise _status_error(pending, reply.error.status, reply.error.message)
         if reply.error:
             raise errors.build(reply.error, reply.at, log)
         if (asked := session.current_branch().asked_in_tool) is not None:
             asked.update(call.name for call in reply.tool_calls)
-        outcome = {"reply": reply.message, "structured": reply.structured}
+        outcome.update(error=None, reply=reply.message, structured=reply.structured)
         outcome["input_tokens"], outcome["output_tokens"] = reply.tokens(request)
         return pending.convert(reply, request)
+
+    try:
+        pending.validate()
+        reply = get_reply(running, "agent", request, lambda: pending.connect(named, request))
+        timeout = pending.timeout_within(reply.delay) if reply.delay else None
+        yield timeout[0] if timeout else reply.delay, answer
     except Exception as error:
         outcome["error"] = f"{type(error).__name__}: {error}"
         raise

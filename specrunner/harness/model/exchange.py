@@ -43,6 +43,7 @@ class Reply:
     error: ModelError | None = None
     at: KeyPath = ()
     """The place of its response in the spec."""
+    delay: float = 0
 
     @property
     def message(self) -> Message:

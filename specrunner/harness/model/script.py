@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from dataclasses import replace
 from typing import NoReturn
 
 from specrunner.harness.entries import Entries, Entry
@@ -66,7 +67,8 @@ class Script:
             made = f"call_{serial}"
             return f"{made}_" if made in self._typed_ids else made
 
-        return deliver(entry.value, request, entry.at, call_id, self._log)
+        reply = deliver(entry.value, request, entry.at, call_id, self._log)
+        return replace(reply, delay=entry.value.delay) if entry.value.delay else reply
 
     def _count_endless(self, key: Key, entry: Entry[Response]) -> None:
         """A wide fan-out is no loop, so only calls that follow one another count."""

@@ -15,6 +15,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from specrunner.intercept import agent_time, waiting
+
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
 _HOOKS = ("excepthook", "displayhook", "unraisablehook", "stdin", "dont_write_bytecode")
 _GETTERS = (
@@ -56,6 +58,7 @@ def read_settings() -> list[Any]:
         *((each.prec, each.rounding, each.Emin, each.Emax, dict(each.traps)) for each in _decimal_contexts()),
         *(vars(modules[name]).get(key) for name, keys in _IN_MODULES.items() if name in modules for key in keys),
         *(read(modules[name]) for name, read in _OF_LIBRARIES.items() if modules.get(name)),
+        *(agent_time.skipped, waiting.has_connected),
         *_logging(),
     ]
 

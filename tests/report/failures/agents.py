@@ -2,7 +2,7 @@
 
 import os
 import socket
-import time
+import threading
 
 import httpx
 from langchain.agents import create_agent
@@ -45,4 +45,4 @@ def exits(text):
 
 
 def hangs(text):
-    time.sleep(600)
+    threading.Event().wait()
