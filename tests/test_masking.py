@@ -66,6 +66,7 @@ PLACES = {
     "list": lambda name, value: in_json(name, ["aB3firstOfTheList", value]),
     "json in json": lambda name, value: in_json("body", in_json("body", in_json(name, value))),
     "python": lambda name, value: repr({name: value, "z": "kept"}),
+    "pairs": lambda name, value: repr([(name.encode(), value.encode()), "kept"]),
     "call": lambda name, value: f"log_in({name}={value!r}, kept)",
     "form": lambda name, value: urlencode({"a": 1, f"user[{name}]": value, "z": "kept"}),
     "json in a form": lambda name, value: urlencode({"payload": in_json(name, value)}),

@@ -12,6 +12,7 @@ from specrunner.masking.text import learn_from_text, remember, replaced
 
 # Below these, the keys are the agent's own and say what a value is. Other keys are those of our formats.
 _AGENTS_DATA = frozenset(("args", "parsed", "state", "structured", "value", "query", "headers", "context", "config"))
+_ONLY_NAMES = re.sub(rb"[^\w-]", b" ", bytes(range(256)))
 T = TypeVar("T")
 
 
@@ -71,11 +72,11 @@ def is_in(pickled: bytes) -> bool:
         or shapes.may_be_in(text)
         or ("://" in text and "@" in text)
         or any(store.spans(text))
-        or any(map(_may_name_a_secret, set(re.findall(r"[\w-]{2,}", text, re.ASCII))))
+        or any(map(_may_name_a_secret, pickled.translate(_ONLY_NAMES).split()))
     )
 
 
 @functools.lru_cache(maxsize=4096)
-def _may_name_a_secret(word: str) -> bool:
+def _may_name_a_secret(word: bytes) -> bool:
     # The byte before a text gives its length, and may be a letter.
-    return bool(secrecy(word) or secrecy(word[1:]))
+    return bool(secrecy(word.decode()) or secrecy(word[1:].decode()))

@@ -19,6 +19,7 @@ _BREAK = r"(?:\r?\n|(?:\\++r)?\\++n)"
 _QUOTE = r"""\\*+["']"""
 _NAME_THEN_VALUE = {
     "</": r"<([\w:.-]++)[^<>]*+>\s*+(?:<!\[CDATA\[)?((?:[^<\]]|\](?!\]>))*+)(?:\]\]>\s*+)?</",
+    "(": rf"""\(b?{_QUOTE}([\w-]++){_QUOTE}, b?{_QUOTE}([^"'\\]*+){_QUOTE}\)""",
     "form-data": rf"form-data; name={_QUOTE}([^\"\\\n]++){_QUOTE}[^\r\n\\]{{0,200}}+"
     rf"(?:{_BREAK}Content-[^\r\n\\]++){{0,3}}{_BREAK}{{2}}([^\r\n\\]*+)",
     "name": rf"""\bname(?:{_QUOTE})?[:=] ?{_QUOTE}([\w.-]++){_QUOTE}[^<>{{}}]{{1,60}}?"""

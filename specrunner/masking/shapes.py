@@ -33,8 +33,9 @@ _SHAPES = {
     ("Bearer ",): r"Bearer (?![\w.-]*+\*)((?=[\w.~+/-]{0,40}?\d)[\w.~+/=-]{11,}[\w=])",
 }
 _BY_MARKER = {marker: pattern for markers, pattern in _SHAPES.items() for marker in markers}
+_ANY_MARKER = re.compile("|".join(map(re.escape, _BY_MARKER)))
 _STAND_IN = (
-    r"(?i)\W*+|\*+\d+\*+|[$%]?[{<(\[][^\"]*[}>)\]]s?|\$(?-i:[A-Z_]+)|none|null|undefined|true|false|yes|no|str|string"
+    r"(?i)\W*+|0|\*+\d+\*+|[$%]?[{<(\[][^\"]*[}>)\]]s?|\$(?-i:[A-Z_]+)|none|null|undefined|true|false|yes|no|str|string"
     r"|required|missing|invalid|incorrect|expired|hidden|example|password|secret|changeme|postgres|localhost"
     r"|sample [a-z ]+"
 )
@@ -44,12 +45,12 @@ redacted: set[str] = set()
 
 
 def may_be_in(text: str) -> bool:
-    return bool(redacted) or any(map(text.__contains__, _BY_MARKER))
+    return bool(redacted) or _ANY_MARKER.search(text) is not None
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
     """Where the text has something that is a secret wherever it stands."""
-    for pattern in {pattern for marker, pattern in _BY_MARKER.items() if marker in text}:
+    for pattern in {_BY_MARKER[marker] for marker in _ANY_MARKER.findall(text)}:
         for found in re.finditer(f"{_STARTS_A_WORD}(?:{pattern})", text, re.ASCII):
             yield found.span(found.lastindex or 0)
     for pattern in tuple(redacted):

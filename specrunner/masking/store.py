@@ -1,6 +1,5 @@
 """The secrets that this process has seen, and where they turn up in a text."""
 
-import html
 import json
 import re
 import threading
@@ -30,11 +29,15 @@ def add(secret: str, shortest: int = SHORTEST) -> None:
     """Mask it from now on, also as addresses, JSON, XML and Python write it."""
     if not shortest <= len(secret) <= _LONGEST or secret in _secrets or MASK in secret or shapes.is_stand_in(secret):
         return
-    plain = {secret} if re.fullmatch(r"[\w.-]+", secret, re.ASCII) else _decoded(secret)
-    adopt(form for each in plain if len(each) >= shortest for form in _encoded(each))
+    if re.fullmatch(r"[\w.-]+", secret, re.ASCII):
+        adopt([secret])
+    else:
+        adopt(form for each in _decoded(secret) if len(each) >= shortest for form in _encoded(each))
 
 
 def _decoded(secret: str) -> set[str]:
+    import html
+
     forms = {secret, unquote(secret), unquote_plus(secret), html.unescape(secret)}
     with suppress(ValueError):
         for _ in range(3):
@@ -43,6 +46,8 @@ def _decoded(secret: str) -> set[str]:
 
 
 def _encoded(secret: str) -> Iterator[str]:
+    import html
+
     yield from (secret, repr(secret)[1:-1], html.escape(secret), html.escape(secret, quote=False))
     yield from (escape(secret, safe, errors="replace") for escape in (quote, quote_plus) for safe in ("", "/"))
     for is_ascii in (True, False):

@@ -1,7 +1,6 @@
 """Masks a text, and remembers the secrets that it shows."""
 
 import base64
-import html
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,6 +15,11 @@ Span = tuple[int, int]
 
 def mask(text: str) -> str:
     return replaced(text, [*learn_from_text(text), *store.spans(text)])
+
+
+def mask_keeping_numbers(text: str) -> str:
+    """For JSON that an agent will read: a secret number becomes 0."""
+    return replaced(text, [*learn_from_text(text), *store.spans(text)], number="0")
 
 
 def secrets_in(text: str) -> list[str]:
@@ -34,6 +38,8 @@ def learn_from_text(text: str) -> list[Span]:
         store.add(text[start:end])
     # JSON in a form field or an XML attribute, or an address in a query.
     if "%22" in text or "%3D" in text or "&quot;" in text:
+        import html
+
         remember(decoded := html.unescape(unquote_plus(text)), fields.in_text(decoded))
     return spans + remember(text, fields.in_text(text))
 
@@ -61,18 +67,18 @@ def learn_basic_auth(header: str) -> None:
             remember(password, fields.in_value("", password, Secrecy.ALWAYS))
 
 
-def replaced(text: str, spans: list[Span]) -> str:
+def replaced(text: str, spans: list[Span], number: str = "") -> str:
     """Secrets that overlap become one mask."""
     parts, done = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= done:
-            parts += [text[done:start], _mask_for(text, start, end)]
+            parts += [text[done:start], _mask_for(text, start, end, number)]
         done = max(done, end)
     return "".join([*parts, text[done:]]) if parts else text
 
 
-def _mask_for(text: str, start: int, end: int) -> str:
-    """In place of a number in JSON it needs quotes, or an agent could not read the recorded answer."""
+def _mask_for(text: str, start: int, end: int, number: str) -> str:
+    """In place of a number in JSON a mask needs quotes."""
     is_number = re.fullmatch(r"-?[\d.]+", text[start:end])
     key = is_number and re.search(r'(\\*")\s*:\s*$', text[max(start - 20, 0) : start])
-    return f"{key[1]}{MASK}{key[1]}" if key else MASK
+    return number or f"{key[1]}{MASK}{key[1]}" if key else MASK

@@ -29,6 +29,12 @@ def renew() -> str:
     return f"{token} lasts until {claims['exp']}"
 
 
+def member(member_no: int) -> str:
+    """Look a member up."""
+    found = httpx.post(f"{URL}/members", json={"member_no": member_no, "secret": "blue"}).json()["body"]
+    return f"next is {json.loads(found)['member_no'] + 0:d} in {json.loads(found)['secret']}"
+
+
 def send() -> str:
     """Send keys in many places."""
     requests.get(f"{URL}/maps", params={"key": OWN, "page_token": os.getenv("PAGE", "aB3dE5fG7hI9jK1")})
@@ -40,7 +46,7 @@ def send() -> str:
     return "sent"
 
 
-agent = create_agent("openai:gpt-4o", [log_in, renew, send], system_prompt=f"The desk is {OWN} today.")
+agent = create_agent("openai:gpt-4o", [log_in, renew, member, send], system_prompt=f"The desk is {OWN} today.")
 '''
 SPEC = r"""
 agent: agent.py:agent
@@ -56,6 +62,11 @@ tests:
     env: {OWN: ""}
     input: renew
     expect: {tool_messages: [{ends_with: until 99}]}
+  - name: passes with a secret number
+    live: true
+    env: {OWN: ""}
+    input: "member {{ env.NUMBER }}"
+    expect: {tool_messages: [{starts_with: next is}]}
   - name: passes with keys in many places
     live: true
     input: send
@@ -67,6 +78,8 @@ REPORTS = ("--json", "out/r.json", "--html", "out/r.html", "--trace")
 def reply(call):
     name, *words = call.last.split()
     if call.messages[-1][0] == "user":
+        if name == "member":
+            return [(name, {"member_no": int(words[0])})]
         return [(name, {"user": words[1], "password": words[3]} if words else {})]
     return plain_reply(call)
 
@@ -82,6 +95,7 @@ def test_a_masked_recording_replays_with_other_keys_or_none_and_can_be_frozen(tm
     env = {
         "OWN": "HUSHownKey0001"[::-1],
         "WORD": "HUSHword00001",
+        "NUMBER": "77001234",
         "ALERT_WEBHOOK": "/in/team1/HUSHwebhook0001",
         "ISSUED": f"eyJhbGciOiJIUzI1NiJ9.{claims}.HUSHsigned0001",
     }
@@ -92,12 +106,12 @@ def test_a_masked_recording_replays_with_other_keys_or_none_and_can_be_frozen(tm
         assert_as_named(run)
         assert_nothing_leaked(project, run)
         stored = "".join(recordings(project).values())
-        assert "aB3dE5fG7hI9jK1" in stored and "20260417" not in stored
+        assert "aB3dE5fG7hI9jK1" in stored and not re.search("20260417|77001234", stored)
         server.calls.clear(), server.requests.clear()
 
         others = {"OWN": "HUSHotherKey002"[::-1], "WORD": "HUSHword00002", "ALERT_WEBHOOK": "/in/b/HUSHwebhook0002"}
         for variables in (others, {"WORD": "thirteenchars"}):
-            run = project.run("a.yaml", *REPORTS, env=variables)
+            run = project.run("a.yaml", *REPORTS, env=variables | {"NUMBER": "77005678"})
             assert_as_named(run)
             assert_nothing_leaked(project, run)
 

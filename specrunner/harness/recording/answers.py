@@ -8,7 +8,7 @@ from typing import Any
 from specrunner.harness.secrets import learn_from_message
 from specrunner.masking import MASK, mask
 from specrunner.masking.shapes import JWT_CLAIMS
-from specrunner.masking.text import mask_known
+from specrunner.masking.text import mask_keeping_numbers, mask_known
 
 _KEPT_HEADER = re.compile(r"content-(type|disposition|range)|location|link|retry-after|etag|x-total(-count|-pages)?")
 
@@ -23,7 +23,8 @@ def as_answer(status: int, headers: dict[str, list[str]], body: bytes) -> dict[s
 def _body(body: bytes) -> dict[str, Any]:
     """As text even when it is JSON: a tool that hands the body on must get the same characters."""
     try:
-        return {"text": re.sub(rf"{JWT_CLAIMS}[\w-]++(?!\.[\w-])", _unsigned, body.decode())}
+        text = re.sub(rf"{JWT_CLAIMS}[\w-]++(?!\.[\w-])", _unsigned, body.decode())
+        return {"text": mask_keeping_numbers(text)}
     except UnicodeDecodeError:
         return {"base64": base64.b64encode(mask_known(body.decode("latin-1")).encode("latin-1")).decode()}
 

@@ -23,8 +23,12 @@ def fits(then: str, now: str, normalizer: Normalizer) -> bool:
     """Whether they differ only in dates, ids and secrets. A mask stands for one word, or for a part of one."""
     # Masked afresh, as more is known by now than when the recording was read.
     before, after = (re.sub(_ANY_MASK, "\0", hide_keys(text)) for text in (then, now))
-    pairs = _word_pairs(normalizer.steady(before), normalizer.steady(after.replace("\0", MASK)))
-    return bool(pairs) and all(old == new or _word_fits(old, new) for old, new in pairs)
+    before, after = normalizer.steady(before), normalizer.steady(after)
+    if "\0" not in before + after:
+        return before == after
+    # In JSON a secret may have quotes on one side only, being a number or null on the other.
+    pairs = _word_pairs(*(re.sub(r"""[\\"']""", "", text) for text in (before, after)))
+    return bool(pairs) and all(old == new or _word_fits(old, new) or _word_fits(new, old) for old, new in pairs)
 
 
 def _word_fits(old: str, new: str) -> bool:
@@ -41,8 +45,7 @@ def _word_fits(old: str, new: str) -> bool:
 
 def _word_pairs(then: str, now: str) -> list[tuple[str, str]]:
     """Empty unless both have as many words."""
-    # A secret that is missing is null in JSON, where there were quotes.
-    before, after = (re.split(_SEPARATOR, re.sub(r'(": ?)null\b', r'\1"null"', text)) for text in (then, now))
+    before, after = re.split(_SEPARATOR, then), re.split(_SEPARATOR, now)
     return list(zip(before, after, strict=True)) if len(before) == len(after) else []
 
 
@@ -64,9 +67,11 @@ def put_back(text: str, values: dict[str, str]) -> str:
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """Plain data with each of its texts changed."""
+    """Plain data with each of its texts changed, and each whole number as if it were one."""
     if isinstance(value, dict):
         return {key: each_text(each, change) for key, each in value.items()}
     if isinstance(value, list):
         return [each_text(each, change) for each in value]
+    if type(value) is int and (changed := change(str(value))) != str(value):
+        return int(changed) if changed.isdecimal() else changed
     return change(value) if isinstance(value, str) else value
