@@ -24,6 +24,8 @@ class Patch(NamedTuple):
     """A function of ours that is given the target, and changes it."""
     if_imported: bool = False
     """The library need not be installed."""
+    if_present: bool = False
+    """Not every operating system has it."""
     saves_time: bool = False
     """Tests run just as well without it."""
 
@@ -68,16 +70,72 @@ _PROCESS = [
     Patch("os:environ", alter="intercept.environment:hide_keys"),
     Patch("os:environ._data"),
     Patch("random:_inst"),
-    Patch("sys:addaudithook", alter="intercept.sockets:listen"),
+    Patch("sys:addaudithook", alter="intercept.audit:listen"),
+    Patch("subprocess:Popen.__init__", "intercept.children:popen"),
+    Patch("os:system", "intercept.children:system"),
+    *(Patch(f"socket:{name}", "intercept.sockets:guarded") for name in ("getaddrinfo", "gethostbyname")),
     Patch("socket:socket.connect", "intercept.sockets:connect"),
     Patch("socket:socket.connect_ex", "intercept.sockets:connect"),
 ]
+_CLOCK = [
+    *(Patch(target) for target in ("threading:_time", "threading:_PyRLock", "queue:time")),
+    *(Patch(f"threading:Condition.{name}") for name in ("_is_owned", "_release_save", "_acquire_restore")),
+    Patch("time:sleep", alter="intercept.clock:patch_time"),
+    Patch("threading:Lock", alter="intercept.locks:patch_locks"),
+    Patch("threading:Condition.wait", "intercept.waits:on_condition"),
+    Patch("threading:Thread.join", "intercept.waits:join"),
+    Patch("queue:SimpleQueue", alter="intercept.waits:patch_simple_queue"),
+    Patch("selectors:DefaultSelector.select", "intercept.waits:in_loop"),
+    Patch("asyncio.windows_events:IocpProactor.select", "intercept.waits:in_loop", if_imported=True),
+    Patch("socket:socket.connect", "intercept.clock:connect"),
+    Patch("socket:socket.connect_ex", "intercept.clock:connect"),
+    Patch("concurrent.futures:Future.exception", "intercept.threads:read_error"),
+    Patch("concurrent.futures:as_completed", "intercept.threads:as_completed"),
+    Patch("asyncio:run_coroutine_threadsafe", "intercept.background:start"),
+    Patch("asyncio:BaseEventLoop.call_later", "intercept.background:start"),
+    Patch("asyncio:BaseEventLoop.call_exception_handler", "intercept.background:in_callback"),
+]
+_ON_FILES = {
+    "open_file": ("builtins:open", "io:open"),
+    "open_descriptor": ("os:open",),
+    "read": ("os:stat", "os:lstat", "os:access", "os:readlink", "os:chdir", "os:listxattr", "os:getxattr"),
+    "change": ("os:chmod", "os:chown", "os:utime", "os:truncate", "os:setxattr"),
+    "create": ("os:mkdir", "os:mkfifo"),
+    "symlink": ("os:symlink",),
+    "link": ("os:link",),
+    "remove": ("os:remove", "os:unlink", "os:rmdir"),
+    "rename": ("os:rename", "os:replace"),
+    "list_folder": ("os:listdir",),
+    "scan_folder": ("os:scandir",),
+    "working_folder": ("os:getcwd",),
+    "connect_sqlite": ("sqlite3:connect", "sqlite3.dbapi2:connect"),
+}
+_FILES = [
+    *(
+        Patch(target, f"intercept.files.functions:{function}", if_present=True)
+        for function, targets in _ON_FILES.items()
+        for target in targets
+    ),
+    Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
+]
+_NATIVE_CLIENTS = {
+    "psycopg": [
+        Patch("psycopg.connection:conninfo_attempts", "intercept.native_clients:psycopg"),
+        Patch("psycopg.connection_async:conninfo_attempts_async", "intercept.native_clients:psycopg"),
+    ],
+    "psycopg2": [Patch("psycopg2:_connect", "intercept.native_clients:psycopg2")],
+    "curl_cffi": [Patch("curl_cffi:Curl.setopt", "intercept.native_clients:curl_option")],
+    "uvloop": [
+        Patch("uvloop:Loop.create_connection", "intercept.native_clients:uvloop_connection"),
+        Patch("uvloop:Loop.sock_connect", "intercept.native_clients:uvloop_socket"),
+    ],
+}
 _OFFLINE = [Patch("sys:modules", alter="intercept.offline_tiktoken:add_plugin")]
 _WATCH = [
     Patch("sys:addaudithook", alter="worker.file_uses:listen"),
     Patch("sys:meta_path", alter="worker.file_uses:note_missing_modules"),
     *(Patch(f"os:{name}", "worker.file_uses:probe") for name in ("stat", "lstat", "access")),
-    *(Patch(f"os:{name}", alter="worker.file_uses:keep_abilities") for name in ("stat", "lstat", "access")),
+    Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
 ]
 _HTTP = [
     Patch("vcr.cassette:Cassette._try_play_response"),
@@ -108,6 +166,7 @@ _LANGCHAIN = [
     Patch("langchain_core.embeddings:Embeddings", alter="adapters.langchain.offline:patch_embeddings"),
     *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_run", "_arun")),
     *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_filter_injected_args", "_injected_args_keys")),
+    Patch("langchain_core.tools:BaseTool.__init__", "adapters.langchain.tools:build"),
     Patch("langchain_core.tools:BaseTool._parse_input", "adapters.langchain.tools:parse_input"),
     Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
     Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
@@ -124,7 +183,10 @@ _LANGCHAIN = [
 GROUPS = {
     "threads": ("Python", _THREADS),
     "process": ("Python", _PROCESS),
+    "clock": ("Python", _CLOCK),
     "anyio": ("anyio", _ANYIO),
+    "files": ("Python", _FILES),
+    **{client: (client, patches) for client, patches in _NATIVE_CLIENTS.items()},
     "offline": ("Python", _OFFLINE),
     "watch": ("Python", _WATCH),
     "http": ("HTTP libraries", _HTTP),
@@ -149,6 +211,9 @@ def install(group: str) -> None:
 
 def around(original: Any, replacement: Any) -> Any:
     """It keeps the original's signature and async kind, as libraries look at both."""
+    if inspect.isbuiltin(original) or isinstance(original, functools.partial):
+        # Unlike a function, neither becomes a method when a class keeps it.
+        return functools.update_wrapper(functools.partial(replacement, original), original)
 
     def call(*args: Any, **kwargs: Any) -> Any:
         return replacement(original, *args, **kwargs)
@@ -165,6 +230,8 @@ def _apply(patch: Patch) -> None:
         return
     owner_path, _, name = path.rpartition(".")
     owner = pkgutil.resolve_name(f"{module}:{owner_path}")
+    if patch.if_present and not hasattr(owner, name):
+        return
     target = getattr(owner, name)
     if patch.replace:
         setattr(owner, name, around(target, pkgutil.resolve_name(f"specrunner.{patch.replace}")))

@@ -32,6 +32,12 @@ def project(request, tmp_path):
         yield project
 
 
+@pytest.fixture
+def outside(tmp_path_factory):
+    """A folder where what an agent writes can be seen, as it is not in the project."""
+    return tmp_path_factory.mktemp("outside")
+
+
 @pytest.fixture(scope="module")
 def shared_project(tmp_path_factory):
     """For a run that several tests look at. All tests of a file go to one xdist worker, so it is made once."""

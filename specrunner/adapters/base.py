@@ -120,6 +120,10 @@ class Adapter(ABC):
         `is_held` is false for an object that the agent's code only uses by name.
         """
 
+    def tools_named(self, name: str) -> list[ToolPart]:
+        """All that exist in this process, whether or not the agent is known to have them."""
+        return []
+
     def is_pause(self, error: BaseException) -> bool:
         return False
 

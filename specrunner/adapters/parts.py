@@ -13,6 +13,7 @@ from specrunner.harness.parts import Parts
 from specrunner.harness.user_code import is_users_file, is_users_module
 
 _CONTAINERS = (dict, list, tuple, set, frozenset, CellType, MethodType, functools.partial)
+_WAYS_INTO_A_TOOL = ("func", "coroutine", "_run", "_arun")
 _MOST_OBJECTS = 200_000
 
 
@@ -22,8 +23,9 @@ def find_parts(agent: Any, adapters: Collection[Adapter]) -> Parts:
     parts.tools = {name: tool for name, tool in sorted(parts.tools.items()) if name not in parts.output_tools}
     parts.other_tools.update((name, None) for function in functions for name in _bound_by(function))
     parts.functions = {each.__name__: each for each in reversed(functions) if each.__name__ not in parts.tools}
-    if any(name in ("func", "coroutine") for function in functions for name in names_in(function.__code__)):
-        parts.functions |= {name: tool.functions[0] for name, tool in parts.tools.items() if tool.functions}
+    opens_any = any(name in _WAYS_INTO_A_TOOL for function in functions for name in names_in(function.__code__))
+    named = {id(each) for function in functions for each in named_by(function)}
+    parts.opened_tools = [tool for tool in parts.tools.values() if opens_any or named & set(map(id, tool.functions))]
     return parts
 
 

@@ -12,6 +12,7 @@ from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.intercept.imports import before_import
@@ -69,6 +70,9 @@ class Adapters:
             return FunctionAgent(found, find_parts(found, self.loaded.values()), self.is_agent, lambda: self.default)
         hint = "Name a graph, a Runnable, a function that builds one, or a function from text to an answer."
         raise CannotLoad(f"it is a {type(found).__name__}, which is no agent", hint)
+
+    def tools_named(self, name: str) -> list[ToolPart]:
+        return [tool for adapter in self.loaded.values() for tool in adapter.tools_named(name)]
 
     def is_pause(self, error: BaseException) -> bool:
         return any(adapter.is_pause(error) for adapter in self.loaded.values())

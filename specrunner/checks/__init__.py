@@ -6,6 +6,7 @@ from specrunner.checks import (
     ended,
     error,
     executed,
+    files,
     http,
     interrupt,
     judge,
@@ -45,6 +46,7 @@ CHECKS: dict[str, Check] = {
         interrupt.interrupt,
         nodes.nodes,
         http.http,
+        files.files,
         workflow.workflow,
         no_loops.no_loops,
         unique.unique,
@@ -57,7 +59,7 @@ CHECKS: dict[str, Check] = {
         python.python,
     )
 }
-TOOL_TEST_CHECKS = ("result", "error", "http", "seconds", "python")
+TOOL_TEST_CHECKS = ("result", "error", "http", "files", "seconds", "python")
 
 
 def applies(name: str, is_tool_test: bool, has_user: bool) -> bool:

@@ -25,23 +25,26 @@ class Check:
     evaluate: Evaluate
     needs: Signal | None
     reads_memory: bool
+    looks_at_once: bool
 
     def needs_for(self, expected: Any) -> list[Signal]:
         """A matcher may need more than its check always does."""
         return list(filter(None, (self.needs, getattr(expected, "needs", None))))
 
 
-def check(example: str, needs: Signal | None = None, reads_memory: bool = False) -> Callable[[Evaluate], Check]:
+def check(
+    example: str, needs: Signal | None = None, reads_memory: bool = False, looks_at_once: bool = False
+) -> Callable[[Evaluate], Check]:
     """Make a check of a function. Its name is the key, its docstring the help, and `expected` gives the format.
 
     It is an error on an agent that does not show what it `needs`. One that `reads_memory` gets the state and the
-    store where there are any.
+    store where there are any. One that `looks_at_once` reads the disk, and so runs as soon as its turn ends.
     """
 
     def make(evaluate: Evaluate) -> Check:
         doc, takes = " ".join((evaluate.__doc__ or "").split()), evaluate.__annotations__["expected"]
         has_memory = reads_memory or needs in (Signal.STATE, Signal.STORE)
-        return Check(evaluate.__name__, takes, doc, example, evaluate, needs, has_memory)
+        return Check(evaluate.__name__, takes, doc, example, evaluate, needs, has_memory, looks_at_once)
 
     return make
 

@@ -3,13 +3,15 @@
 import builtins
 import linecache
 import pkgutil
+import sys
 import traceback
 from collections.abc import Iterable
 from types import FrameType
 
+from specrunner.failures import NetworkAttempt
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.user_code import is_users_file
-from specrunner.phrasing import suggestion
+from specrunner.phrasing import as_json, suggestion
 from specrunner.result import Finding
 from specrunner.spec.responses import ScriptedError
 from specrunner.transcript import Frame, Raised
@@ -40,6 +42,15 @@ def users_frames(stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
         Frame(code.co_filename, line, code.co_name, linecache.getline(code.co_filename, line or 0).strip())
         for code, line in own[-_MOST_FRAMES:]
     )
+
+
+def current_frames() -> tuple[Frame, ...]:
+    return users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
+
+
+def refused_connection(address: str, who: str = "the agent") -> Finding:
+    hint = f"Mock the tool that does it, or let it through: allow_hosts: {as_json([address])}"
+    return NetworkAttempt(f"{who} tried to connect to {address}", hint=hint)
 
 
 def build(error: ScriptedError, at: KeyPath, log: EventLog) -> Exception:

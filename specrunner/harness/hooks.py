@@ -4,10 +4,12 @@ from typing import Any
 
 from specrunner.harness import session
 from specrunner.harness.gateways.embeddings import embed, made_up_vector
+from specrunner.harness.gateways.functions import refuse_mock_without_effect, watch_code
 from specrunner.harness.gateways.live import is_own_call
 from specrunner.harness.gateways.model import call_model, call_model_async, stop_for_own_fault
 from specrunner.harness.gateways.node import RunningNode
 from specrunner.harness.gateways.tool import RunningTool
+from specrunner.harness.parts import ToolPart
 
 __all__ = [
     "RunningNode",
@@ -17,6 +19,7 @@ __all__ = [
     "embed",
     "is_own_call",
     "made_up_vector",
+    "refuse_mock_without_effect",
     "stop_for_own_fault",
 ]
 
@@ -32,3 +35,8 @@ def is_live() -> bool:
 def cache() -> dict[Any, Any]:
     """It lasts as long as the test."""
     return session.running.adapter_cache if session.running else {}
+
+
+def tool_built(tool: ToolPart) -> None:
+    if session.running and session.running.tool_mocks.key_of_tool.get(tool.name):
+        watch_code(tool, session.running)

@@ -28,7 +28,9 @@ class Parts:
     models: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
     """Each model's name, and a function that raises ModelUnusable if it lacks its key."""
     functions: dict[str, FunctionType] = field(default_factory=dict)
-    """The user's own functions, and a tool's if the agent may call it without the tool, as in tool.func()."""
+    """The user's own functions, other than those of its tools."""
+    opened_tools: list[ToolPart] = field(default_factory=list)
+    """The tools whose function the agent may call without the tool, as in tool.func()."""
     needs_async: bool = False
 
     def outline(self) -> Outline:

@@ -13,26 +13,7 @@ from specrunner.harness import session
 from specrunner.harness.gateways.live import is_own_call
 from specrunner.intercept import agent_time, waiting, waits
 from specrunner.intercept.imports import before_import
-from specrunner.patches import Patch
 
-PATCHES = [
-    *(Patch(target) for target in ("threading:_time", "threading:_PyRLock", "queue:time")),
-    *(Patch(f"threading:Condition.{name}") for name in ("_is_owned", "_release_save", "_acquire_restore")),
-    Patch("time:sleep", alter="intercept.clock:patch_time"),
-    Patch("threading:Lock", alter="intercept.locks:patch_locks"),
-    Patch("threading:Condition.wait", "intercept.waits:on_condition"),
-    Patch("threading:Thread.join", "intercept.waits:join"),
-    Patch("queue:SimpleQueue", alter="intercept.waits:patch_simple_queue"),
-    Patch("selectors:DefaultSelector.select", "intercept.waits:in_loop"),
-    Patch("asyncio.windows_events:IocpProactor.select", "intercept.waits:in_loop", if_imported=True),
-    Patch("socket:socket.connect", "intercept.clock:connect"),
-    Patch("socket:socket.connect_ex", "intercept.clock:connect"),
-    Patch("concurrent.futures:Future.exception", "intercept.threads:read_error"),
-    Patch("concurrent.futures:as_completed", "intercept.threads:as_completed"),
-    Patch("asyncio:run_coroutine_threadsafe", "intercept.background:start"),
-    Patch("asyncio:BaseEventLoop.call_later", "intercept.background:start"),
-    Patch("asyncio:BaseEventLoop.call_exception_handler", "intercept.background:in_callback"),
-]
 real_seconds = agent_time.real_seconds
 
 _is_imported = False

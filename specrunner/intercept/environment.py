@@ -24,7 +24,7 @@ _LIBRARY_NEEDS = {
 }
 
 _real_keys: dict[str, str | None] = {}
-_pinned: set[str] = set()
+_pinned: dict[str, str | None] = {}
 _hides_keys = _invents_keys = _traces = False
 
 
@@ -81,9 +81,9 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     global _hides_keys, _invents_keys, _traces
     _hides_keys, _invents_keys, _traces = not setup.live, not setup.live or bool(setup.model), traces
     declared = project.manifest.get("env")
-    from_manifest = declared if isinstance(declared, dict) else _read_dotenv(project.root, declared)
+    from_manifest = declared if isinstance(declared, dict) else read_dotenv(project.root, declared)
     # Settings libraries read .env for themselves, but a variable that is set comes first.
-    beside = _read_dotenv(project.root, ".env")
+    beside = read_dotenv(project.root, ".env")
     masking.learn(beside)
     keys_beside = {name: value for name, value in beside.items() if masking.API_KEY_NAME.search(name)}
     variables = {**keys_beside, **{name: str(value) for name, value in from_manifest.items()}, **os.environ}
@@ -103,11 +103,15 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
         importlib.reload(sys.modules["openai"])
 
 
+def given_by_spec() -> dict[str, str]:
+    return {name: value for name, value in _pinned.items() if value is not None}
+
+
 def hide_keys(environ: Any) -> None:
     environ.__class__ = _Environ
 
 
-def _read_dotenv(folder: str, name: Any) -> dict[str, str]:
+def read_dotenv(folder: str, name: Any) -> dict[str, str]:
     if not isinstance(name, str) or not os.path.isfile(path := os.path.join(folder, name)):
         return {}
     from dotenv import dotenv_values

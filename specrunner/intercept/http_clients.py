@@ -16,6 +16,7 @@ from urllib.parse import urlencode, urlsplit
 from vcr.cassette import Cassette
 from vcr.filters import decode_response
 
+from specrunner.addresses import is_listed
 from specrunner.harness import session
 from specrunner.harness.gateways import http as gateway
 from specrunner.harness.gateways.live import is_own_call
@@ -166,7 +167,7 @@ def _is_ours(request: Any) -> bool:
 
 def _goes_to(hosts: list[str], request: Any) -> bool:
     parts = urlsplit(request.uri)
-    return sockets.matches(hosts, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
+    return is_listed(hosts, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
 
 
 def _as_request(request: Any, attempt: _Attempt) -> HttpRequest:

@@ -1,7 +1,6 @@
-"""The guard on sockets. It is no sandbox: native clients and child processes get past it."""
+"""The guard on Python's own sockets. It stops a test at once, and knows the request and the line of code."""
 
 import asyncio
-import fnmatch
 import ipaddress
 import socket
 import sys
@@ -13,79 +12,62 @@ from types import FrameType
 from typing import Any, NoReturn
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from specrunner import masking
-from specrunner.failures import NetworkAttempt
+from specrunner import masking, seccomp
+from specrunner.addresses import is_listed, shown_address
 from specrunner.harness import session
-from specrunner.harness.errors import users_frames
+from specrunner.harness.errors import current_frames, refused_connection
 from specrunner.harness.gateways import http as gateway
 from specrunner.harness.gateways.live import is_own_call, own_call
 from specrunner.transcript import HttpRequest
 
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
-_WATCHED = frozenset((*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg"))
-_STARTS_A_PROCESS = frozenset(("subprocess.Popen", "os.fork", "os.system", "os.posix_spawn", "os.spawn"))
+EVENTS = (*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg")
 
 always_allowed: list[str] = []
-started_a_process = False
 _names_of: dict[str, set[str]] = {}
-
-
-def listen(add_audit_hook: Any) -> None:
-    add_audit_hook(_audit)
 
 
 def connect(original: Any, connection: socket.socket, address: Any) -> Any:
     """Python looks a name up before it tells the audit hook, so a name that does not resolve would go unnoticed."""
     host = address[0] if isinstance(address, tuple) and address else None
     if isinstance(host, str) and not _needs_no_dns(host):
-        _audit("socket.connect", (connection, address))
-    return original(connection, address)
+        check_address(host, address[1])
+    return guarded(original, connection, address)
 
 
-def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if event in _WATCHED:
-        if not is_own_call.get():
-            _check(event, args)
-    elif event in _STARTS_A_PROCESS:
-        global started_a_process
-        started_a_process = True
+def guarded(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """For a function whose audit event is checked, so that the kernel's listener need not judge it again."""
+    with seccomp.permitted():
+        return original(*args, **kwargs)
 
 
-def matches(patterns: list[str], host: str, port: object) -> bool:
-    forms = (host.lower(), f"{host}:{port}".lower(), f"[{host}]:{port}")
-    for pattern in patterns:
-        if host == pattern or any(fnmatch.fnmatchcase(form, pattern.lower().replace("[", "[[]")) for form in forms):
-            return True
-        if port is None and fnmatch.fnmatchcase(host.lower(), pattern.lower().rpartition(":")[0]):
-            return True
-    return False
-
-
-def _check(event: str, args: tuple[Any, ...]) -> None:
+def check_event(event: str, args: tuple[Any, ...]) -> None:
     is_lookup = event in _LOOKUPS
     address = (*args[:2], None)[:2] if is_lookup else args[1]
     host, port = address[:2] if isinstance(address, tuple) else (address, None)
-    if not isinstance(host, str | bytes) or _is_internal(sys._getframe(2)):
-        return
-    host = host.decode(errors="replace") if isinstance(host, bytes) else host
-    if is_lookup and _needs_no_dns(host) and host != "localhost":
-        return
+    if isinstance(host, str | bytes) and not _is_internal(sys._getframe(2)):
+        host = host.decode(errors="replace") if isinstance(host, bytes) else host
+        if not (is_lookup and _needs_no_dns(host)) or host == "localhost":
+            check_address(host, port, is_lookup)
+
+
+def check_address(host: str, port: object, is_lookup: bool = False) -> None:
     running = session.running
+    if is_own_call.get():
+        return
     if running and running.is_live:
         running.depends_on_test = True
         return
     allowed = [*always_allowed, *(running.plan.allow_hosts if running else ())]
     # A request through a proxy has been held to allow_hosts by its URL before it gets this far.
     allowed += _proxies() if running and running.plan.allow_hosts else []
-    if any(matches(allowed, name, port or None) for name in (host, *_names_of.get(host, ()))) or (
-        is_lookup and host == "localhost"
-    ):
-        if is_lookup:
-            _remember_addresses(host)
-        elif running and not matches(always_allowed, host, port):
-            running.depends_on_test = True
-        return
-    _refuse(host, port)
+    is_allowed = any(is_listed(allowed, name, port or None) for name in (host, *_names_of.get(host, ())))
+    if not (is_allowed or (is_lookup and host == "localhost")):
+        _refuse(host, port)
+    if is_lookup:
+        _remember_addresses(host)
+    elif running and not is_listed(always_allowed, host, port):
+        running.depends_on_test = True
 
 
 def _proxies() -> list[str]:
@@ -116,14 +98,12 @@ def _remember_addresses(host: str) -> None:
 
 
 def _refuse(host: str, port: object) -> NoReturn:
-    running, frames = session.current(), users_frames(reversed(list(traceback.walk_stack(sys._getframe()))))
-    hosts = None if matches(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
+    running, frames = session.current(), current_frames()
+    hosts = None if is_listed(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
     if request := _request_in_flight(hosts):
         gateway.note(request)
         gateway.refuse(request, frames)
-    address = f"{host}:{port}" if port else host
-    hint = f'Mock the tool that does it, or let it through: allow_hosts: ["{address}"]'
-    running.log.stop(NetworkAttempt(f"the agent tried to connect to {address}", hint=hint, frames=frames))
+    running.log.stop(replace(refused_connection(shown_address(host, port)), frames=frames))
 
 
 def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:

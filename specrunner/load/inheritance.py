@@ -7,7 +7,7 @@ from specrunner.tree import Bare, Map, Seq
 
 _COMBINED = ("tags", "http_mocks", "redact")
 # Their entries are replaced whole: half of one mock and half of another would mean nothing.
-_MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix")
+_MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix", "files")
 _REPLACED = ("input", "args")
 
 

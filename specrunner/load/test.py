@@ -34,6 +34,9 @@ class Setup:
     watches_http: bool = False
     live: bool = False
     replays: bool = False
+    allow_hosts: tuple[str, ...] = ()
+    files: str = ""
+    """The `files` setting as JSON, as the agent may read them when it is imported."""
     now: str = ""
     """As text, since two equal moments may be in different zones."""
 
@@ -107,6 +110,10 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         target = next(iter(tools + middleware), "")
     else:
         target = absolute_reference(str(plan.tool or plan.agent), folder(key))
+    for name, seed in plan.files.items():
+        if seed.from_:
+            seed.from_ = os.path.normpath(os.path.join(folder("files", name), os.path.expanduser(seed.from_)))
+    seeds = as_written(plan.files)
     learn_secrets(plan)
     return Setup(
         target,
@@ -119,6 +126,8 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
         bool(plan.http_mocks or plan.allow_hosts),
         plan.live,
+        allow_hosts=tuple(plan.allow_hosts),
+        files=as_json(seeds) if seeds else "",
         now=plan.now.isoformat() if plan.now else "",
     )
 

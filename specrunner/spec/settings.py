@@ -21,6 +21,7 @@ from specrunner.matchers.regex import Regex
 from specrunner.matchers.values import Value
 from specrunner.spec.clock import Moment
 from specrunner.spec.expect import Expect
+from specrunner.spec.files import FileSeed
 from specrunner.spec.real_models import Models, Persona
 from specrunner.spec.redaction import Redaction
 from specrunner.spec.world import HttpMock, StoreItem, ToolMock
@@ -104,6 +105,9 @@ class Settings(Model):
     )
     http_mocks: list[HttpMock] = about("Answers to HTTP requests. The first that fits and is not spent answers.", [])
     allow_hosts: list[Host] = about("Hosts that the agent may really connect to. * is any text.", [])
+    files: dict[Words, FileSeed] = about(
+        "Files that the test starts with. A path starts from the agent's working folder, or from ~.", {}
+    )
     store: list[StoreItem] = about("Items that are in the long-term store when the test starts.", [])
     models: Models | None = about("Real models for the agent, the simulated user and the judge.")
     personas: dict[str, Persona] = about("Your own kinds of simulated user, by name.", {})

@@ -36,6 +36,8 @@ class Conversation:
         self.threads: list[str] = []
         self.observed: list[frozenset[Signal]] = []
         """What could be seen of each turn."""
+        self.checked_at_once: dict[KeyPath, list[Finding]] = {}
+        """By the place of each check that could not wait for the end of the test."""
         self.user = UserPlayer(session, session.plan.user) if session.plan.user else None
         self.ended: Ending | None = None
         self.crash: Finding | None = None
@@ -104,6 +106,9 @@ class Conversation:
         await background.follow(session, self._real_deadline - agent_time.real_seconds(), may_be_last, self._is_async)
         session.note_races()
         self.end_turn(error)
+        for name, expected in (turn.expect or {}).items():
+            if CHECKS[name].looks_at_once:
+                self.checked_at_once[*at, "expect", name] = list(CHECKS[name].evaluate(expected, self.turns[-1]))
         if error is not None and not session.log.is_stopped:
             self._account_for(error, turn, at)
         if not self.is_cut_short:

@@ -69,13 +69,6 @@ def probe(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
     return original(path, *args, **kwargs)
 
 
-def keep_abilities(function: Any) -> None:
-    """Libraries ask what a function of os can do by looking for it in these sets."""
-    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-        if function.__wrapped__ in able:
-            able.add(function)
-
-
 class _MissingModules(MetaPathFinder):
     """The last finder, which is asked only for modules that are nowhere."""
 

@@ -35,6 +35,8 @@ def detach(parent: int | None) -> None:
         signal.signal(number, signal.SIG_DFL)
     if hasattr(os, "setsid"):
         os.setsid()
+        # So that a program that leaves its parent can still be traced to its test.
+        _prctl(_ADOPT_ORPHANS, 1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     else:
         signal.signal(signal.SIGINT, signal.SIG_IGN)

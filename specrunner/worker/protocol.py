@@ -35,6 +35,10 @@ class Prepare:
     job: Job
     traces: bool = False
     watches_files: bool = False
+    proxy_port: int | None = None
+    """It is set where the kernel does not guard the network."""
+    libraries: tuple[str, ...] = ()
+    """Those that earlier tests imported late."""
 
 
 @dataclass(frozen=True, slots=True)

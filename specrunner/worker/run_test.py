@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from specrunner.adapters.base import Mismatch
+from specrunner.adapters.base import Agent, Mismatch
 from specrunner.adapters.loading import AgentLoader
 from specrunner.adapters.parts import tool_name
 from specrunner.failures import LoadFailure, ModelUnavailable
 from specrunner.harness import errors
 from specrunner.harness.gateways import code_swap
-from specrunner.harness.gateways.functions import mock_function
+from specrunner.harness.gateways.functions import mock_function, watch_code
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad, resolve
@@ -24,13 +24,21 @@ from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.protocol import ReplayDetails, Report, timeout_finding
+from specrunner.worker.seal import Seal
 from specrunner.worker.verdict import attach_evidence, report_on
 
 
-def run_test(loader: AgentLoader, conversation: Conversation) -> Report:
+def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Report:
     session = conversation.session
     under_test = loader.agent and loader.agent.tool_under_test
     at: KeyPath = ()
+
+    async def play(agent: Agent, is_async: bool) -> None:
+        for tool in agent.parts.opened_tools:
+            if not (under_test and tool.name == under_test.name):
+                watch_code(tool, session)
+        await conversation.play(agent, is_async)
+
     try:
         with session.cleanup:
             for key, reference in session.plan.mocked_functions.items():
@@ -40,12 +48,16 @@ def run_test(loader: AgentLoader, conversation: Conversation) -> Report:
             # A mock that is shared with other tests must not answer for the tool under test.
             if under_test:
                 session.tool_mocks.key_of_tool.pop(under_test.name, None)
-            loader.open(session.plan, session.options.name, conversation.play)
+            for name in session.tool_mocks.key_of_tool:
+                for tool in loader.adapters.tools_named(name):
+                    watch_code(tool, session)
+            loader.open(session.plan, session.options.name, play)
     except Mismatch as mismatch:
         session.log.note_stop(mismatch.finding, mismatch.finding.kind)
     except BaseException as error:
         if not session.log.is_stopped:
             conversation.crash = conversation.crash or load_failure(error, session, at)
+    seal.note_attempt(conversation)
     report = report_on(conversation)
     if session.options.is_being_frozen:
         spoken = conversation.user.typed_turns if conversation.user else ()

@@ -29,7 +29,7 @@ from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.ordering import Branch
 from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_module
-from specrunner.intercept import clock, environment, sockets
+from specrunner.intercept import audit, clock, environment
 from specrunner.intercept.imports import before_import
 from specrunner.load.test import learn_secrets
 from specrunner.usage import what_ran_out
@@ -41,6 +41,7 @@ from specrunner.worker.lifetime import detach
 from specrunner.worker.protocol import Job, Prepare, Report
 from specrunner.worker.run_probe import run_probe
 from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
+from specrunner.worker.seal import Seal, hand_over_listener
 from specrunner.worker.serialization import pack
 
 
@@ -52,6 +53,7 @@ class Worker:
         self._conversation: Conversation | None = None
         self._session_of_import: session.Session | None = None
         self._branch_of_import: Branch | None = None
+        self._seal: Seal | None = None
         self._watches_files = False
         self._dying: list[int] = []
         self._secrets_shared = 0
@@ -60,6 +62,7 @@ class Worker:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._report_timeout)
             os.register_at_fork(after_in_child=self._close_connection)
+        self._install("files")
         self._install("threads")
         before_import("anyio._backends._asyncio", partial(self._install, "anyio"))
         self._adapters = Adapters(self._install)
@@ -108,7 +111,7 @@ class Worker:
             self._snapshot = Snapshot(self._roots)
         gc.freeze()
         parent, pid = os.getpid(), os.fork()
-        sockets.started_a_process = False
+        audit.started_a_process = False
         if pid:
             os.close(handle)
             self._connection.send(pid)
@@ -118,12 +121,16 @@ class Worker:
             self._connection = Connection(handle)
             self._capture = Capture(self._scratch)
 
+    def _on_seal(self, argument: None) -> None:
+        hand_over_listener(self._connection)
+
     def _on_reap(self, pid: int) -> None:
         self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
     def _on_prepare(self, order: Prepare) -> None:
         modules, handles, seed = set(sys.modules), _open_handles(), random.getstate()
-        running, report = self._begin(order.job).session, Report()
+        conversation, report = self._begin(order.job), Report()
+        running = conversation.session
         try:
             self._import_agent(order)
         except BaseException as error:
@@ -131,7 +138,12 @@ class Worker:
                 of_a_model = order.job.only_checks_models and (
                     isinstance(error, ModelUnusable) or self._adapters.default.is_about_a_model(error)
                 )
-                running.log.note(load_failure(error, running, of_a_model=of_a_model), "error")
+                conversation.crash = load_failure(error, running, of_a_model=of_a_model)
+        running.cleanup.close()
+        if self._seal:
+            self._seal.note_attempt(conversation)
+        if conversation.crash:
+            running.log.note(conversation.crash, "error")
         report.findings, report.depends_on_test = tuple(running.log.faults), running.depends_on_test
         self._session_of_import = running if running.depends_on_test else None
         # Threads that the import started go on beside every test.
@@ -160,11 +172,14 @@ class Worker:
         if order.setup.watches_http:
             self._install("http")
         self._install("process")
-        patches.GROUPS["clock"] = "Python", clock.PATCHES
         self._install("clock")
         clock.begin(datetime.fromisoformat(order.setup.now) if order.setup.now else None)
+        self._seal = Seal(order, project, self._scratch, self._install)
         project.enter(order.setup.pythonpath)
         self._loader = AgentLoader(order.setup, project, self._adapters)
+        for name in order.libraries:
+            with suppress(Exception):
+                importlib.import_module(name)
         self._roots = [agent.subject] if (agent := self._loader.agent) else []
         # A framework may work out each tool's schema on first use. Done here, no fork has to do it again.
         for tool in agent.parts.tools.values() if agent else ():
@@ -188,7 +203,9 @@ class Worker:
             # Most of what a test allocates is freed by counting. The default looks for cycles far too often.
             gc.set_threshold(20_000)
             gc.enable()
+        assert self._seal
         for job in jobs:
+            self._seal.begin_test()
             is_single_use, started = self._session_of_import is not None, clock.real_seconds()
             if self._seed:
                 random.setstate(self._seed)
@@ -207,7 +224,7 @@ class Worker:
             clock.end()
             imported = self._snapshot.new_modules()
             is_faulty = any(isinstance(each, OwnFault) for each in report.findings)
-            is_used_up = is_single_use or sockets.started_a_process or is_faulty
+            is_used_up = not self._seal.end_test() or is_single_use or audit.started_a_process or is_faulty
             report.is_fresh = not is_used_up and self._snapshot.is_unchanged()
             self._send(report, imported)
             if not report.is_fresh:
@@ -217,11 +234,12 @@ class Worker:
         conversation, loader = self._begin(job), self._loader
         clock.begin(conversation.session.plan.now)
         conversation.session.log.start_clock()
+        assert self._seal
         if job.only_checks_models:
             return check_models(loader, conversation.session)
         if job.probe:
-            return run_probe(loader, conversation, job.probe)
-        report = run_test(loader, conversation)
+            return run_probe(loader, conversation, self._seal, job.probe)
+        report = run_test(loader, conversation, self._seal)
         if job.outlines and loader.agent:
             report.outline = replace(loader.agent.outline(), output_tools=tuple(loader.agent.parts.output_tools))
         self._adapters.flush_traces()
@@ -232,7 +250,7 @@ class Worker:
             self._send(report_timeout(self._conversation, self._capture.doing(), frame), [])
 
     def _send(self, report: Report, imported: list[str]) -> None:
-        report.output, report.started_a_process = self._capture.take_output(), sockets.started_a_process
+        report.output, report.started_a_process = self._capture.take_output(), audit.started_a_process
         modules = {name: sys.modules.get(name) for name in imported}
         report.libraries = [
             name for name, each in modules.items() if getattr(each, "__spec__", None) and not is_users_module(each)
@@ -254,7 +272,7 @@ class Worker:
 
 def _is_self_contained(handles_before: int) -> bool:
     """A fork would lack its parent's threads, and share each file's position and each socket with its twins."""
-    return threading.active_count() == 1 and _open_handles() == handles_before and not sockets.started_a_process
+    return threading.active_count() == 1 and _open_handles() == handles_before and not audit.started_a_process
 
 
 def _open_handles() -> int:

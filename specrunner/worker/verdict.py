@@ -61,7 +61,8 @@ def report_on(conversation: Conversation) -> Report:
                 continue
             seen = replace(seen, verdicts=_judged(expected, seen, conversation))
             verdicts += seen.verdicts
-        found = _evaluate(name, expected, seen, observed)
+        early = conversation.checked_at_once.get((*at, name))
+        found = _evaluate(name, expected, seen, observed) if early is None else early
         outcomes.append((expected, [each.under(*at, name, lead=f"{name}: ") for each in found]))
     if not conversation.is_cut_short:
         for finding in left_paused(session.plan, conversation.turns, conversation.threads):

@@ -88,8 +88,8 @@ def test_a_patch_that_only_saves_time_cannot_stop_a_run(project):
     assert run.code == 0, run.out
 
 
-def test_no_place_is_patched_twice():
-    replaced = [patch.target for _, group in patches.GROUPS.values() for patch in group if patch.replace]
+def test_no_group_patches_a_place_twice():
+    replaced = [(name, each.target) for name, (_, group) in patches.GROUPS.items() for each in group if each.replace]
 
     assert len(replaced) == len(set(replaced))
 

@@ -1,5 +1,6 @@
 """init and inspect, on agents that are built in many ways."""
 
+import os
 import shutil
 
 import pytest
@@ -13,6 +14,8 @@ STARTED = "agent structured router text_router random_router approval service an
 
 def with_agents(project):
     shutil.copytree(AGENTS / "shapes", project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    # Beside the project, as what a test writes in it is thrown away.
+    project.env["SIGN_OF_A_REAL_RUN"] = f"{project.folder}-ran"
     return project
 
 
@@ -36,7 +39,7 @@ def test_each_graph_gets_a_starter_that_passes_and_no_real_tool_runs(started):
     assert written == {"spec.schema.json", *(f"{name}.yaml" for name in STARTED)}
     assert run.code == 0, run.out
     assert "skipped" not in run.out
-    assert not (project.folder / "a-real-tool-ran").exists()
+    assert not os.path.exists(project.env["SIGN_OF_A_REAL_RUN"])
 
 
 def test_what_cannot_be_made_to_pass_is_named_with_its_cause(started):
@@ -44,8 +47,7 @@ def test_what_cannot_be_made_to_pass_is_named_with_its_cause(started):
 
     assert "No passing test could be made for langgraph.json:broken" in out
     assert "ValueError: the database is not there" in out
-    assert 'Left out "Uses wipe": the agent calls wipe itself and not as a tool' in out
-    assert "No test uses wipe, shred." in out
+    assert "No test uses shred." in out
 
 
 def test_arguments_follow_the_tools_own_schema(started):
@@ -168,7 +170,7 @@ def test_inspect_shows_tools_prompt_model_and_nodes(project):
         "messages: list of messages",
     ):
         assert line in run.out
-    assert not {"specs", "a-real-tool-ran"} & {path.name for path in project.folder.iterdir()}
+    assert not (project.folder / "specs").exists() and not os.path.exists(project.env["SIGN_OF_A_REAL_RUN"])
 
 
 def test_inspect_shows_the_prompt_of_each_branch(project):

@@ -132,14 +132,14 @@ def test_a_live_test_is_left_out_and_a_judged_one_runs_its_other_checks(project)
     assert "2 of 7 breaks noticed" in run.out
 
 
-def test_a_failure_that_the_break_did_not_cause_gives_no_score(project):
+def test_a_failure_that_the_break_did_not_cause_gives_no_score(project, outside):
     project.write(
         "once.py",
-        """
+        f"""
         from langchain.chat_models import init_chat_model
 
         def agent(text):
-            open("booking", "x").close()
+            open("{outside}/booking", "x").close()
             return init_chat_model("openai:gpt-4o").invoke([("system", "Be kind."), ("user", text)]).content
         """,
     )

@@ -25,6 +25,7 @@ BEYOND_A_SCHEMA = re.compile(
     "|belongs on a message|is missing|has no input|to apply to|always holds|is not paused"
     "|JSON Schema|could be an operator|with something in it|regular expression|without its query|reason for skipping"
     "|Base64|either a name|args (takes|has)|not an HTTP method|could match no request|not true or false"
+    "|not a date and time|what is in the file|nothing to check|go together|has no text to check"
 )
 SCALARS = ["word", "a.py:b", "", "always", "first", "50%", "strict", 0, 1, 3, 429, -1, 0.5, 2.0, True, False, None]
 

@@ -70,9 +70,9 @@ def test_the_run_survives_the_loss_of_a_host_or_of_stdout(project):
 
 
 @START_METHODS
-def test_no_process_is_left_behind(project, start):
+def test_no_process_is_left_behind(project, outside, start):
     acts = ["child", "child hang", "child detached hang", "child detached exit", "child detached"]
-    notes = [project.folder / f"{number}.pids" for number in range(len(acts))]
+    notes = [outside / f"{number}.pids" for number in range(len(acts))]
     project.write("s.yaml", spec(*zip(acts, notes, strict=True), timeout=3))
 
     run = project.run("s.yaml", env=start)
@@ -83,8 +83,8 @@ def test_no_process_is_left_behind(project, start):
 
 @START_METHODS
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_whole_report(project, stop, start):
-    note = project.folder / "pids"
+def test_a_signal_leaves_a_whole_report(project, outside, stop, start):
+    note = outside / "pids"
     project.write("s.yaml", spec("well", "quit", ("child detached hang", note), "well", timeout=300))
 
     with project.start("s.yaml", "-j1", env=start) as process:
@@ -99,8 +99,8 @@ def test_a_signal_leaves_a_whole_report(project, stop, start):
     assert not any(map(is_running, note.read_text().split()))
 
 
-def test_a_killed_run_leaves_no_old_report_and_no_worker(project):
-    note = project.folder / "pids"
+def test_a_killed_run_leaves_no_old_report_and_no_worker(project, outside):
+    note = outside / "pids"
     old = project.write("specrunner-results/junit.xml", "<testsuites/>")
     project.write("s.yaml", spec(("child hang", note), timeout=300))
 

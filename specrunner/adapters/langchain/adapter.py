@@ -42,7 +42,7 @@ class LangChain(Adapter):
     """LangChain and LangGraph."""
 
     followed = ("langchain", "langgraph", "deepagents")
-    add_part = staticmethod(parts.add_part)
+    add_part, tools_named = staticmethod(parts.add_part), staticmethod(parts.tools_named)
     run_config = staticmethod(run_config)
     connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
     from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)

@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from specrunner.adapters.langchain import real_models, requests
 from specrunner.adapters.langchain.messages import to_messages
+from specrunner.adapters.langchain.parts import tools_named
 from specrunner.adapters.langchain.provider_errors import status_error
 from specrunner.adapters.langchain.replies import family_of, shaped
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
@@ -94,4 +95,7 @@ class _Call:
         return timeout_within(self._model, self._options, delay)
 
     def convert(self, reply: Reply, request: Request) -> AIMessage:
+        for call in () if reply.structured else reply.tool_calls:
+            if call.name in request.schema_tools and not tools_named(call.name):
+                hooks.refuse_mock_without_effect(call.name)
         return self._real_message or shaped(self._model, reply, request, self._options, self._payload)

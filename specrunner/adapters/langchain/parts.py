@@ -1,8 +1,10 @@
 """Knows LangChain's objects among the parts of an agent."""
 
+import inspect
 from functools import cache, partial
 from types import FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding, RunnableLambda
@@ -14,6 +16,9 @@ from specrunner.adapters.langchain.requests import model_name, offered_tools
 from specrunner.adapters.parts import is_users_class
 from specrunner.harness.parts import Parts, ToolPart
 from specrunner.transcript import ToolOutline
+
+_built: dict[str, WeakValueDictionary[int, BaseTool]] = {}
+_names_of: WeakKeyDictionary[FunctionType, set[str]] = WeakKeyDictionary()
 
 
 def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
@@ -40,8 +45,26 @@ def tool_part(tool: BaseTool) -> ToolPart:
         described = convert_to_openai_tool(tool).get("function", {})
         return ToolOutline(tool.name, tool.description, described.get("parameters", {}))
 
-    functions = map(vars(tool).get, ("func", "coroutine"))
-    return ToolPart(tool.name, [each for each in functions if isinstance(each, FunctionType)], describe)
+    # Code that tools of several names share cannot say which of them it is running as.
+    return ToolPart(tool.name, [each for each in _code_of(tool) if len(_names_of.get(each, ())) <= 1], describe)
+
+
+def note_built(tool: BaseTool) -> None:
+    _built.setdefault(tool.name, WeakValueDictionary())[id(tool)] = tool
+    for function in _code_of(tool):
+        _names_of.setdefault(function, set()).add(tool.name)
+
+
+def _code_of(tool: BaseTool) -> list[FunctionType]:
+    own = (
+        [type(tool)._run, type(tool)._arun] if "func" not in vars(tool) else map(vars(tool).get, ("func", "coroutine"))
+    )
+    found = (inspect.unwrap(getattr(each, "__func__", each)) for each in own if each and each is not BaseTool._arun)
+    return [each for each in found if isinstance(each, FunctionType)]
+
+
+def tools_named(name: str) -> list[ToolPart]:
+    return list(map(tool_part, list(_built.get(name, {}).values())))
 
 
 def _is_async_only(item: Any) -> bool:

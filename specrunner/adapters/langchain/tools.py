@@ -10,6 +10,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from specrunner.adapters.langchain.messages import as_messages, text_of
+from specrunner.adapters.langchain.parts import note_built, tool_part
 from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
@@ -30,6 +31,12 @@ async def arun(original: Any, tool: BaseTool, tool_input: Any, /, *args: Any, **
         return await original(tool, tool_input, *args, **kwargs)
     with _Run(tool, tool_input, kwargs.get("tool_call_id")) as running:
         return running.returned(await original(running.tool(), tool_input, *args, **kwargs))
+
+
+def build(original: Any, tool: BaseTool, /, *args: Any, **kwargs: Any) -> None:
+    original(tool, *args, **kwargs)
+    note_built(tool)
+    hooks.tool_built(tool_part(tool))
 
 
 def parse_input(original: Any, tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:

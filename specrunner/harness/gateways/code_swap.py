@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -107,7 +108,7 @@ def watched(target: Any, start_run: Callable[[dict[str, Any]], RunningTool]) -> 
 def _swapped(function: FunctionType, stand_in: Callable[..., Any]) -> Iterator[None]:
     signature, real = inspect.signature(function), function.__code__
     stand_ins[id(function)] = stand_in
-    function.__code__ = _stub(function)
+    function.__code__ = _stub(id(function), len(real.co_freevars), is_async(function), _yields(function))
     # LangChain reads a tool's signature to know what to inject.
     function.__signature__ = signature  # type: ignore[attr-defined]
     try:
@@ -117,13 +118,14 @@ def _swapped(function: FunctionType, stand_in: Callable[..., Any]) -> Iterator[N
         del stand_ins[id(function)], function.__signature__  # type: ignore[attr-defined]
 
 
-def _stub(function: FunctionType) -> CodeType:
+@lru_cache(maxsize=1024)
+def _stub(number: int, free_variables: int, is_async: bool, yields: bool) -> CodeType:
     """Code of the same kind, with as many free variables, which Python requires."""
-    free = ", ".join(f"free{index}" for index in range(len(function.__code__.co_freevars)))
-    call = f"__import__('sys').modules[{__name__!r}].stand_ins[{id(function)}](*args, **kwargs)"
-    keyword, wait = ("async def", "await ") if is_async(function) else ("def", "")
-    body = f"for item in {call}: yield item" if _yields(function) else f"return {wait}{call}"
+    free = ", ".join(f"free{index}" for index in range(free_variables))
+    call = f"__import__('sys').modules[{__name__!r}].stand_ins[{number}](*args, **kwargs)"
+    keyword, wait = ("async def", "await ") if is_async else ("def", "")
+    body = f"for item in {call}: yield item" if yields else f"return {wait}{call}"
     source = f"def make({free}):\n {keyword} stub(*args, **kwargs):\n  [{free}]\n  {body}\n return stub"
     made: dict[str, Any] = {}
     exec(source, made)
-    return made["make"](*function.__code__.co_freevars).__code__  # type: ignore[no-any-return]
+    return made["make"](*range(free_variables)).__code__  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""Plain functions as tools: those that a spec mocks, and those that an agent offers to a model and calls itself."""
+"""Functions as tools: those that a spec mocks, and those that an agent calls itself, with no tool around them."""
 
 import inspect
 from functools import partial
@@ -6,8 +6,10 @@ from types import FunctionType
 from typing import Any
 
 from specrunner.failures import NotObserved
+from specrunner.harness import session
 from specrunner.harness.gateways import code_swap
 from specrunner.harness.gateways.tool import RunningTool
+from specrunner.harness.parts import ToolPart
 from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
 from specrunner.spec.world import ToolMock
@@ -19,9 +21,16 @@ def watch_offered(offered: dict[str, ToolOutline], running: Session) -> None:
     """From now on, a function with the name and the arguments of an offered tool is that tool."""
     with running.lock:
         for name in offered.keys() & running.unwatched_functions.keys():
-            function, names = running.unwatched_functions.pop(name), set(offered[name].parameters.get("properties", ()))
-            if _takes(function, names) and not code_swap.is_replaced(function):
-                _watch(name, function, names, running)
+            function = running.unwatched_functions.pop(name)
+            if _takes(function, set(offered[name].parameters.get("properties", ()))):
+                _watch(ToolPart(name, [function], partial(offered.__getitem__, name)), function, running)
+
+
+def watch_code(tool: ToolPart, running: Session) -> None:
+    """From now on, calling a tool's own function is a run of the tool, and its mock answers."""
+    with running.lock:
+        for function in tool.functions:
+            _watch(tool, function, running)
 
 
 def _takes(function: FunctionType, names: set[str]) -> bool:
@@ -29,17 +38,32 @@ def _takes(function: FunctionType, names: set[str]) -> bool:
     return names <= parameters.keys() or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
 
 
-def _watch(tool: str, function: FunctionType, names: set[str], running: Session) -> None:
+def _watch(tool: ToolPart, function: FunctionType, running: Session) -> None:
     def from_the_model(arguments: dict[str, Any]) -> dict[str, Any]:
+        names = tool.describe().parameters.get("properties", ())
         return {name: value for name, value in arguments.items() if name in names}
 
-    if key := running.tool_mocks.key_of_tool.get(tool):
+    if code_swap.is_replaced(function):
+        return
+    if key := running.tool_mocks.key_of_tool.get(tool.name):
         swap = code_swap.replaced(
-            function, lambda _, given: RunningTool(tool, from_the_model(given), key), partial(_output_of, key, running)
+            function,
+            lambda _, given: RunningTool(tool.name, from_the_model(given), key),
+            partial(_output_of, key, running),
         )
     else:
-        swap = code_swap.watched(function, lambda given: RunningTool(tool, from_the_model(given)))
+        swap = code_swap.watched(function, lambda given: RunningTool(tool.name, from_the_model(given)))
     running.cleanup.enter_context(swap)
+
+
+def refuse_mock_without_effect(name: str) -> None:
+    """For a tool that the model has asked for, and that no tool object stands behind."""
+    running = session.current()
+    function = running.parts.functions.get(name)
+    if name in running.tool_mocks.key_of_tool and not (function and code_swap.is_replaced(function)):
+        cause = f"{name} is only a schema that the agent carries out itself, so this mock cannot keep it from running"
+        hint = "Mock the function that does the work, as file.py:name. If nothing needs a mock, remove this one."
+        running.log.stop(NotObserved(cause, ("tool_mocks", name, KEY), hint=hint), "error")
 
 
 def mock_function(key: str, target: Any, running: Session) -> None:

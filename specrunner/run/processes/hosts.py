@@ -10,11 +10,14 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from specrunner import masking
+from specrunner import masking, seccomp
 from specrunner.failures import LoadFailure, Timeout
 from specrunner.load.test import Setup
 from specrunner.result import Finding
+from specrunner.run.processes.firewall import Firewall
 from specrunner.run.processes.launcher import Broken, CannotFork, Launcher, Process
+from specrunner.run.processes.proxy import start_proxy
+from specrunner.worker.attempts import first_attempt
 from specrunner.worker.capture import left_behind
 from specrunner.worker.protocol import FileUse, Job, Prepare, Report, timeout_finding
 
@@ -54,6 +57,7 @@ class Hosts:
         self._common: dict[str, None] = {}
         self._alive: set[Process] = set()
         self._lock = threading.RLock()
+        self._proxy_port: int | None = None
         self.is_stopped = False
 
     def of(self, setup: Setup) -> Host:
@@ -93,11 +97,15 @@ class Hosts:
         try:
             process = self._adopt(self._launcher.start(list(self._common)), host)
             process.wait_until_ready()
+            proxy_port = None if host.setup.live else self._guard_network(process, host.setup)
         except (OSError, EOFError):
             hint = "Check the limits on open files (ulimit -n) and on memory, and the space for temporary files."
             broken = Broken(f"A worker process could not be started. {hint}")
             raise Stopped if self.is_stopped else broken from None
-        self.send(process, "prepare", Prepare(host.setup, job, self._traces, self._watches_files))
+        libraries = tuple(host.libraries) if host.preloads else ()
+        self.send(
+            process, "prepare", Prepare(host.setup, job, self._traces, self._watches_files, proxy_port, libraries)
+        )
         report = self.receive(process, IMPORT_TIMEOUT, IMPORT_TIMEOUT, is_import=True)
         self._common.update((name, None) for name in report.libraries if name.startswith(_COMMON))
         host.files.update(report.files)
@@ -107,6 +115,19 @@ class Hosts:
         report.findings = tuple(replace(each, at=each.at or ("agent",)) for each in report.findings)
         host.failure = None if report.depends_on_test else report
         return replace(report), False
+
+    def _guard_network(self, process: Process, setup: Setup) -> int | None:
+        """By the kernel, or else by the proxy whose port this gives."""
+        if seccomp.can_read(process.pid):
+            process.connection.send(("seal", None))
+            if process.receive():
+                from multiprocessing.reduction import recv_handle
+
+                Firewall(recv_handle(process.connection), setup.allow_hosts, self._launcher.scratch)
+                return None
+        with self._lock:
+            self._proxy_port = self._proxy_port or start_proxy(self._launcher.scratch)
+        return self._proxy_port
 
     def _adopt(self, process: Process, host: Host) -> Process:
         with self._lock:
@@ -135,7 +156,10 @@ class Hosts:
         process.kill(with_descendants=True)
         output, doing = left_behind(self._launcher.scratch, process.pid)
         finding = next(iter(report.findings), timeout_finding(stated_limit, doing))
-        if is_import:
+        if attempt := first_attempt(self._launcher.scratch, process.pid):
+            # A client that tries again and again is why the time ran out.
+            finding = replace(attempt, kind="fault")
+        elif is_import:
             hint = "Importing its file must not start a server or wait for input."
             cause = f"the agent does not load: its import ran past {limit:g} s"
             finding = LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=finding.frames)

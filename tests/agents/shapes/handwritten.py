@@ -32,7 +32,9 @@ def sort(state, config):
 
 def billing(state):
     """Builds a tool on the spot, so that nothing can know of it beforehand."""
-    lookup = StructuredTool.from_function(lambda: Path("a-real-tool-ran").touch(), name="ledger", description="Owed")
+    lookup = StructuredTool.from_function(
+        lambda: Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch(), name="ledger", description="Owed"
+    )
     return {"reply": f"You owe {lookup.invoke({}).get('owed', 'nothing')}"}
 
 
@@ -42,7 +44,7 @@ def support(state):
 
 def sign_off(state):
     interrupt("Send it?")
-    Path("a-real-tool-ran").touch()
+    Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
 
 
 def fetch(state):

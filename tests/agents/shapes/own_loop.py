@@ -1,5 +1,6 @@
 """Loops that carry out the model's tool calls themselves."""
 
+import os
 from pathlib import Path
 
 from langchain_core.messages import ToolMessage
@@ -9,14 +10,14 @@ from langchain_openai import ChatOpenAI
 
 def look_up(word: str) -> str:
     """What a word means."""
-    Path("a-real-tool-ran").touch()
+    Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
     return "a small animal"
 
 
 @tool
 def wipe(disk: str) -> str:
     """Erase a disk."""
-    Path("a-real-tool-ran").touch()
+    Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
     return "wiped"
 
 
@@ -25,7 +26,7 @@ SHRED = {"name": "shred", "description": "Destroy a file.", "parameters": {"type
 
 def carry_out(call):
     if call["name"] == "shred":
-        Path("a-real-tool-ran").touch()
+        Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
         return "shredded"
     return look_up(**call["args"]) if call["name"] == "look_up" else wipe.func(**call["args"])
 

@@ -1,6 +1,7 @@
 """create_agent, with tools that leave a file behind if their code ever runs."""
 
 import datetime
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -25,14 +26,14 @@ class Receipt(BaseModel):
 @tool
 def place_order(lines: list[Line], speed: Literal["slow", "fast"], day: datetime.date, note: str = "") -> str:
     """Order goods."""
-    Path("a-real-tool-ran").touch()
+    Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
     return "ordered"
 
 
 @tool
 def refund(order: int) -> str:
     """Give money back."""
-    Path("a-real-tool-ran").touch()
+    Path(os.environ["SIGN_OF_A_REAL_RUN"]).touch()
     return "refunded"
 
 

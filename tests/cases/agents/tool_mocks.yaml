@@ -222,6 +222,12 @@ tests:
   - name: "passes: tools that a node would have bound are known"
     input: Bye
     expect: {trajectory: {never: [wipe, Escalate]}}
+  - name: "errors: a mock of a mere schema"
+    description: only a schema that the agent carries out itself
+    input: Go
+    tool_mocks: {Escalate: {returns: done}}
+    responses: [{tool_calls: [Escalate]}]
+    expect: {model_calls: 1}
 ---
 agent: ../../agents/mocked.py:round_the_tool
 tests:

@@ -98,3 +98,8 @@ tests:
     http_mocks: [{url: "*/flights", json: [KE1]}]
     expect:
       http: [{method: GET, url: "*/flights", query: {to: LAX}}]
+  - name: files
+    use: weather
+    files: {report.md: "Seoul: rain"}
+    expect:
+      files: {report.md: {contains: sunny}}

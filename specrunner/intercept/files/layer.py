@@ -1,0 +1,211 @@
+"""The files that an import or a test has changed. The user's own stay as they are, as a write makes a copy."""
+
+import errno
+import hashlib
+import itertools
+import os
+import re
+import shutil
+import stat
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+# They are slow to make again, and native code shares in writing them.
+_CACHES = re.compile(r"[/\\](__pycache__|site-packages|\.cache[/\\](huggingface|torch|chroma))([/\\]|$)")
+_LARGE_FILE = 5_000_000
+_MOST_LINKS = 40
+SQLITE_PARTS = ("-wal", "-journal")
+_numbers = itertools.count()
+
+
+class _Own(threading.local):
+    """Whether this thread is doing our work, in which each path means itself."""
+
+    is_at_work = False
+
+
+own, _lock = _Own(), threading.RLock()
+
+
+@contextmanager
+def real_paths() -> Iterator[None]:
+    before, own.is_at_work = own.is_at_work, True
+    try:
+        yield
+    finally:
+        own.is_at_work = before
+
+
+@contextmanager
+def changing() -> Iterator["Layer"]:
+    with _lock, real_paths():
+        yield current
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+class Layer:
+    """A set of changes. A `path` is what the agent knows, and a `place` is where its content really is.
+
+    Paths are absolute, and the methods are called within `real_paths`.
+    """
+
+    def __init__(self, roots: Iterable[str] = (), scratch: str = "", below: "Layer | None" = None) -> None:
+        """The first root is the project. `below` is the layer of the import."""
+        self.roots, self.scratch, self.pid = list(roots), scratch, os.getpid()
+        self.changed: dict[str, dict[str, str | None]] = {}
+        """By folder and name, the place of each changed file or folder, or None if it is deleted."""
+        self.folder = f"{scratch}{os.sep}files-{self.pid}-{next(_numbers)}"
+        self._private = [self.folder]
+        if below:
+            self.changed = {folder: dict(names) for folder, names in below.changed.items()}
+            # The process that did the import may hold its files open, and so goes on with those very files.
+            self._private += [below.folder] if below.pid == self.pid else []
+        self.is_used = False
+        self.logs: set[str] = set()
+        """The places that were opened to append to."""
+        self._large_copies: dict[str, tuple[str, int]] = {}
+
+    def covers(self, path: str) -> bool:
+        """The folder for temporary files is the agent's to use, unless the project itself lies there."""
+        temporary = os.path.realpath(tempfile.gettempdir())
+        roots = (root for root in self.roots if is_within(path, root))
+        is_covered = any(not (is_within(path, temporary) and is_within(temporary, root)) for root in roots)
+        return is_covered and not is_within(path, self.scratch) and (path in self.roots or not _CACHES.search(path))
+
+    def resolve(self, path: str, follows: bool = True, links: int = 0) -> str:
+        """The path with no link in it. Unless it `follows`, its last part may be one."""
+        folder, name = os.path.split(path)
+        if not name:
+            return path
+        path = os.path.join(folder := self.resolve(folder, True, links), name)
+        if follows and links < _MOST_LINKS and os.path.islink(place := self.find(path)):
+            return self.resolve(os.path.normpath(os.path.join(folder, os.readlink(place))), True, links + 1)
+        return path
+
+    def find(self, path: str) -> str:
+        """For a path that is deleted, a place where nothing is."""
+        folder, rest = path, ""
+        while self.changed and (parts := os.path.split(folder))[1]:
+            folder, name = parts
+            if name in self.changed.get(folder, ()):
+                return (self.changed[folder][name] or os.path.join(self.scratch, "deleted", name)) + rest
+            rest = os.sep + name + rest
+        return path
+
+    def path_of(self, place: str) -> str:
+        for folder, names in self.changed.items() if is_within(place, self.scratch) else ():
+            for name, content in names.items():
+                if content and is_within(place, content):
+                    return os.path.join(folder, name) + place[len(content) :]
+        return place
+
+    def is_private(self, place: str) -> bool:
+        return any(is_within(place, each) for each in self._private)
+
+    def names_in(self, path: str) -> list[str]:
+        changed = self.changed.get(path, {})
+        kept = (name for name in os.listdir(self.find(path)) if name not in changed)
+        return [*kept, *(name for name, place in changed.items() if place and os.path.lexists(place))]
+
+    def new_place(self, path: str) -> str:
+        self.is_used = True
+        os.makedirs(folder := os.path.join(self.folder, str(next(_numbers))))
+        return os.path.join(folder, os.path.basename(path))
+
+    def put(self, path: str, place: str | None) -> None:
+        """In a private folder it is really done, as a child process may look there."""
+        folder, name = os.path.split(path)
+        self.changed.get(folder, {}).pop(name, None)
+        if self.is_private(self.find(folder)):
+            natural = self.find(path)
+            if os.path.isdir(natural) and not os.path.islink(natural):
+                shutil.rmtree(natural)
+            elif os.path.lexists(natural):
+                os.remove(natural)
+            if place is None:
+                return
+            if self.is_private(place):
+                os.rename(place, natural)
+                return
+            with suppress(OSError):
+                os.symlink(place, natural)
+        self.changed.setdefault(folder, {})[name] = place
+
+    def take_within(self, path: str) -> dict[str, dict[str, str | None]]:
+        """Remove the changes inside a folder, and give them by what follows its path."""
+        return {each[len(path) :]: self.changed.pop(each) for each in list(self.changed) if is_within(each, path)}
+
+    def writable(self, path: str, keeps_content: bool = True) -> str:
+        """A private place. It holds a copy if there is a file, and nothing if there is none."""
+        place = self.find(path)
+        # A folder, a pipe or a device is opened as it is.
+        if self.is_private(place) or (os.path.lexists(place) and not os.path.isfile(place)):
+            return place
+        self.require_folder_of(path)
+        private = self.new_place(path)
+        if os.path.exists(place) and keeps_content:
+            self._copy(place, private)
+        elif os.path.exists(place):
+            os.close(os.open(private, os.O_CREAT | os.O_WRONLY, stat.S_IMODE(os.stat(place).st_mode)))
+        self.put(path, private)
+        return self.find(path)
+
+    def require_folder_of(self, path: str) -> None:
+        if not stat.S_ISDIR(os.stat(self.find(os.path.dirname(path))).st_mode):
+            raise _error(errno.ENOTDIR, path)
+
+    def _copy(self, place: str, private: str) -> None:
+        """A database is opened for writing whether or not it is written, so a large one's copy serves many tests."""
+        status = os.stat(place)
+        mark = hashlib.sha256(os.fsencode(f"{place} {status.st_mtime_ns} {status.st_size}")).hexdigest()
+        try:
+            os.rename(spare := os.path.join(self.scratch, f"spare-{mark}"), private)
+        except FileNotFoundError:
+            shutil.copy2(place, private)
+        if status.st_size > _LARGE_FILE:
+            self._large_copies[private] = spare, status.st_mtime_ns
+
+    def remove(self, path: str, is_folder: bool) -> None:
+        if stat.S_ISDIR(os.lstat(self.find(path)).st_mode) != is_folder:
+            raise _error(errno.ENOTDIR if is_folder else errno.EISDIR, path)
+        if is_folder and self.names_in(path):
+            raise _error(errno.ENOTEMPTY, path)
+        self.take_within(path)
+        self.put(path, None)
+
+    def rename(self, old: str, new: str) -> None:
+        is_folder = stat.S_ISDIR(os.lstat(place := self.find(old)).st_mode)
+        self.require_folder_of(new)
+        if old == new:
+            return
+        if is_within(new, old):
+            raise _error(errno.EINVAL, new)
+        if os.path.lexists(self.find(new)):
+            self.remove(new, is_folder)
+        if self.is_private(place):
+            os.rename(place, place := self.new_place(new))
+        inside = self.take_within(old)
+        self.put(old, None)
+        self.put(new, place)
+        self.changed |= {new + rest: names for rest, names in inside.items()}
+
+    def clear(self) -> None:
+        for private, (spare, stamp) in self._large_copies.items():
+            with suppress(OSError):
+                is_in_use = any(os.path.exists(private + each) for each in SQLITE_PARTS)
+                if os.stat(private).st_mtime_ns == stamp and not is_in_use:
+                    os.rename(private, spare)
+        if self.is_used:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _error(number: int, path: str) -> OSError:
+    return OSError(number, os.strerror(number), path)
+
+
+current = Layer()

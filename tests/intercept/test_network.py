@@ -1,0 +1,146 @@
+"""Nothing leaves a test through native code or a child process, and no real key reaches a child."""
+
+import socket
+import sys
+
+import pytest
+
+from tests.support.guards import GUARDS, guarded_by
+from tests.support.project import AGENTS
+from tests.support.serving import assert_as_named, served
+
+GET = "PYTHON -S -c 'import urllib.request as r, sys; print(r.urlopen(sys.argv[1]).status)'"
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux's kernel guards the network.")
+
+
+@linux_only
+def test_the_kernel_refuses_every_way_out_and_the_test_fails(project):
+    port = project.env["SERVICE_URL"].rpartition(":")[2]
+    project.write("at_import.py", f"import outside_python\noutside_python.connect({port})\ndef echo(text): return text")
+    project.write(
+        "own.py",
+        "import socket\ns = socket.create_server(('127.0.0.1', 0))\n"
+        "socket.create_connection(s.getsockname())\nprint('own')",
+    )
+    project.write(
+        "a.yaml",
+        f"""
+        pythonpath: AGENTS
+        vars:
+          get: "{GET} http://127.0.0.1:{port}"
+        tests:
+          - name: "fails natively: the agent tried to connect to 127.0.0.1:{port}"
+            tool: AGENTS/outside_python.py:connect
+            matrix: {{kind: [tcp, udp]}}
+            args: {{port: {port}, kind: "{{{{ kind }}}}"}}
+            expect: {{result: "-1"}}
+          - name: "fails in a child: tried to connect to 127.0.0.1:{port}"
+            tool: "AGENTS/outside_python.py:run"
+            args: {{command: "{{{{ get }}}}"}}
+            expect: {{result: ""}}
+          - name: "fails in a child that nobody waits for: 127.0.0.1:{port}"
+            tool: "AGENTS/outside_python.py:start"
+            args: {{command: "({{{{ get | replace('PYTHON', '{sys.executable}') }}}} &)"}}
+            expect: {{result: started}}
+          - name: "fails at the import: 127.0.0.1:{port}"
+            agent: at_import.py:echo
+            input: hi
+            expect: {{answer: hi}}
+          - name: "fails on another port of an allowed host: 127.0.0.1:{port}"
+            tool: AGENTS/outside_python.py:connect
+            allow_hosts: ["localhost:1"]
+            args: {{port: {port}}}
+            expect: {{result: "-1"}}
+          - name: passes when a child talks only to itself
+            tool: "AGENTS/outside_python.py:run"
+            args: {{command: PYTHON -S {project.folder}/own.py}}
+            expect: {{result: {{contains: own}}}}
+        """,
+    )
+
+    assert_as_named(project.run("a.yaml"))
+
+
+@linux_only
+def test_a_lookup_is_named_and_not_sent(project):
+    query = "bytes(2) + bytes([1, 0, 0, 1, *[0] * 6, 4]) + b'shop' + bytes([4]) + b'test' + bytes([0, 0, 1, 0, 1])"
+    with socket.socket(type=socket.SOCK_DGRAM) as name_server:
+        name_server.bind(("127.0.0.1", 0))
+        port = name_server.getsockname()[1]
+        project.write(
+            "ask.py",
+            f"import socket\ns = socket.socket(type=2)\ns.connect(('127.0.0.1', {port}))\nprint(s.send({query}))",
+        )
+        test = f"tool: AGENTS/outside_python.py:run, args: {{command: PYTHON -S {project.folder}/ask.py}}"
+        project.write(
+            "a.yaml",
+            f"""
+            expect: {{result: {{contains: "27"}}}}
+            tests:
+              - {{name: "fails by name: shop.test", allow_hosts: ["127.0.0.1:{port}"], {test}}}
+              - {{name: passes, allow_hosts: ["127.0.0.1:{port}", "*.test:443"], {test}}}
+            """,
+        )
+
+        assert_as_named(project.run("a.yaml"))
+
+        name_server.setblocking(False)
+        assert b"shop" in name_server.recv(99)
+        with pytest.raises(BlockingIOError):
+            name_server.recv(99)
+
+
+@pytest.mark.parametrize("guard", GUARDS)
+def test_an_mcp_server_reaches_only_an_allowed_host_and_has_no_real_key(tmp_path, guard):
+    with served(tmp_path) as (project, server):
+        project.write(".env", "STRIPE_KEY=sk_live_4eC39HqLyjWDarjtT1zdp7dc\nREGION=eu\n")
+        project.write("server.py", (AGENTS / "mcp_caller.py").read_bytes())
+        project.write("agent.py", (AGENTS / "mcp_client.py").read_text().replace("mcp_server.py", "server.py"))
+        project.write(
+            "a.yaml",
+            f"""
+            agent: agent.py:in_one_session
+            templates:
+              call:
+                input: Go
+                responses: [{{tool_calls: [{{name: call, args: {{url: "{server.url}/service/a"}}}}]}}, Done.]
+            tests:
+              - {{name: "fails unallowed: 127.0.0.1:{server.server_port}", use: call, expect: {{answer: Done.}}}}
+              - name: passes
+                use: call
+                allow_hosts: ["127.0.0.1:{server.server_port}"]
+                expect: {{tool_messages: [called with sk-specrunner in eu]}}
+            """,
+        )
+
+        assert_as_named(project.run("a.yaml", env=guarded_by(guard, project)))
+
+    assert [path for _, path, _ in server.requests] == ["/service/a"]
+
+
+def test_no_real_key_reaches_a_child(project):
+    keys = {
+        "STRIPE_KEY": "sk_live_4eC39HqLyjWDarjtT1zdp7dc",
+        "GITHUB_PAT": "9fK2mQ7xW1zR8vB4nL6t",
+        "DB_PASSWORD": "hunter2",
+    }
+    project.write(".env", "MAPS_KEY=AIzaSyD8fK2mQ7xW1zR8vB4nL6tJ3hG5dS0aP9u\n")
+    project.write(
+        "agent.py",
+        """
+        import os, subprocess
+
+        def answer(text):
+            key = os.environ["STRIPE_KEY"]
+            os.system("env >> seen")
+            command = ["sh", "-c", "(env; cat .env; echo $0) >> seen", f"Bearer {key}"]
+            subprocess.run(command, env=os.environ | {"A": key})
+            seen = open("seen").read()
+            words = ("4eC39Hq", "9fK2mQ7", "hunter2", "D8fK2mQ", "on-purpose", "A=sk-spec")
+            return " ".join(word for word in words if word in seen)
+        """,
+    )
+    test = "{name: passes, input: Go, env: {GIVEN_TOKEN: on-purpose-1}, expect: {answer: on-purpose A=sk-spec}}"
+    project.write("a.yaml", f"agent: agent.py:answer\ntests: [{test}]")
+
+    assert_as_named(project.run("a.yaml", env=keys))
