@@ -4,24 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from specrunner.checks.received import as_received, converted, schema_of
-from specrunner.matchers.data import Operators
+from specrunner.checks.impossible import obstacle
+from specrunner.checks.received import as_received, by_name, converted, schema_of
 from specrunner.matchers.operators import plain_typography
 from specrunner.matchers.path import Path
 from specrunner.matchers.shortlist import Shortlist
-from specrunner.phrasing import listed, shorten, suggestion
+from specrunner.phrasing import shorten
 from specrunner.result import Finding
 from specrunner.transcript import Transcript
-from specrunner.tree import KEY, KeyPath
-
-_TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"integer", "number"}, bool: {"boolean"}}
 
 
 def path_findings(path: Path, actual: Sequence[Any], seen: Transcript, inner: Sequence[Any] = ()) -> Iterator[Finding]:
     """`inner` count only towards what the path forbids."""
     found = list(path.findings(actual))
     if inner:
-        most = {name: count for name, count in (path.counts or {}).items() if not count.min}
+        most = {name: count.model_copy(update={"min": None}) for name, count in (path.counts or {}).items()}
         limits, actual = path.model_copy(update={path.list_means: None, "counts": most}), [*actual, *inner]
         hint = "Runs inside another tool count here too."
         found += [replace(each, hint=hint) for each in limits.findings(actual) if all(each.at != f.at for f in found)]
@@ -34,38 +31,17 @@ def path_findings(path: Path, actual: Sequence[Any], seen: Transcript, inner: Se
     shortlists = list(map(Shortlist, forms))
     for index, ban in bans:
         args, schema = getattr(ban, "args", None), schema_of(ban.name, seen)
-        errors = list(_impossible(args, schema, ban.name, ("never", index, "args")))
-        wide = ban.model_copy(update={"args": converted(args, schema)}) if args is not None and not errors else ban
+        stuck = obstacle(by_name(args, schema), schema)
+        wide = ban.model_copy(update={"args": converted(args, schema)}) if args is not None and not stuck else ban
         hits = ((hit, form[hit]) for form, each in zip(forms, shortlists, strict=True) for hit in each.fitting(wide))
         if first := next(hits, None):
             cause = f"{shorten(str(actual[first[0]]))} was {path.verb}, and never should be"
             hint = f"The tool receives that as {shorten(str(first[1]), 300)}."
             yield Finding(cause, ("never", index), f"never {ban}", shorten(str(actual[first[0]]), 300), hint)
-        else:
-            yield from errors
+        elif stuck:
+            cause = f"no call of {ban.name} could match this, as {stuck.why}"
+            yield Finding(cause, ("never", index, "args", *stuck.at), hint=stuck.hint, kind="error")
 
 
 def _with_plain_result(call: Any) -> Any:
     return replace(call, result=plain_typography(call.result)) if getattr(call, "result", None) else call
-
-
-def _impossible(args: Any, schema: dict[str, Any], tool: str, at: KeyPath) -> Iterator[Finding]:
-    is_partial = isinstance(args, Operators)
-    given, at = (args.includes, (*at, "$includes")) if is_partial else (args, at)
-    if not isinstance(given, dict) or "properties" not in schema:
-        return
-
-    def error(why: str, where: KeyPath, hint: str) -> Finding:
-        return Finding(f"no call of {tool} could match this, as {why}", where, hint=hint, kind="error")
-
-    known = schema["properties"]
-    for key, value in given.items():
-        if key not in known and not schema.get("additionalProperties"):
-            yield error(f"it takes no {key}", (*at, key, KEY), suggestion(key, known, "It takes"))
-            return
-        declared = known.get(key, {}).get("type")
-        if isinstance(declared, str) and declared not in _TYPES.get(type(value), {declared}):
-            yield error(f"its {key} has the type {declared}", (*at, key), "Text that looks like a number needs quotes.")
-    if not is_partial and (missing := [key for key in schema.get("required", ()) if key not in given]):
-        hint = "args means all the arguments. To name only some, write args: {$includes: {...}}."
-        yield error(f"each also has {listed(missing)}", at, hint)

@@ -25,7 +25,9 @@ def as_received(calls: Sequence[C], seen: Transcript) -> list[list[C]]:
     parsed = {(run.name, identity(run.args)): run.parsed for run in runs if isinstance(run, ParsedToolRun)}
     forms = [[call.args for call in calls]]
     if parsed:
-        forms.append([parsed.get((call.name, identity(call.args)), call.args) for call in calls])
+        forms.append(
+            [getattr(call, "parsed", parsed.get((call.name, identity(call.args)), call.args)) for call in calls]
+        )
     return [
         [
             replace(call, args=converted(args, schema_of(call.name, seen)))
@@ -41,13 +43,18 @@ def schema_of(tool: str, seen: Transcript) -> dict[str, Any]:
 
 def converted(args: Any, schema: dict[str, Any]) -> Any:
     """With defaults filled in, values of the declared types, and plain typography. It also takes a pattern."""
-    if isinstance(args, str) and schema.get("properties"):
-        args = {next(iter(schema["properties"])): args}
-    return _converted(args, schema, schema)
+    return _converted(by_name(args, schema), schema, schema)
+
+
+def by_name(args: Any, schema: dict[str, Any]) -> Any:
+    """A bare text is the first argument. Conditions on a text can only be meant for a tool's only one."""
+    names = list(schema.get("properties", ()))
+    is_text = isinstance(args, str) or (isinstance(args, Operators) and args.needs_text and len(names) == 1)
+    return {names[0]: args} if is_text and names else args
 
 
 def _converted(value: Any, schema: Any, root: dict[str, Any]) -> Any:
-    options = _options(schema, root)
+    options = options_of(schema, root)
     if isinstance(value, Operators):
         # Under $includes, a key that is left out may have any value.
         changes = {
@@ -59,13 +66,15 @@ def _converted(value: Any, schema: Any, root: dict[str, Any]) -> Any:
         items = next((each["items"] for each in options if "items" in each), None)
         return [_converted(each, items, root) for each in value]
     if isinstance(value, dict):
-        described = next((each for each in options if "properties" in each), {})
+        models = (each for each in options if "properties" in each)
+        described = max(models, key=lambda each: len(value.keys() & each["properties"].keys()), default={})
         known = described.get("properties", {})
         defaults = {key: each["default"] for key, each in known.items() if isinstance(each, dict) and "default" in each}
-        is_open = not described or described.get("additionalProperties") or "kwargs" in known
-        kept = {key: value.get(key, defaults.get(key)) for key in (*value, *defaults) if is_open or key in known}
+        kept = {
+            key: value.get(key, defaults.get(key)) for key in (*value, *defaults) if key in known or is_open(described)
+        }
         return {key: _converted(each, known.get(key), root) for key, each in kept.items()}
-    types = {name for each in options for name in _as_list(each.get("type", "string"))}
+    types = {name for each in options for name in types_of(each) or ["string"]}
     if types and "string" not in types and value is not None:
         text = str(value).strip().lower()
         if types & {"integer", "number"} and isinstance(number := _number(value, text), int | float):
@@ -84,7 +93,7 @@ def _number(value: Any, text: str) -> Any:
         return scalar_value(text.replace("_", "").removeprefix("+"))
 
 
-def _options(schema: Any, root: dict[str, Any]) -> list[dict[str, Any]]:
+def options_of(schema: Any, root: dict[str, Any]) -> list[dict[str, Any]]:
     """The schemas that a value may fit."""
     schema = follow_ref(schema, root) if isinstance(schema, dict) and "$ref" in schema else schema
     if not isinstance(schema, dict):
@@ -94,5 +103,11 @@ def _options(schema: Any, root: dict[str, Any]) -> list[dict[str, Any]]:
     return [each for each in inner if isinstance(each, dict)] or [schema]
 
 
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def types_of(schema: dict[str, Any]) -> list[str]:
+    declared = schema.get("type", [])
+    return declared if isinstance(declared, list) else [declared]
+
+
+def is_open(schema: dict[str, Any]) -> bool:
+    """It takes keys that it does not list."""
+    return "properties" not in schema or bool(schema.get("additionalProperties")) or "kwargs" in schema["properties"]

@@ -1,7 +1,7 @@
 from typing import Any
 
 from specrunner.checks.check import Findings, check, unknown_names
-from specrunner.checks.received import as_received, schema_of
+from specrunner.checks.received import as_received, is_open, schema_of
 from specrunner.matchers.model import Model, OneOrMany, Some, Words, about
 from specrunner.matchers.values import identity
 from specrunner.phrasing import call_text, listed, shorten, suggestion
@@ -21,9 +21,8 @@ class Uniqueness(Model):
         schema = schema_of(self.tool, seen)
         forms = [[_by_name(run) for run in form] for form in as_received(runs, seen)]
         names = list(dict.fromkeys([*schema.get("properties", ()), *(name for args in forms[-1] for name in args)]))
-        is_open = schema.get("additionalProperties") or "properties" not in schema or "kwargs" in names
         for index, name in enumerate(self.by or ()):
-            if name not in names and (runs or not is_open):
+            if name not in names and (runs or not is_open(schema)):
                 cause = f"no run of {self.tool} has the argument {name}" if runs else f"{self.tool} takes no {name}"
                 yield Finding(cause, ("by", index), hint=suggestion(name, names, "Its arguments"), kind="error")
                 return

@@ -21,6 +21,7 @@ from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
 from specrunner.harness.started_work import StartedWork
+from specrunner.harness.timeline import Key
 from specrunner.spec.real_models import RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan
@@ -50,6 +51,7 @@ class Session:
         self.adapter_cache: dict[Any, Any] = {}
         self.parts = Parts()
         self.unwatched_functions: dict[str, FunctionType] = {}
+        self.running_tools: dict[Key, Any] = {}
         self.real_calls = itertools.count(1)
         self.tokens: Counter[str] = Counter()
         self.script = Script(plan, log)

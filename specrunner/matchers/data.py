@@ -53,6 +53,10 @@ class Operators(TextOperators):
             refuse("$absent cannot stand beside other operators", "$absent")
         return self
 
+    @property
+    def needs_text(self) -> bool:
+        return not self.model_fields_set.isdisjoint(_NEED_TEXT)
+
     def misses(self, actual: Any, partial: bool) -> Iterator[Miss]:
         given = self.model_fields_set
         if actual is ABSENT and given == {"one_of"} and not all(data_miss(each, actual) for each in self.one_of or ()):
@@ -88,7 +92,7 @@ class Operators(TextOperators):
             yield Miss(f"is more than {self.max:g}", self, actual, ("$max",))
 
     def _text_misses(self, actual: Any) -> Iterator[Miss]:
-        if self.model_fields_set.isdisjoint(_NEED_TEXT):
+        if not self.needs_text:
             return
         if not isinstance(actual, str):
             yield Miss(f"is {_kind(actual)}, not text", self, actual)

@@ -13,6 +13,8 @@ from specrunner.phrasing import suggestion
 from specrunner.transcript import HttpRequest
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY", "PROPFIND", "REPORT")
+# Without a scheme, only a dot, a port or localhost tells a host from the end of a path, such as *pay.
+_HOST_AND_PATH = re.compile(r"(?:[^/]*//|(?=\*[^/]*(?:\.|:\d|localhost)))(?P<host>[^/]+)(?P<path>.*)", re.DOTALL)
 
 
 def _is_an_address(url: str) -> str:
@@ -30,21 +32,23 @@ def _is_a_method(method: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _url_pattern(url: str, covers_host: bool) -> re.Pattern[str]:
+def _url_pattern(url: str, is_ban: bool) -> re.Pattern[str]:
     from urllib.parse import unquote
 
     url = unquote(url).rstrip("/")
-    if covers_host and (host := re.fullmatch(r"(?:(?:https?|http\*|\*)://|(?=\*))([^/]+)", url)):
-        name = re.sub(r":(80|443)$", "", host[1])
-        return re.compile(rf"{_wildcards(url)}|(?i:\w+://{_wildcards(name)})\.?(:\d+)?(/.*)?", re.DOTALL)
     # A request's address has no default port, and its host has no case.
     start, rest = re.match(r"(https?://[^/*]*)?(.*)", url, re.DOTALL).groups("")  # type: ignore[union-attr]
     start = start.removesuffix(":443" if start.startswith("https") else ":80")
-    return re.compile(f"(?i:{re.escape(start)}){_wildcards(rest)}", re.DOTALL)
+    pattern = f"(?i:{re.escape(start)}){_wildcards(rest)}"
+    if is_ban and (parts := _HOST_AND_PATH.fullmatch(url)):
+        host = _wildcards(re.sub(r":(80|443)$", "", parts["host"]), "[^/]*")
+        path = "(/.*)?" if parts["path"] in ("", "/*") else _wildcards(parts["path"])
+        pattern += rf"|(?i:\w+://{host})\.?(:\d+)?{path}"
+    return re.compile(pattern, re.DOTALL)
 
 
-def _wildcards(text: str) -> str:
-    return ".*".join(map(re.escape, text.split("*")))
+def _wildcards(text: str, anything: str = ".*") -> str:
+    return anything.join(map(re.escape, text.split("*")))
 
 
 _Values = Annotated[
@@ -74,7 +78,8 @@ class RequestPattern(Model):
 
     def addresses(self, request: HttpRequest) -> bool:
         is_same_method = self.method is None or self.method.upper() == request.method
-        return is_same_method and _url_pattern(self.url, self.is_ban).fullmatch(request.url.rstrip("/")) is not None
+        urls = (request.url.rstrip("/"), request.url) if self.is_ban else (request.url.rstrip("/"),)
+        return is_same_method and any(map(_url_pattern(self.url, self.is_ban).fullmatch, urls))
 
     def detail_miss(self, request: HttpRequest) -> Miss | None:
         """How a request to the right address falls short."""

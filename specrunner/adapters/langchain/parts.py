@@ -13,6 +13,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from specrunner.adapters.langchain.real_models import require_key
 from specrunner.adapters.langchain.requests import model_name, offered_tools
+from specrunner.adapters.langchain.schemas import with_made_defaults
 from specrunner.adapters.parts import is_users_class
 from specrunner.harness.parts import Parts, ToolPart
 from specrunner.transcript import ToolOutline
@@ -43,7 +44,7 @@ def tool_part(tool: BaseTool) -> ToolPart:
     @cache
     def describe() -> ToolOutline:
         described = convert_to_openai_tool(tool).get("function", {})
-        return ToolOutline(tool.name, tool.description, described.get("parameters", {}))
+        return ToolOutline(tool.name, tool.description, with_made_defaults(tool) or described.get("parameters", {}))
 
     # Code that tools of several names share cannot say which of them it is running as.
     return ToolPart(tool.name, [each for each in _code_of(tool) if len(_names_of.get(each, ())) <= 1], describe)

@@ -1,11 +1,14 @@
-"""The JSON Schemas of an agent's input and context, for `inspect` and `init`."""
+"""The JSON Schemas of an agent's input and context, and of its tools' arguments."""
 
 import typing
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 Schema = dict[str, Any]
 
@@ -21,6 +24,32 @@ def key_by_key(kind: Any) -> Schema:
 
 def _schema_of(hint: Any) -> Schema:
     return TypeAdapter(hint).json_schema()
+
+
+def with_made_defaults(tool: BaseTool) -> Schema:
+    """A tool's parameters with the defaults that a factory makes, such as an empty list. Empty if it has none."""
+    made = []
+
+    class Generator(GenerateJsonSchema):
+        def get_default_value(self, schema: Any) -> Any:
+            if _is_constant(factory := schema.get("default_factory")):
+                made.append(factory)
+                return factory()
+            return super().get_default_value(schema)
+
+    arguments: Any = tool.tool_call_schema
+    schema = if_possible(lambda: arguments.model_json_schema(schema_generator=Generator))
+    return convert_to_openai_function(schema).get("parameters", {}) if made else {}
+
+
+def _is_constant(factory: Any) -> bool:
+    """Any other factory is the user's code, which may have an effect, or give another value each time."""
+    code = getattr(factory, "__code__", None)
+    return (
+        not (code.co_names or code.co_freevars or code.co_argcount)
+        if code
+        else factory in (list, dict, set, tuple, str)
+    )
 
 
 def if_possible(describe: Callable[[], Schema | None]) -> Schema:

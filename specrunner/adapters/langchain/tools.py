@@ -58,7 +58,7 @@ class _Run(hooks.RunningTool):
     """One run of a LangChain tool."""
 
     def __init__(self, tool: BaseTool, given: Any, call_id: str | None) -> None:
-        super().__init__(tool.name, _from_the_model(tool, given) if isinstance(given, dict) else given)
+        super().__init__(tool.name, _from_the_model(tool, given) if isinstance(given, dict) else given, source=tool)
         self._real, self._given, self._call_id = tool, given, call_id
         _running.set(self)
 

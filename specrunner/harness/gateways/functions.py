@@ -52,7 +52,7 @@ def _watch(tool: ToolPart, function: FunctionType, running: Session) -> None:
             partial(_output_of, key, running),
         )
     else:
-        swap = code_swap.watched(function, lambda given: RunningTool(tool.name, from_the_model(given)))
+        swap = code_swap.watched(function, lambda given: RunningTool(tool.name, from_the_model(given), source=function))
     running.cleanup.enter_context(swap)
 
 

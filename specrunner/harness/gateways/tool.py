@@ -20,7 +20,8 @@ class RunningTool:
     Inside the block, call `mock` if `is_replaced` and else the tool's own code, and hand the output to `returned`.
     """
 
-    def __init__(self, name: str, args: Any, mock_key: str | None = None) -> None:
+    def __init__(self, name: str, args: Any, mock_key: str | None = None, source: object = None) -> None:
+        """`source` is the tool's object or function, which tells it from a wrapper of the same name."""
         self._session = running = session.current()
         self.name, self._args, self._outer = name, to_data(args), session.current_branch()
         self._mock_key = mock_key or running.tool_mocks.key_of_tool.get(name)
@@ -32,6 +33,23 @@ class RunningTool:
         self.output: Any = None
         self.parsed = self._args
         """The arguments as the tool's own code receives them, as plain data."""
+        self._sources = {id(source)}
+        self._wrapper = self._wrapper_of(source)
+
+    def _wrapper_of(self, source: object) -> "RunningTool | None":
+        """A wrapper, such as one that asks for approval, takes the name of its tool. The two are one run.
+
+        A tool that calls itself, or that its wrapper calls again, is another run.
+        """
+        if self._counts or self._outer.tool != self.name:
+            return None
+        key, runs = self._outer.key, self._session.running_tools
+        around: RunningTool | None = next(filter(None, (runs.get(key[:end]) for end in range(len(key), 0, -1))), None)
+        if around is None or id(source) in around._sources:
+            return None
+        around._sources.add(id(source))
+        self._sources = around._sources
+        return around
 
     def __enter__(self) -> Self:
         log = self._session.log
@@ -41,6 +59,7 @@ class RunningTool:
         self._branch = self._outer.child(self._key)
         self._branch.tool, self._branch.asked_in_tool = self.name, set()
         self._branch.__enter__()
+        self._session.running_tools[self._key] = self
         return self
 
     def mock(self) -> ToolMock:
@@ -70,15 +89,19 @@ class RunningTool:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._branch.__exit__()
+        self._session.running_tools.pop(self._key, None)
         log = self._session.log
         log.announce("")
         # A paused tool will run again from its start.
         is_cut_off = error is not None and (isinstance(error, StopTest) or self._session.frameworks.is_pause(error))
-        # A wrapper, such as one that asks for approval, takes the name of its tool. That is one run.
-        is_wrapped = not self._counts and self._outer.tool == self.name
-        if not (is_cut_off or is_wrapped) and (outcome := self.outcome(error)):
+        parsed = self.parsed
+        if is_cut_off or not (outcome := self.outcome(error)):
+            return
+        if self._wrapper:
+            self._wrapper.parsed = parsed
+        else:
             fields = (self.name, self._args, *outcome, self._mock_key is not None, self._start, log.now())
-            run = ToolRun(*fields) if self.parsed == self._args else ParsedToolRun(*fields, self.parsed)
+            run = ToolRun(*fields) if parsed == self._args else ParsedToolRun(*fields, parsed)
             (log.events if self._counts else log.inner_runs).append((self._key, run))
 
     def garble(self, output: Any) -> Any:

@@ -18,6 +18,7 @@ tests:
       - {id: flag as text, tool: pay, first: {euros: 5}, second: {euros: 5.0, at_once: "false"}}
       - {id: key that is dropped, tool: pay, first: {euros: 5}, second: {euros: 5, note: again}}
       - {id: default made anew, tool: refund, first: {code: A}, second: {code: A}}
+      - {id: default from a factory, tool: send, first: {to: Al}, second: {to: Al, cc: [], bcc: [archive]}}
     expect: {unique: [{tool: "{{ tool }}"}]}
   - {name: "fails: that is a loop too", description: 2 times in a row, use: twice, cases: *same, expect: {no_loops: {repeats: 2}}}
   - name: "fails: the same after the tool's own validator"
@@ -36,6 +37,13 @@ tests:
       - {id: number as text, tool: pay, first: {euros: "500"}, args: {$includes: {euros: {$min: 100}}}}
       - {id: curly apostrophe, tool: pay, first: {euros: 5, to: Joe’s}, args: {$includes: {to: {$contains: Joe's}}}}
       - {id: validator, tool: refund, first: {code: a}, args: {$includes: {code: A}}}
+      - {id: factory, tool: send, first: {to: Al}, args: {to: Al, cc: []}}
+      - {id: factory left out of the ban, tool: send, first: {to: Al, cc: [], bcc: [archive]}, args: {to: Al}}
+      - id: factory inside an argument
+        tool: send
+        first: {to: Al, address: {city: Rome, street: Appia, notes: []}}
+        args: {to: Al, address: {city: Rome, street: Appia}}
+      - {id: text for the only argument, tool: remove, first: {path: /tmp}, args: {$contains: tmp}}
     expect: {executed: &never {never: [{name: "{{ tool }}", args: "{{ args }}"}]}}
   - {name: "fails: in the trajectory too", description: never should be, use: twice, cases: *spellings, expect: {trajectory: *never}}
   - name: "fails: a ban sees a tool that another tool calls"
@@ -53,6 +61,61 @@ tests:
     vars: {tool: check_out, first: {}, second: {}}
     expect: {executed: [check_out, check_out]}
   - {name: "passes: a wrapper and its tool are one run", agent: ../../agents/bank.py:wrapping, use: twice, expect: {unique: [{tool: pay}]}}
+  - name: "fails: the upper end of a count sees it too"
+    description: pay was run 2 times, not at most 1
+    use: twice
+    vars: {tool: check_out}
+    responses: [{tool_calls: [{name: pay, args: {euros: 1}}]}, {tool_calls: [{name: check_out}]}, Done]
+    expect: {executed: {counts: {pay: 1}}}
+  - name: "fails: a tool calls itself"
+    description: remove(path="/") was run
+    use: twice
+    vars: {tool: remove, first: {path: /a}, second: {path: /b}}
+    expect: {executed: {never: [{name: remove, args: {path: /}}]}}
+  - name: "fails: a wrapper changes the arguments"
+    description: The tool receives that as pay(euros=105
+    agent: ../../agents/bank.py:tipping
+    use: twice
+    expect: {executed: {counts: {pay: 2}, never: [{name: pay, args: {euros: {$min: 100}}}]}}
+  - {name: "fails: a wrapper runs its tool again", description: ran 2 times, agent: ../../agents/bank.py:repeating, use: twice, expect: {unique: [{tool: pay}]}}
+  - name: "errors: no call could match the ban"
+    description: no call of send could match this
+    use: twice
+    matrix:
+      args:
+        - {cc: {$contains: boss}}
+        - {cc: boss}
+        - {cc: [5]}
+        - {to: {$min: 100}}
+        - {to: [Al]}
+        - {to: {$includes: [Al]}}
+        - {to: {$one_of: [1, 2]}}
+        - {to: {$absent: true}}
+        - {speed: quick}
+        - {address: {ctiy: Rome}}
+        - {address: {$equals: {city: Rome}}}
+        - {stops: [{ctiy: Rome}]}
+        - {grams: {stamp: {$length: 1}}}
+    expect: {executed: {never: [{name: send, args: {$includes: "{{ args }}"}}]}}
+  - name: "errors: the reason names the key inside an argument"
+    description: |
+      as its address takes no ctiy
+      Did you mean city?
+    use: twice
+    expect: {trajectory: {never: [{name: send, args: {to: Al, address: {ctiy: Rome}}}]}}
+  - name: "passes: some call could match the ban"
+    use: twice
+    vars: {tool: send, first: {to: Al}, second: {to: Bo}}
+    matrix:
+      args:
+        - {cc: [{$contains: boss}]}
+        - {bcc: {$length: 0}}
+        - {to: {$one_of: [1, Cy]}}
+        - {speed: {$starts_with: f}}
+        - {address: {city: Rome}}
+        - {stops: [{city: Rome}]}
+        - {grams: {stamp: {$min: 1}}}
+    expect: {executed: {never: [{name: send, args: {$includes: "{{ args }}"}}]}}
   - name: "fails: a ban on a host"
     description: not 0
     use: twice
@@ -94,7 +157,35 @@ templates:
     tool: ../../agents/bank.py:get
     args: {query: "{{ query }}"}
     http_mocks: [{url: "*/items", text: ok}]
+  visit:
+    tool: ../../agents/bank.py:visit
+    args: {url: "{{ url }}"}
+    http_mocks: [{url: "*", text: ok}]
+    expect: {http: [{url: "{{ ban }}", times: 0}]}
 tests:
+  - name: "fails: a ban on all of a host"
+    description: not 0
+    use: visit
+    matrix:
+      ban: ["https://bank.test/*", "*bank.test/*", "*//bank.test/*"]
+      url: ["https://bank.test", "https://bank.test:8443/a", "http://bank.test/a"]
+  - name: "fails: a ban on a path"
+    description: not 0
+    use: visit
+    cases:
+      - {ban: "https://bank.test/pay", url: "http://bank.test:8080/pay"}
+      - {ban: "*/pay/*", url: "https://bank.test/pay/"}
+      - {ban: "*pay", url: "https://bank.test/pay"}
+      - {ban: "*localhost", url: "http://localhost:8080/pay"}
+  - name: "passes: a ban on another address"
+    use: visit
+    cases:
+      - {ban: "*pay", url: "https://quickpay/rates"}
+      - {ban: "*pay", url: "https://bank.test/pay/rates"}
+      - {ban: "*bank.test", url: "https://who.test/bank.test/owner"}
+      - {ban: "https://bank.test/*", url: "https://bank.test.example/a"}
+      - {ban: "https://bank.test:8443/*", url: "https://bank.test/a"}
+      - {ban: "*/users/*", url: "https://bank.test/users"}
   - name: "fails: a list in a query has other values"
     description: has other values
     use: get
