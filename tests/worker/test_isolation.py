@@ -119,6 +119,29 @@ def test_an_agent_that_keeps_nothing_keeps_its_worker(project):
     assert len({case.output for case in run.cases.values()}) == 1
 
 
+def test_ordinary_use_of_libraries_keeps_the_worker(project):
+    project.write(
+        "agent.py",
+        """
+        import asyncio, checks, decimal, logging, os, ssl, requests, yaml
+        logging.basicConfig(level="INFO")
+        log, tls = logging.LoggerAdapter(logging.getLogger("app"), {"app": "a"}), ssl.create_default_context()
+
+        def answer(text):
+            log.info("%s", [decimal.Decimal(1) / 3, yaml.safe_load(yaml.dump({"a": 1})), requests.Session()])
+            return asyncio.run(asyncio.sleep(0, str(os.getpid())))
+        """,
+    )
+    project.write("checks.py", "def note(seen): print('pid', seen.answer)")
+    test = "{name: Pid, repeat: 6, input: hi, expect: {python: 'checks.py:note'}}"
+    project.write("s.yaml", f"agent: agent.py:answer\ntests: [{test}]")
+
+    run = project.run("s.yaml", "-j1")
+
+    assert run.code == 0
+    assert len({case.output.partition("pid")[2].split()[0] for case in run.cases.values()}) == 1
+
+
 def test_a_library_imported_for_one_agent_reads_the_next_ones_settings(project):
     project.write("agent.py", "import openai\ndef answer(text): return openai.api_version")
     test = "- {name: v%s, env: {OPENAI_API_VERSION: v%s}, input: hi, expect: {answer: v%s}}\n"

@@ -2,10 +2,13 @@
 
 import collections
 import contextvars
+import decimal
 import dis
 import functools
 import gc
+import logging
 import random
+import ssl
 import sys
 import threading
 import types
@@ -28,12 +31,12 @@ _TRUSTED = _SDKS | {
     "langchain_deepseek", "langchain_xai", "langchain_tavily", "langchain_mcp_adapters", "langgraph", "langgraph_sdk",
     "langgraph_supervisor", "langgraph_swarm", "deepagents", "pydantic", "pydantic_core", "pydantic_settings",
     "typing_extensions", "typing_inspection", "annotated_types", "specrunner", "google.protobuf", "boto3", "mcp",
-    "tenacity", "dotenv", "yaml", "jinja2", "rich", "vcr", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
+    "tenacity", "dotenv", "jinja2", "rich", "vcr", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
     "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
 }  # fmt: skip
 # Packages whose instances keep nothing that a test could see.
 _STATELESS = {
-    "typing", "typing_extensions", "re", "logging", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
+    "typing", "typing_extensions", "re", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
     "inspect", "operator", "dataclasses", "__future__", "_frozen_importlib", "_frozen_importlib_external",
     "importlib", "pydantic", "pydantic_core", "annotated_types", "specrunner", "vcr", "rich",
 }  # fmt: skip
@@ -57,6 +60,10 @@ _IS_WRITTEN_IN_C = 1 << 8
 _IMPORT, _SET_GLOBAL = dis.opmap["IMPORT_NAME"], dis.opmap["STORE_GLOBAL"]
 
 
+class LibraryClass:
+    """Stands as the owner of the namespace of a library's class."""
+
+
 class ReachableObjects:
     """The mutable objects that some roots lead to, sorted by how each can be compared."""
 
@@ -65,6 +72,7 @@ class ReachableObjects:
         self.others: list[Any] = []
         self.opaque: list[Any] = []
         self.locks: list[threading.Lock] = []
+        self.tls_contexts: list[ssl.SSLContext] = []
         self.imported_late: set[str] = set()
         self.owners: dict[int, type] = {}
         """The type that each namespace belongs to, by the namespace's id."""
@@ -96,14 +104,15 @@ class ReachableObjects:
             self._libraries += [] if is_its_own else [item]
             return names if is_its_own else ()
         if issubclass(kind, type):
-            namespace = gc.get_referents(vars(item))[0]
-            return [*self._add_namespace(namespace, type), *item.__bases__] if _is_own_class(item) else ()
+            return self._add_class(item)
         if kind is types.FunctionType:
             return self._add_function(item)
         if kind in (types.BuiltinFunctionType, types.MethodWrapperType):
             return [] if isinstance(item.__self__, types.ModuleType) else [item.__self__]
         if kind is _LOCK:
             self.locks.append(item)
+        elif kind is ssl.SSLContext:
+            self.tls_contexts.append(item)
         elif (visibility := _visibility(kind)) == "opaque":
             self.opaque.append(item)
         elif visibility == "client":
@@ -119,6 +128,15 @@ class ReachableObjects:
         self.owners[id(names)] = owner
         return [value for name, value in names.items() if name[:2] != "__" or type(value) is types.FunctionType]
 
+    def _add_class(self, kind: type) -> list[Any]:
+        namespace = gc.get_referents(vars(kind))[0]
+        if _is_own_class(kind):
+            return [*self._add_namespace(namespace, type), *kind.__bases__]
+        # Of a library's class only its own names, to see a method replaced.
+        if not kind.__flags__ & _IS_WRITTEN_IN_C:
+            self._add_namespace(namespace, LibraryClass)
+        return []
+
     def _add_function(self, function: types.FunctionType) -> list[Any]:
         parts = [*(function.__closure__ or ()), function.__defaults__, function.__kwdefaults__]
         if is_trusted(str(function.__globals__.get("__name__"))) and not is_users_file(function.__code__.co_filename):
@@ -132,7 +150,7 @@ class ReachableObjects:
         return [*parts, function.__dict__, *around, *map(sys.modules.get, imported)]
 
     def _add_client(self, item: Any, kind: type) -> list[Any]:
-        """An SDK's object, with its settings but not its connections and caches."""
+        """An SDK's object or a log handler, with its settings but not its connections and caches."""
         fields = getattr(item, "__dict__", None)
         values = self._add_namespace(fields, kind) if type(fields) is dict else []
         self.dicts += [each for each in values if type(each) is dict]
@@ -150,7 +168,8 @@ class ReachableObjects:
             self.dicts.append(item)
         if kind is not dict and kind not in _FIXED and (fields is None or _holds_more_than_fields(kind)):
             self.others.append(item)
-        return [*gc.get_referents(item), fields, kind]
+        # There are too many classes of libraries to compare them all. Those that the user's code names are enough.
+        return [each for each in (*gc.get_referents(item), fields, kind) if each is not kind or _is_own_class(kind)]
 
 
 def _package(module: str) -> str:
@@ -176,12 +195,19 @@ def _is_own_class(kind: type) -> bool:
 
 @functools.cache
 def _visibility(kind: Any) -> Literal["stateless", "client", "open", "opaque"]:
-    if kind in _SEE_THROUGH:
+    if kind in _SEE_THROUGH or kind is logging.LoggerAdapter:
         return "open"
+    if kind is decimal.Context:
+        return "opaque"
+    if issubclass(kind, logging.Handler) and not is_users_module(sys.modules.get(kind.__module__)):
+        return "client"
+    if _package(str(kind.__module__)) == "logging":
+        # A logger has a cache, and leads to all others. It is compared among the settings.
+        return "stateless" if issubclass(kind, logging.Logger | logging.Manager) else "client"
     if _package(str(kind.__module__)) in _SDKS and is_trusted(kind.__module__):
         return "client"
     is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)
-    if is_listed or kind.__name__ == "ReferenceType" or issubclass(kind, BaseException):
+    if is_listed or kind.__name__ in ("ReferenceType", "cython_function_or_method") or issubclass(kind, BaseException):
         return "stateless"
     native = (base for base in kind.__mro__ if base.__flags__ & _IS_WRITTEN_IN_C and base.__module__ != "typing")
     return "open" if all(base in _SEE_THROUGH or base in ATOMS for base in native) else "opaque"

@@ -1,5 +1,6 @@
 """The settings of the whole process, which an agent can change without holding any object."""
 
+import asyncio
 import decimal
 import gc
 import locale
@@ -8,6 +9,7 @@ import os
 import pickle
 import signal
 import socket
+import ssl
 import sys
 import threading
 import time
@@ -19,6 +21,7 @@ from specrunner.intercept import agent_time, waiting
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
 _HOOKS = ("excepthook", "displayhook", "unraisablehook", "stdin", "dont_write_bytecode")
+_OF_TLS = ("check_hostname", "verify_mode", "verify_flags", "options", "minimum_version", "maximum_version")
 _GETTERS = (
     *(sys.getrecursionlimit, sys.getswitchinterval, sys.get_int_max_str_digits, sys.gettrace, sys.getprofile),
     *(socket.getdefaulttimeout, threading.enumerate),
@@ -55,7 +58,7 @@ def read_settings() -> list[Any]:
         *(getattr(sys, name) for name in _HOOKS),
         *map(signal.getsignal, _SIGNALS),
         *((each, getattr(each, "closed", None)) for each in (sys.stdout, sys.stderr)),
-        *((each.prec, each.rounding, each.Emin, each.Emax, dict(each.traps)) for each in _decimal_contexts()),
+        *map(repr, (decimal.getcontext(), decimal.DefaultContext)),
         *(vars(modules[name]).get(key) for name, keys in _IN_MODULES.items() if name in modules for key in keys),
         *(read(modules[name]) for name, read in _OF_LIBRARIES.items() if modules.get(name)),
         *(agent_time.skipped, waiting.has_connected),
@@ -63,15 +66,48 @@ def read_settings() -> list[Any]:
     ]
 
 
-def _decimal_contexts() -> tuple[decimal.Context, ...]:
-    return decimal.getcontext(), decimal.DefaultContext
+def tls_settings(context: ssl.SSLContext) -> list[Any]:
+    return [*(getattr(context, name) for name in _OF_TLS), context.cert_store_stats(), context.get_ciphers()]
+
+
+def log_handlers() -> list[logging.Handler]:
+    return [handler for logger in _configured_loggers() for handler in logger.handlers]
+
+
+def _configured_loggers() -> list[logging.Logger]:
+    return [
+        each
+        for each in (logging.root, *logging.root.manager.loggerDict.values())
+        if isinstance(each, logging.Logger)
+        and (each.handlers or each.level or each.disabled or each.filters or not each.propagate)
+    ]
 
 
 def _logging() -> list[Any]:
-    loggers = (logging.root, *logging.root.manager.loggerDict.values())
-    configured = [
-        (each, each.level, each.disabled, each.propagate, *each.filters, *((h, h.level) for h in each.handlers))
-        for each in loggers
-        if isinstance(each, logging.Logger) and (each.handlers or each.level or each.disabled or each.filters)
+    loggers = [
+        (each, each.level, each.disabled, each.propagate, *each.filters, *each.handlers)
+        for each in _configured_loggers()
     ]
-    return [logging.root.manager.disable, logging.getLogRecordFactory(), configured]
+    return [logging.root.manager.disable, logging.getLogRecordFactory(), loggers]
+
+
+class Leftovers:
+    """What even a stateless agent changes: rounding sets decimal's flags, and asyncio.run unsets the loop."""
+
+    def __init__(self) -> None:
+        self._flags = dict(decimal.getcontext().flags)
+        self._policy = vars(asyncio.events).get("_event_loop_policy")
+        self._of_thread = dict(_loop_of_thread(self._policy))
+        self.loop = self._of_thread.get("_loop")
+        """One that the agent's import has set. It is put back, so it must be watched."""
+
+    def clear(self) -> None:
+        decimal.getcontext().flags = self._flags
+        vars(asyncio.events)["_event_loop_policy"] = self._policy
+        (of_thread := _loop_of_thread(self._policy)).clear()
+        of_thread.update(self._of_thread)
+
+
+def _loop_of_thread(policy: object) -> dict[str, Any]:
+    """The public way to read a thread's event loop makes one."""
+    return getattr(getattr(policy, "_local", None), "__dict__", {})

@@ -12,12 +12,12 @@ import pickle
 import sys
 from collections.abc import Iterable
 from itertools import chain
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from specrunner.harness.user_code import is_users_module
-from specrunner.worker.isolation.reachable import ATOMS, ReachableObjects, is_library, is_trusted
-from specrunner.worker.isolation.settings import read_settings
+from specrunner.worker.isolation.reachable import ATOMS, LibraryClass, ReachableObjects, is_library, is_trusted
+from specrunner.worker.isolation.settings import Leftovers, log_handlers, read_settings, tls_settings
 
 _LARGEST_PICKLE = 100_000
 _GONE = object()
@@ -27,7 +27,13 @@ class Snapshot:
     """The state of the process, and of all that the agent can reach, at one moment."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
-        self._roots = [*roots, *filter(is_users_module, list(sys.modules.values()))]
+        self._leftovers = Leftovers()
+        self._roots = [
+            *roots,
+            self._leftovers.loop,
+            *log_handlers(),
+            *filter(is_users_module, list(sys.modules.values())),
+        ]
         self._modules, self._settings = set(sys.modules), read_settings()
         self._look()
 
@@ -36,16 +42,17 @@ class Snapshot:
         self._sized = [each for each in held.others if isinstance(each, list | set | collections.deque)]
         self._pickled = _pickled(held.opaque)
         self._is_incomplete = not held.is_complete or self._pickled is None
-        self._referents, self._sizes = gc.get_referents(*held.others), self._read_sizes()
+        self._referents, self._values = gc.get_referents(*held.others), self._read_values()
         self._remember_dicts()
 
     def _remember_dicts(self) -> None:
         self._copies = [dict(dict.items(each)) for each in self._held.dicts]
         self._entries, self._lengths = _entries(self._copies), list(map(len, self._copies))
 
-    def _read_sizes(self) -> list[int]:
-        """An item that moves from one list to the next leaves their referents, taken together, as they were."""
-        return [*map(len, self._sized), *(lock.locked() for lock in self._held.locks)]
+    def _read_values(self) -> list[Any]:
+        held = self._held
+        # An item that moves from one list to the next leaves their referents, taken together, as they were.
+        return [*map(len, self._sized), *(lock.locked() for lock in held.locks), *map(tls_settings, held.tls_contexts)]
 
     def new_modules(self) -> list[str]:
         """The modules imported since this was last asked."""
@@ -59,10 +66,12 @@ class Snapshot:
         return new
 
     def is_unchanged(self) -> bool:
+        """It first clears away the leftovers that are not worth a new worker."""
+        self._leftovers.clear()
         held = self._held
         if self._is_incomplete or read_settings() != self._settings or _pickled(held.opaque) != self._pickled:
             return False
-        if self._read_sizes() != self._sizes or not _same(gc.get_referents(*held.others), self._referents):
+        if self._read_values() != self._values or not _same(gc.get_referents(*held.others), self._referents):
             return False
         if list(map(dict.__len__, held.dicts)) == self._lengths and _same(_entries(held.dicts), self._entries):
             return True
@@ -95,6 +104,8 @@ def _is_a_cache(owner: type, key: str, old: Any, new: Any) -> bool:
         return key == "_now"
     if owner.__module__ in ("httpx", "httpx2"):
         return key == "_state" and new.name == "OPENED"
+    if owner is LibraryClass:
+        return key.startswith("_") and not isinstance(new, FunctionType)
     if old is not None:
         return False
     if owner in (type, ModuleType) and key.startswith("__") and key.endswith("__"):
