@@ -5,7 +5,8 @@ from enum import Enum
 from specrunner.failures import NotObserved
 
 _NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a chain around it."
-_OWN_CLIENT = "It calls its model with a client that specrunner does not know. Check those requests with http."
+_NOT_RETURNED = "It does not return them all. Check its tools with executed."
+_OWN_CLIENT = "It calls a model with a client that specrunner does not know. Check those requests with http."
 
 
 class Signal(Enum):
@@ -13,7 +14,7 @@ class Signal(Enum):
 
     MODEL_CALLS = "model calls", ("model_calls",), _OWN_CLIENT
     TOOL_RUNS = "tool runs", ("tool_runs",), _OWN_CLIENT
-    TOOL_MESSAGES = "tool messages", (), f"It returns only its answer. Check its tools with executed. {_NAME_THE_GRAPH}"
+    TOOL_MESSAGES = "tool messages", ("messages",), f"{_NOT_RETURNED} {_NAME_THE_GRAPH}"
     NODES = "nodes", ("nodes", "edges"), _NAME_THE_GRAPH
     STATE = "state", ("state",), _NAME_THE_GRAPH
     STORE = "store", ("store",), _NAME_THE_GRAPH

@@ -57,11 +57,7 @@ class CallDriver(Driver):
         )
         start = len(history) if repeats else 0
         history += own[start:]
-        shown = {
-            Signal.STATE: isinstance(self._output, dict),
-            Signal.PAUSES: "__interrupt__" in fields,
-            Signal.TOOL_MESSAGES: "messages" in fields or _is_conversation(self._output),
-        }
+        shown = {Signal.STATE: isinstance(self._output, dict), Signal.PAUSES: "__interrupt__" in fields}
         return TurnResult(
             tuple(messages[start:]),
             structured=to_data(structured),

@@ -7,14 +7,21 @@ from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 
+_SEEN_IN_PART = (Signal.MODEL_CALLS, Signal.TOOL_MESSAGES)
+
 
 class _Unseen(BaseException):
     """A function read a part of the transcript that could not be seen."""
 
 
 def guarded(seen: Transcript, observed: frozenset[Signal]) -> Transcript:
-    """The transcript, in which reading a field raises if it is empty only because nothing could be seen."""
-    hidden = {name: each for each in set(Signal) - observed for name in each.fields if not getattr(seen, name)}
+    """The transcript, in which reading a field raises if something may be missing from it."""
+    hidden = {
+        name: each
+        for each in set(Signal) - observed
+        for name in each.fields
+        if each in _SEEN_IN_PART or not getattr(seen, name)
+    }
     if not hidden:
         return seen
 
@@ -22,7 +29,7 @@ def guarded(seen: Transcript, observed: frozenset[Signal]) -> Transcript:
         def __getattribute__(self, name: str) -> Any:
             if name in hidden:
                 raise _Unseen(hidden[name])
-            return getattr(seen, name) if name in Transcript.__slots__ else super().__getattribute__(name)
+            return getattr(seen, name) if name in (*Transcript.__slots__, "answer") else super().__getattribute__(name)
 
         def __repr__(self) -> str:
             return repr(seen)

@@ -4,7 +4,8 @@ from pydantic import Field
 
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.data import ABSENT, Data, data_miss
-from specrunner.phrasing import suggestion
+from specrunner.matchers.model import Phrase
+from specrunner.phrasing import listed, quoted, suggestion
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.transcript import Transcript
@@ -29,6 +30,14 @@ def _follow(value: Any, path: str) -> tuple[Any, str]:
             return value, ""
 
 
+def _briefly(value: Any) -> Any:
+    """Messages by who said what. Their ids and metadata would bury that, and differ on each run."""
+    items = value if isinstance(value, list) else ()
+    if items and all(isinstance(each, dict) and {"role", "content", "id"} <= each.keys() for each in items):
+        return Phrase(listed(f"{each['role']} {quoted(each['content'])}" for each in value))
+    return value
+
+
 @check(example="{messages: {$length: 4}, messages.-1.role: assistant}", needs=Signal.STATE)
 def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Transcript) -> Findings:
     """Values in the graph's state, by dotted path. A number picks from a list: 0 is the first item, -1 the last."""
@@ -41,7 +50,7 @@ def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Trans
             yield (
                 Finding(f"the state has no {path}", (path, KEY), hint=hint)
                 if value is ABSENT
-                else miss.finding(path, path)
+                else miss._replace(actual=_briefly(miss.actual)).finding(path, path)
             )
         elif value is ABSENT and seen.known_keys and path not in seen.known_keys:
             yield from unknown_names([(path.partition(".")[0], (path, KEY))], seen.known_keys, "state key")

@@ -35,4 +35,5 @@ class Parts:
 
     def outline(self) -> Outline:
         tools = tuple(tool.describe() for tool in self.tools.values())
-        return Outline(tools, tuple(dict.fromkeys(name for name, _ in self.models)))
+        models = tuple(dict.fromkeys(name for name, _ in self.models))
+        return Outline(tools, models, output_tools=tuple(sorted(self.output_tools)))

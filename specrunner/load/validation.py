@@ -1,6 +1,7 @@
 """Checks trees against the models and the published schema."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from specrunner.load.variables import has_placeholder
 from specrunner.load.yaml_reader import MAX_PROBLEMS, read_inline
 from specrunner.phrasing import shorten
 from specrunner.source import Problem, Span
-from specrunner.tree import Bare, Cell, Seq, as_typed, locate, plain, typed_part
+from specrunner.tree import KEY, Bare, Cell, KeyPath, Seq, as_typed, locate, plain, typed_part
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,8 +42,22 @@ def _may_be_filled(error: ErrorDetails) -> bool:
 
 def check_against_schema(kind: str, tree: Any, span: Span, problems: list[Problem]) -> None:
     for error in _validator(kind).iter_errors(plain(tree)):
-        cause = f"this does not fit the {kind} schema: {shorten(error.message, 200)}"
-        problems.append(Problem(cause, locate(tree, span, tuple(error.instance_path))))
+        if path := next(_templated_keys(error), None):
+            hint = (
+                'Write the key itself. To vary it, put the whole mapping in a variable, as in expect: "{{ checks }}".'
+            )
+            problems.append(Problem("this key cannot come from a variable", locate(tree, span, (*path, KEY)), hint))
+        else:
+            cause = f"this does not fit the {kind} schema: {shorten(error.message, 200)}"
+            problems.append(Problem(cause, locate(tree, span, tuple(error.instance_path))))
+
+
+def _templated_keys(error: Any) -> Iterator[KeyPath]:
+    """Those that stand where the format has keys of its own. The error may be deep among alternatives."""
+    yield from ((*error.instance_path, key) for key in getattr(error.kind, "unexpected", ()) if has_placeholder(key))
+    for alternative in getattr(error.kind, "context", ()):
+        for inner in alternative:
+            yield from _templated_keys(inner)
 
 
 @cache

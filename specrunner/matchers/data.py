@@ -75,7 +75,7 @@ class Operators(TextOperators):
             yield Miss("is none of the values allowed", self, actual, ("$one_of",))
         if self.length and not (isinstance(actual, str | list | dict) and self.length.holds(len(actual))):
             length = f"length {len(actual)}" if isinstance(actual, str | list | dict) else "no length"
-            yield Miss(f"has {length}, not {self.length}", self, actual, ("$length",))
+            yield Miss(f"has {length}, not {self.length}", Phrase(f"length {self.length}"), actual, ("$length",))
         yield from self._range_misses(actual)
         yield from self._text_misses(actual)
         if self.json_schema and (error := schema_error(settle(self.json_schema), actual)):

@@ -59,7 +59,7 @@ def _refuse_unclear_answers(node: Any, at: KeyPath = ()) -> Any:
 
 
 CLEAR_ANSWER = BeforeValidator(lambda node: _refuse_unclear_answers(node))
-"""For what a person hands to a paused agent."""
+"""For values that an agent may read as flags: an answer to a pause, the context and the config."""
 
 
 def cell_value(cell: Cell) -> Any:

@@ -18,7 +18,7 @@ from specrunner.matchers.model import (
     shaped,
 )
 from specrunner.matchers.regex import Regex
-from specrunner.matchers.values import Value
+from specrunner.matchers.values import CLEAR_ANSWER, Value
 from specrunner.spec.clock import Moment
 from specrunner.spec.expect import Expect
 from specrunner.spec.files import FileSeed
@@ -42,7 +42,9 @@ class RunConfig(Model):
     run_name: Words | None = about("The run's name in traces. By default the test's name.")
     tags: list[Words] = about("Tags for traces.", [])
     metadata: dict[str, Value] = about("Metadata for traces.", {})
-    configurable: dict[str, Value] = about("Values that the agent reads from config['configurable'].", {})
+    configurable: Annotated[dict[str, Value], CLEAR_ANSWER] = about(
+        "Values that the agent reads from config['configurable'].", {}
+    )
     recursion_limit: Positive | None = about("The most steps that the graph may take in one turn.")
 
 
@@ -84,7 +86,7 @@ class Settings(Model):
     )
     pythonpath: Names = about("Extra folders to import from.", [])
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
-    context: dict[str, Value] | None = about("LangGraph's runtime context.")
+    context: Annotated[dict[str, Value], CLEAR_ANSWER] | None = about("LangGraph's runtime context.")
     config: RunConfig | None = about("LangChain's config for the run.")
     now: Moment | None = about("The time and zone at which the agent's clock starts, as in 2026-03-13T09:00:00+09:00.")
     timeout: Annotated[float, Field(gt=0, le=86_400), READ_NUMBER] | None = about(

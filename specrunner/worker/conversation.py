@@ -21,7 +21,8 @@ from specrunner.tree import KeyPath
 from specrunner.worker import pauses
 
 _AT_THE_END = frozenset((Signal.STATE, Signal.STORE, Signal.PAUSES))
-_OF_A_MODEL = re.compile(r"(/completions|/v1/responses|/v1/messages|[gG]enerateContent|/converse|/api/chat)$")
+_OF_A_MODEL = re.compile(r"(/completions|/v1/responses|/v1/messages|[gG]enerateContent|/converse(-stream)?|/api/chat)$")
+_FOR_A_MODEL = re.compile(r'"(model|contents|messages)":')
 
 
 class Conversation:
@@ -171,11 +172,10 @@ class Conversation:
             self.turns[-1] = self.with_memory(seen)
 
     def _signals(self, seen: Transcript, declared: frozenset[Signal]) -> frozenset[Signal]:
-        if not seen.model_calls and any(_OF_A_MODEL.search(request.url) for request in seen.requests):
-            # The agent talks to its model by a client that no adapter knows, and may run its tools the same way.
-            return declared - {Signal.MODEL_CALLS} - (set() if self.session.log.known_tools else {Signal.TOOL_RUNS})
-        # With no tool involved, there is no tool message to miss.
-        return declared if seen.tool_runs or seen.tool_calls else declared | {Signal.TOOL_MESSAGES}
+        if any(_asks_a_model(request, seen) for request in seen.requests):
+            # The agent talks to a model by a client that no adapter knows, and may run its tools the same way.
+            declared -= {Signal.MODEL_CALLS} if self.session.log.known_tools else {Signal.MODEL_CALLS, Signal.TOOL_RUNS}
+        return declared | {Signal.TOOL_MESSAGES} if _shows_tool_messages(seen, declared) else declared
 
     def observed_of_whole(self) -> frozenset[Signal]:
         every = frozenset(Signal).intersection(*self.observed)
@@ -212,6 +212,21 @@ class Conversation:
             seconds=sum(turn.seconds for turn in self.turns),
             ended=self.ended,
         )
+
+
+def _asks_a_model(request: HttpRequest, seen: Transcript) -> bool:
+    """Other services have such paths too. Beside a model that is seen, it takes a body of the right kind as well."""
+    return bool(_OF_A_MODEL.search(request.url) and (not seen.model_calls or _FOR_A_MODEL.search(request.body)))
+
+
+def _shows_tool_messages(seen: Transcript, observed: frozenset[Signal]) -> bool:
+    """Whether the agent returned all that its model was last sent of them. With no tool involved, none is missed."""
+    shown = sum(message.role == "tool" for message in seen.messages)
+    if not shown:
+        return Signal.MODEL_CALLS in observed and not (seen.tool_runs or seen.tool_calls)
+    sent = seen.model_calls[-1].messages if seen.model_calls else ()
+    of_this_turn = itertools.takewhile(lambda message: message.role != "user", reversed(sent))
+    return shown >= sum(message.role == "tool" for message in of_this_turn)
 
 
 def _count_given(given: Any, messages: tuple[Message, ...]) -> int:

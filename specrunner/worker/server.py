@@ -12,7 +12,6 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from multiprocessing.connection import Connection
@@ -241,7 +240,7 @@ class Worker:
             return run_probe(loader, conversation, self._seal, job.probe)
         report = run_test(loader, conversation, self._seal)
         if job.outlines and loader.agent:
-            report.outline = replace(loader.agent.outline(), output_tools=tuple(loader.agent.parts.output_tools))
+            report.outline = loader.agent.outline()
         self._adapters.flush_traces()
         return report
 

@@ -1,5 +1,6 @@
 """Agents of which only a part can be seen."""
 
+import httpx
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from openai import OpenAI
@@ -33,6 +34,27 @@ def whole_state(text):
 def own_client(text):
     reply = OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
     return reply.choices[0].message.content
+
+
+def last_messages(given):
+    return {"messages": graph.invoke({"messages": "Refund"})["messages"][-int(given) :]}
+
+
+def both_clients(text):
+    return own_client(f"{graph.invoke({'messages': text})['messages'][-1].content} Card 4111")
+
+
+def sends_a_text(text):
+    httpx.post("https://sms.test/v1/messages", json={"to": "Al"})
+    return only_the_answer(text)
+
+
+def no_tool_said_paid(seen):
+    assert not any("paid" in message.content for message in seen.messages if message.role == "tool")
+
+
+def no_card_was_sent(seen):
+    assert not any("4111" in call.prompt for call in seen.model_calls)
 
 
 def never_paused(seen):

@@ -84,6 +84,13 @@ def test_an_answer_that_could_be_a_flag_or_text_is_refused(tmp_path, turn, more)
     assert "could be a flag or text" in message
 
 
+@pytest.mark.parametrize("setting", ["context: {vip: no}", "config: {configurable: {rights: [{admin: off}]}}"])
+def test_so_is_such_a_value_in_the_context_or_config(tmp_path, setting):
+    [(_, _, message)] = errors(tmp_path, resuming("{resume: false}", setting))
+
+    assert "could be a flag or text" in message
+
+
 def test_what_is_marked_as_text_stays_text(tmp_path):
     (tmp_path / "rows.csv").write_text("a,b\nno,false")
     (tmp_path / "rows.json").write_text('[{"a": "no", "b": "false"}]')

@@ -170,3 +170,9 @@ def test_a_template_is_filled_by_the_test_and_its_checks_are_kept(tmp_path):
 
     assert (plan.input, plan.timeout) == ("Jeju today", 2)
     assert [expect["answer"].equals for expect in plan.every_expect()] == ["x", "y"]
+
+
+def test_a_key_of_the_format_cannot_come_from_a_variable(tmp_path):
+    [(_, _, message)] = errors(tmp_path, with_keys("vars: {a: answer}\ninput: hi\nexpect: {'{{ a }}': hi}"))
+
+    assert "this key cannot come from a variable" in message

@@ -131,7 +131,7 @@ def test_coverage_counts_what_middleware_carries_out_and_no_output_schema(projec
             """Delete."""
 
         @wrap_tool_call
-        async def carry_out(request, handler):
+        def carry_out(request, handler):
             status = "error" if request.tool_call["name"] == "delete" else "success"
             return ToolMessage("Done", tool_call_id=request.tool_call["id"], status=status)
 

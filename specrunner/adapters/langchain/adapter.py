@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import langsmith
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseLanguageModel
-from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.runnables import RunnableBinding
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphInterrupt
@@ -21,7 +21,7 @@ from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.langchain import messages, parts, real_models
 from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.graph_agent import GraphAgent
-from specrunner.adapters.langchain.runnable_agent import RunnableAgent
+from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
 from specrunner.adapters.langchain.tool_agent import ToolAgent, as_tool
 from specrunner.adapters.parts import find_parts
@@ -43,13 +43,10 @@ class LangChain(Adapter):
 
     followed = ("langchain", "langgraph", "deepagents")
     add_part, tools_named = staticmethod(parts.add_part), staticmethod(parts.tools_named)
-    run_config = staticmethod(run_config)
+    is_agent, run_config = staticmethod(is_agent), staticmethod(run_config)
     connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
     from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)
     to_message = staticmethod(messages.to_message)
-
-    def is_agent(self, value: Any) -> bool:
-        return isinstance(value, Runnable | StateGraph)
 
     def load(self, agent: Any, project: Project) -> Agent:
         while type(agent) is RunnableBinding and isinstance(agent.bound, Pregel) and not agent.kwargs:

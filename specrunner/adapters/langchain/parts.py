@@ -79,5 +79,7 @@ def _is_async_only(item: Any) -> bool:
         # Such a class must define _run, and one that only works async makes it raise.
         code = getattr(type(item)._run, "__code__", None)
         return code is not None and "NotImplementedError" in code.co_names
-    has_functions = "RunnableCallable" in names or isinstance(item, BaseTool | RunnableLambda)
-    return has_functions and not getattr(item, "func", None)
+    if isinstance(item, BaseTool):
+        # One that only carries structured output has neither.
+        return bool(getattr(item, "coroutine", None)) and not getattr(item, "func", None)
+    return ("RunnableCallable" in names or isinstance(item, RunnableLambda)) and not getattr(item, "func", None)

@@ -36,6 +36,10 @@ class RunnableAgent(Agent):
         return _RunnableDriver(self.subject, plan, test_name, is_async)
 
 
+def is_agent(value: Any) -> bool:
+    return isinstance(value, Runnable | StateGraph)
+
+
 def _streams_steps(runnable: Any) -> bool:
     """A graph and an AgentExecutor stream their steps, which do not add up to their result."""
     inner = (
@@ -59,7 +63,7 @@ class _RunnableDriver(CallDriver):
     """A Runnable in one test."""
 
     def __init__(self, agent: Any, plan: Plan, test_name: str, is_async: bool) -> None:
-        super().__init__(is_async, lambda value: isinstance(value, Runnable | StateGraph), lambda: message_format)
+        super().__init__(is_async, is_agent, lambda: message_format)
         self._agent, self._plan, self._test_name = agent, plan, test_name
 
     def call(self, given: Any, thread: str, at: KeyPath) -> Any:

@@ -29,6 +29,8 @@ def sample(schema: Any, name: str = "text", choice: int = 0, whole: dict[str, An
 
 
 class _Sampler:
+    """A maker of values that fit the parts of one JSON Schema."""
+
     def __init__(self, whole: Any, choice: int) -> None:
         self._whole, self._choice = whole, choice
 

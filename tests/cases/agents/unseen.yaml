@@ -34,10 +34,40 @@ tests:
     agent: ../../agents/unseen.py:only_the_answer
     use: refund
     expect: {message_count: {tool: 0}}
+  - name: "errors: nor read by a python check"
+    description: cannot see the tool messages
+    agent: ../../agents/unseen.py:only_the_answer
+    use: refund
+    expect: {python: ../../agents/unseen.py:no_tool_said_paid}
+  - {name: "passes: which can read the answer", agent: ../../agents/unseen.py:only_the_answer, use: refund, expect: {python: ../../agents/unseen.py:has_an_answer}}
+  - name: "errors: a function returns only the last messages"
+    description: cannot see the tool messages
+    agent: ../../agents/unseen.py:last_messages
+    cases: [{count: "1", shown: []}, {count: "2", shown: [refunded paid]}]
+    input: "{{ count }}"
+    responses: [{tool_calls: [{name: refund, args: {order: "7"}}, {name: refund, args: {order: "8"}}]}, Done.]
+    expect: {tool_messages: "{{ shown }}"}
+  - name: "errors: one of two calls goes by an unknown client"
+    description: cannot see the model calls
+    agent: ../../agents/unseen.py:both_clients
+    use: own client
+    responses: [Done.]
+    cases: [checks: {sent: {prompt: {not_contains: "4111"}}}, checks: {python: ../../agents/unseen.py:no_card_was_sent}]
+    expect: "{{ checks }}"
+  - name: "passes: another service with a path like a model's"
+    agent: ../../agents/unseen.py:sends_a_text
+    use: refund
+    http_mocks: [{url: "*/v1/messages", text: ok}]
+    expect: {trajectory: [refund]}
   - name: "passes: a function that returns the state shows it"
     agent: ../../agents/unseen.py:whole_state
     use: refund
     expect: {tool_messages: [refunded paid], state: {messages: {$length: 4}}}
+  - name: "fails: its messages are shown by who said what"
+    description: user "Refund order 7", assistant "", tool "refunded paid"
+    agent: ../../agents/unseen.py:whole_state
+    use: refund
+    expect: {state: {messages: {$length: 2}}}
   - name: "errors: calls by an unknown client are not taken for none"
     description: cannot see the model calls
     use: own client
