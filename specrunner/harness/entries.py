@@ -4,15 +4,16 @@ import itertools
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.timeline import Key
+from specrunner.harness.keys import Key
 from specrunner.result import Finding
 from specrunner.tree import KeyPath
 
 T = TypeVar("T")
+_FEW = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -47,8 +48,10 @@ class _Use(Generic[T]):
     caller: Any
     key: Key
     fits: Callable[[T], bool]
-    follows_all: bool = True
-    """Whether every earlier use is certain to come before it."""
+    run_start: int
+    """The index of the first in the unbroken run of uses that got this entry."""
+    beside: list["_Use[T]"] = field(default_factory=list)
+    """The earlier uses that ran beside it. The list is complete only if it has few."""
 
 
 class Entries(Generic[T]):
@@ -72,7 +75,8 @@ class Entries(Generic[T]):
                 self._first_unused += 1
             later = (self.entries[index] for index in range(self._first_unused, len(self.entries)))
             entry = next((each for each in later if not each.is_used_up and fits(each.value)), None)
-            self._uses.append(_Use(entry, caller, key, fits))
+            run_start = self._uses[-1].run_start if self._uses and self._uses[-1].entry is entry else len(self._uses)
+            self._uses.append(_Use(entry, caller, key, fits, run_start))
             if race := self._race_at(len(self._uses) - 1):
                 self._log.stop(race)
             if entry is None:
@@ -80,10 +84,10 @@ class Entries(Generic[T]):
             entry.used += 1
             return Taken(entry, entry.used - 1)
 
-    def end_turn(self) -> None:
-        """Some races show only now: a worker may have done every job before its twin was even started."""
+    def check_for_late_races(self, order_has_changed: bool) -> None:
+        """Some races show only after a turn: a worker may have done every job before its twin was even started."""
         with self._lock:
-            if self._log.root.timeline.has_workers and not self._log.is_stopped:
+            if order_has_changed and not self._log.is_stopped:
                 for race in itertools.islice(filter(None, map(self._race_at, range(len(self._uses)))), 1):
                     self._log.note_stop(race)
             self._uses = []
@@ -91,17 +95,21 @@ class Entries(Generic[T]):
     def _race_at(self, index: int) -> Finding | None:
         """Whether this caller would have got an earlier entry, had it been quicker than one that ran beside it."""
         use, are_parallel = self._uses[index], self._log.root.timeline.are_parallel
-        use.follows_all = True
-        for other in map(self._uses.__getitem__, reversed(range(index))):
-            matters = self._makes_a_difference(other, use)
-            if not (matters or use.follows_all or other.follows_all):
+        use.beside = []
+        while index:
+            other = self._uses[index := index - 1]
+            if len(use.beside) > _FEW and not self._makes_a_difference(other, use):
+                # Nor do the others that got its entry. A caller that got none is asked about each.
+                index = other.run_start if use.entry else index
                 continue
-            if are_parallel(other.key, use.key):
-                use.follows_all = False
-                if matters and other.entry:
-                    return self._describe_race(other.entry, other.caller, use.caller)
-            elif other.follows_all:
-                break
+            found = [other] if are_parallel(other.key, use.key) else []
+            if not found and len(other.beside) <= _FEW:
+                # What comes before the other comes before this one.
+                found, index = [each for each in other.beside if are_parallel(each.key, use.key)], 0
+            use.beside += found
+            for each in found:
+                if each.entry and self._makes_a_difference(each, use):
+                    return self._describe_race(each.entry, each.caller, use.caller)
         return None
 
     def _makes_a_difference(self, other: _Use[T], use: _Use[T]) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from specrunner.harness.keys import Key
 from specrunner.harness.ordering import Branch
-from specrunner.harness.timeline import Key
 from specrunner.result import Finding, Kind
 from specrunner.transcript import ToolOutline, ToolRun
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from specrunner.harness.entries import Entry
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.keys import Key
 from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.samples import sample
 from specrunner.harness.model.script import Script
 from specrunner.harness.probe import Probe
-from specrunner.harness.timeline import Key
 from specrunner.phrasing import as_json, listed
 from specrunner.result import Finding
 from specrunner.spec.test import Plan

@@ -1,4 +1,4 @@
-"""Gives each event a key, from the branch of work in which it happens. `timeline.py` explains the keys."""
+"""Gives each event a key, from the branch of work in which it happens. `keys.py` explains the keys."""
 
 import itertools
 import threading
@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from specrunner.harness.timeline import DETACHED, Key, Timeline
+from specrunner.harness.channel import Channel
+from specrunner.harness.keys import DETACHED, Key
+from specrunner.harness.timeline import Timeline
+from specrunner.harness.workers import Worker
 
 
 class Branch:
@@ -17,6 +20,8 @@ class Branch:
         self._ticks = itertools.count()
         self._forks: dict[object, Key] = {}
         self._started_together: tuple[Key, Iterator[int]] | None = None
+        self.last_callbacks: dict[int, Key] = {}
+        """By the id of the event loop that it was handed to."""
         self.timeline: Timeline = parent.timeline if parent else Timeline()
         self.nodes: tuple[str, ...] = parent.nodes if parent else ()
         self.agent: str | None = parent.agent if parent else None
@@ -30,10 +35,21 @@ class Branch:
     def __exit__(self, *raised: object) -> None:
         _of_context.reset(self._token)
 
-    def tick(self) -> Key:
-        """The key of an event that happens now."""
+    def tick(self, *causes: Key) -> Key:
+        """The key of an event that happens now. `causes` are the events and the branches that it has waited for."""
         self._started_together = None
-        return (*self.key, next(self._ticks))
+        return self._add_event(causes)
+
+    def _add_event(self, causes: tuple[Key, ...] = ()) -> Key:
+        self.timeline.add(key := (*self.key, next(self._ticks)), causes)
+        return key
+
+    def receive(self, channel: Channel, put: Key | None) -> Key:
+        """An event that follows this put, if `review` finds that no other could have taken its place."""
+        if put is None:
+            return self.tick()
+        channel.gets[key := self.tick(put)] = put
+        return key
 
     def fork_for(self, step: object) -> Key:
         """One fork for all the work of a step, whichever part of it asks first."""
@@ -48,8 +64,15 @@ class Branch:
         self._started_together = fork, numbers
         return self.child(fork, (DETACHED, next(numbers)))
 
-    def waited_for(self, branch: Key) -> None:
-        self.timeline.waited(branch, self.tick())
+    def runs(self, worker: Worker | None) -> None:
+        if worker:
+            self.timeline.started(self.key, worker)
+            # Whoever waits for the branch follows this, even if nothing else happens in it.
+            self.tick()
+
+    def start_callback(self) -> "Branch":
+        """Like `start_beside`, but it leaves alone the numbers of other branches, which recordings hold."""
+        return self.child(self._add_event(), (DETACHED, 0))
 
 
 _of_context: ContextVar[Branch | None] = ContextVar("branch", default=None)
@@ -57,9 +80,13 @@ of_thread = threading.local()
 
 
 def current(root: Branch) -> Branch:
-    # A pool's thread may run in a copy of its parent's context, or in none. The deeper branch is the right one.
+    # A pool's thread may run in a copy of its parent's context, or in none.
     by_context, by_thread = _of_context.get() or root, getattr(of_thread, "branch", None)
-    return by_thread if by_thread and len(by_thread.key) > len(by_context.key) else by_context
+    return (
+        by_thread
+        if by_thread and by_thread.key[: len(by_context.key)] == by_context.key != by_thread.key
+        else by_context
+    )
 
 
 def branch_of(key: Key) -> str:

@@ -76,10 +76,11 @@ class Session:
         self.log.known_tools.update(dict.fromkeys([*parts.tools, *parts.other_tools]))
 
     def note_races(self) -> None:
-        self.script.entries.end_turn()
-        self.http_mocks.entries.end_turn()
+        order_has_changed = self.log.root.timeline.review()
+        self.script.entries.check_for_late_races(order_has_changed)
+        self.http_mocks.entries.check_for_late_races(order_has_changed)
         for entries in self.tool_mocks.by_key.values():
-            entries.end_turn()
+            entries.check_for_late_races(order_has_changed)
 
     def note_unused(self) -> None:
         """Whatever was set up for the test and never asked for."""

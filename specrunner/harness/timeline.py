@@ -1,153 +1,127 @@
 """Tells whether one event is certain to come before another, from how the work was started and waited for.
 
-An event's key is (tick, branch, tick, branch, ..., tick), and keys sort the same way on every run. A branch ends
-before its parent's next tick, unless it is detached: then only a wait, a queue or a signal puts its events in order.
-Timing plays no part, so two events that cannot be shown to be in order count as parallel on every run.
+Timing plays no part, so two events that cannot be shown to be in order count as parallel on every run. During a turn,
+each get follows the put that it got. `review` then takes back the order that another run could have had otherwise.
 """
 
-import math
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
-Key = tuple[Any, ...]
-Link = tuple[Key, Key]
-"""Two events of which the first makes the second possible."""
-DETACHED = 3
+from specrunner.harness.channel import Channel
+from specrunner.harness.keys import Key, branches_around, common_start, strand_of
+from specrunner.harness.rivals import Rivals, rounds_of
+from specrunner.harness.vector_clocks import VectorClocks
+from specrunner.harness.workers import Worker
 
 
-@dataclass(slots=True)
-class _Queue:
-    """The nth get takes what the nth put gave."""
+class _Job(NamedTuple):
+    """An item that a branch took from a channel. Jobs of one `round` could have been done in another order."""
 
-    puts: list[Key] = field(default_factory=list)
-    gets: list[Key] = field(default_factory=list)
-    done: list[Key] = field(default_factory=list)
+    get: Key
+    put: Key
+    round: int
 
 
 class Timeline:
-    """What a test's threads and tasks have told each other."""
+    """A test's events, and what its threads and tasks have told each other."""
 
     def __init__(self) -> None:
-        self._waits: dict[Key, list[Key]] = {}
-        self._signals: list[Link] = []
-        self._queues: dict[int, _Queue] = {}
-        # So that no id is used twice.
-        self._kept: list[object] = []
-        self._work: dict[Key, tuple[Hashable, Hashable]] = {}
-        self._same_work: dict[Hashable, list[Key]] = {}
+        self._events: list[Key] = []
+        self._causes: dict[Key, tuple[Key, ...]] = {}
+        self._clocks = VectorClocks(self._events, self._causes)
+        self._channels: dict[int, Channel] = {}
+        self._workers: dict[Key, Worker] = {}
+        self._jobs: dict[Key, list[list[_Job]]] = {}
+        """For each branch, the jobs from each channel that could have gone another way."""
+        self._with_unseen_jobs: set[Key] = set()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": []}
+        return {name: vars(self)[name] for name in ("_events", "_causes", "_jobs", "_with_unseen_jobs")}
 
-    def started(self, branch: Key, code: object, arguments: tuple[object, ...]) -> None:
-        """Branches that run the same code may be a pool of workers."""
-        self._kept.append((code, arguments))
-        self._work[branch] = id(code), (id(code), *map(id, arguments))
-        for work in self._work[branch]:
-            self._same_work.setdefault(work, []).append(branch)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _channels={}, _workers={}, _clocks=VectorClocks(state["_events"], state["_causes"]))
 
-    def waited(self, branch: Key, at: Key) -> None:
-        self._waits.setdefault(branch, []).append(at)
+    def add(self, event: Key, causes: tuple[Key, ...]) -> None:
+        if causes:
+            self._causes[event] = causes
+        self._events.append(event)
 
-    def queue(self, owner: object) -> _Queue:
-        if id(owner) not in self._queues:
-            self._kept.append(owner)
-        return self._queues.setdefault(id(owner), _Queue())
+    def started(self, branch: Key, worker: Worker) -> None:
+        self._workers[branch] = worker
 
-    def signalled(self, sent: list[Key], at: Key) -> None:
-        self._signals += ((each, at) for each in sent)
-
-    @property
-    def has_workers(self) -> bool:
-        return bool(self._queues or self._work)
+    def channel(self, owner: object) -> Channel:
+        return self._channels.get(id(owner)) or self._channels.setdefault(id(owner), Channel(owner))
 
     def are_parallel(self, earlier: Key, later: Key) -> bool:
         """`earlier` is the event that did come first."""
-        return not self._is_before(earlier, later) or self._is_by_chance(earlier, later)
-
-    def _is_before(self, earlier: Key, later: Key, by_links: bool = True) -> bool:
-        reached, links = [earlier], None
-        for key in reached:
-            if _is_directly_before(key, later):
-                return True
-            # Waiting for a branch does not wait for what that branch has itself left running.
-            reached += (each for each in self._waits.get(_innermost_detached(key), ()) if each not in reached)
-            if by_links and key is reached[-1] and (self._signals or self._queues):
-                links = [*self._signals, *self._queue_links()] if links is None else links
-                after, links = _follow(links, reached)
-                reached += after
-        return False
-
-    def _queue_links(self) -> Iterator[Link]:
-        for queue in list(self._queues.values()):
-            for places, is_contested in self._rounds(queue):
-                # Of items that could have come in any order, only the last get is sure to follow each put.
-                for place in places:
-                    if (got := places[-1] if is_contested else place) < len(queue.gets):
-                        yield queue.puts[place], queue.gets[got]
-
-    def _rounds(self, queue: _Queue) -> Iterator[tuple[range, bool]]:
-        """The items of a queue in groups that cannot mix, and whether a group's own order is open."""
-        start, is_contested, puts = 0, False, queue.puts.copy()
-        for place in range(1, len(puts)):
-            if place <= len(queue.gets) and self._is_before(queue.gets[place - 1], puts[place], by_links=False):
-                yield range(start, place), is_contested
-                start, is_contested = place, False
-            else:
-                is_contested |= not self._is_before(puts[place - 1], puts[place], by_links=False)
-        yield range(start, len(puts)), is_contested
+        return not self._clocks.is_before(earlier, later) or self._is_by_chance(earlier, later)
 
     def _is_by_chance(self, earlier: Key, later: Key) -> bool:
-        """A branch does its jobs in order. But a twin could have taken one, or they could have come the other way."""
-        shared = _innermost_detached(later[: _parting(earlier, later)])
-        code, work = self._work.get(shared, (None, None))
-        takes_jobs = False
-        for queue in list(self._queues.values()):
-            own = [n for n, got in enumerate(queue.gets[: len(queue.puts)]) if _innermost_detached(got) == shared]
-            own = [n for n in own if _innermost_detached(queue.puts[n]) != shared]
-            takes_jobs |= bool(own)
-            first, second = ([n for n in own if _is_directly_before(queue.gets[n], key)] for key in (earlier, later))
-            if first and first != second and not self._is_before(earlier, queue.puts[second[-1]]):
-                has_other_takers = any(_innermost_detached(got) != shared for got in queue.gets)
-                could_swap = any(is_open and first[-1] in places for places, is_open in self._rounds(queue))
-                if has_other_takers or could_swap or self._has_twin(shared, code):
-                    return True
-        # Twins that were given nothing of their own take their jobs from somewhere that is not seen.
-        return not takes_jobs and self._has_twin(shared, work)
-
-    def _has_twin(self, branch: Key, work: Hashable) -> bool:
-        """Whether another branch that does the same may run at the same time."""
-        return any(
-            not self._is_before((*min(branch, other), math.inf), (*max(branch, other), 0), by_links=False)
-            for other in self._same_work.get(work, ())
-            if other != branch
+        """Whether the two are in order only because one branch happened to do two jobs that way round."""
+        return self._has_doubts and any(
+            branch in self._with_unseen_jobs
+            or any(self._could_swap(jobs, earlier, later) for jobs in self._jobs.get(branch, ()))
+            for branch in branches_around(common_start(earlier, later))
         )
 
+    def _could_swap(self, jobs: list[_Job], earlier: Key, later: Key) -> bool:
+        first, second = (bisect_right(jobs, event, key=lambda job: job.get) - 1 for event in (earlier, later))
+        is_same_round = 0 <= first < second and jobs[first].round == jobs[second].round
+        return is_same_round and not self._clocks.is_before(earlier, jobs[second].put)
 
-def _follow(links: list[Link], reached: list[Key]) -> tuple[list[Key], list[Link]]:
-    """Where the links that start after these events lead, and the other links."""
-    starts, ends, others = _first_of_each_branch(reached), [], []
-    for sent, received in links:
-        if any(_is_directly_before(each, sent) for each in starts):
-            ends.append(received)
-        else:
-            others.append((sent, received))
-    return _first_of_each_branch(ends), others
+    @property
+    def _has_doubts(self) -> bool:
+        return bool(self._jobs or self._with_unseen_jobs)
 
+    def review(self) -> bool:
+        """After a turn, when every rival has shown itself. It tells whether any order may have been taken back."""
+        has_changed = False
+        # Less order can mix more puts, which leaves less order again.
+        while causes := self._review_channels():
+            self._causes.update(causes)
+            self._clocks, has_changed = VectorClocks(self._events, self._causes), True
+        return has_changed or self._has_doubts
 
-def _first_of_each_branch(keys: list[Key]) -> list[Key]:
-    return list({key[:-1]: key for key in sorted(keys, reverse=True)}.values())
+    def _review_channels(self) -> dict[Key, tuple[Key, ...]]:
+        """Note the jobs that could have gone another way. It gives new causes for the gets that need them."""
+        channels = list(self._channels.values())
+        rivals = Rivals(self._clocks, self._workers.copy(), channels)
+        self._jobs, self._with_unseen_jobs = {}, rivals.with_unseen_jobs
+        shared = {channel: rivals.at(channel) for channel in channels if channel.gets}
+        for channel, branches in shared.items():
+            gets = channel.gets.copy().items() if branches else ()
+            self._note_jobs(
+                (branch, _Job(get, put, 0))
+                for get, put in gets
+                for branch in branches_around(get)
+                if branch in branches
+            )
+        reviews = (self._review_gets(each, each.is_anonymous and bool(branches)) for each, branches in shared.items())
+        return dict(chain.from_iterable(reviews))
 
+    def _review_gets(self, channel: Channel, are_blind: bool) -> Iterator[tuple[Key, tuple[Key, ...]]]:
+        """Of puts that could have come in any order, a strand is sure to follow one only when it has got them all.
 
-def _parting(first: Key, second: Key) -> int:
-    return next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), len(first) - 1)
+        Rivals for items that are all alike `are_blind`: each is sure of the first round at most.
+        """
+        gets = channel.gets.copy()
+        rounds = rounds_of(channel.puts.copy(), lambda first, second: not self.are_parallel(first, second))
+        round_of = {put: number for number, puts in enumerate(rounds) for put in puts}
+        jobs = [_Job(get, put, round_of[put]) for get, put in gets.items()]
+        self._note_jobs((strand_of(job.get), job) for job in jobs if len(rounds[job.round]) > 1)
+        got: dict[tuple[Key, int], set[Key]] = defaultdict(set)
+        for job in jobs:
+            (so_far := got[strand_of(job.get), job.round]).add(job.put)
+            puts = rounds[0 if are_blind else job.round]
+            sure = tuple(puts) if len(so_far) == len(puts) else ()
+            # What has been taken back stays so, or the review might never end.
+            if self._causes[job.get] not in (sure, ()):
+                yield job.get, sure
 
-
-def _is_directly_before(earlier: Key, later: Key) -> bool:
-    parting = _parting(earlier, later)
-    return parting % 2 == 0 and earlier <= later and len(_innermost_detached(earlier)) <= parting
-
-
-def _innermost_detached(key: Key) -> Key:
-    return next((key[: n + 1] for n in range(len(key) - 1 - len(key) % 2, 0, -2) if key[n][0] == DETACHED), ())
+    def _note_jobs(self, jobs: Iterable[tuple[Key, _Job]]) -> None:
+        """Those of one channel, each with its branch."""
+        for branch, own in groupby(sorted(jobs), key=lambda each: each[0]):
+            self._jobs.setdefault(branch, []).append([job for _, job in own])

@@ -1,7 +1,6 @@
 """Follows work that the agent's own code starts and does not wait for, such as an audit request sent from a thread."""
 
 import asyncio
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from specrunner.harness.session import Session
 from specrunner.harness.started_work import is_running
 from specrunner.harness.user_code import is_users_file
 from specrunner.intercept import agent_time, waiting
+from specrunner.intercept.callers import caller
 
 FOLLOWED_FOR = 300
 """Seconds of the agent's clock."""
@@ -22,9 +22,7 @@ _IS_USERS = "_specrunner_is_users"
 
 def note(work: Any) -> bool:
     """Take a thread, future, task or timer, if it was the user's code that called the patch."""
-    frame: Any = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("specrunner."):
-        frame = frame.f_back
+    frame = caller()
     if not (session.running and is_users_file(frame.f_code.co_filename)):
         return False
     coroutine = work.get_coro() if isinstance(work, asyncio.Task) else None

@@ -20,7 +20,7 @@ from specrunner.addresses import is_listed
 from specrunner.harness import session
 from specrunner.harness.gateways import http as gateway
 from specrunner.harness.gateways.live import is_own_call
-from specrunner.harness.timeline import Key
+from specrunner.harness.keys import Key
 from specrunner.intercept import sockets
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json

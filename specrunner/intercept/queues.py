@@ -1,79 +1,107 @@
-"""Notes what threads and tasks tell each other through queues and events."""
+"""Notes what threads and tasks hand each other through queues, anyio's memory streams and semaphores."""
 
 import queue
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from specrunner.harness import session
+from specrunner.harness.channel import Channel
 from specrunner.harness.session import current_branch
-from specrunner.intercept.threads import called_from
+from specrunner.intercept.callers import called_by_user, called_from, caller
 from specrunner.patches import around
 
-# What these pass around is not the agent's work.
-_LIBRARIES = ("langgraph.", "concurrent.", "urllib3.", "logging", "langsmith.")
+_LIBRARIES = (
+    *("langgraph.", "langsmith.", "concurrent.", "urllib3.", "logging", "threading"),
+    *("anyio._backends.", "anyio.streams.memory"),
+)
+"""What these pass around is not the agent's work."""
+_IS_SIGNAL = "_specrunner_is_signal"
 
 
-def _is_followed(channel: object) -> bool:
-    # A thread tells its own start by an event.
-    libraries = (*_LIBRARIES, "threading") if isinstance(channel, threading.Event) else _LIBRARIES
-    return bool(session.running) and not (called_from(libraries) or type(channel).__module__.startswith(_LIBRARIES))
+def channel_of(owner: object) -> Channel | None:
+    if not session.running or type(owner).__module__.startswith("langgraph."):
+        return None
+    # `put` may itself be the target of a thread.
+    if called_from(_LIBRARIES) and caller().f_code.co_qualname not in ("Thread.run", "Timer.run", "_WorkItem.run"):
+        return None
+    # Both ends of a memory stream, and their clones, have one state.
+    is_stream = type(owner).__module__ == "anyio.streams.memory"
+    return current_branch().timeline.channel(vars(owner)["_state"] if is_stream else owner)
 
 
-def put(original: Any, channel: Any, /, *args: Any, **kwargs: Any) -> Any:
+@contextmanager
+def _putting(channel: Channel | None, item: object) -> Iterator[None]:
     """Noted first, as the item may be taken at once."""
-    if not _is_followed(channel):
-        return original(channel, *args, **kwargs)
-    branch = current_branch()
-    (puts := branch.timeline.queue(channel).puts).append(key := branch.tick())
+    if channel:
+        channel.put(key := current_branch().tick(), item)
     try:
-        return original(channel, *args, **kwargs)
+        yield
     except BaseException:
-        puts.remove(key)
+        if channel:
+            channel.withdraw(key, item)
         raise
 
 
-def get(original: Any, channel: Any, /, *args: Any, **kwargs: Any) -> Any:
-    item = original(channel, *args, **kwargs)
-    if _is_followed(channel):
-        branch = current_branch()
-        branch.timeline.queue(channel).gets.append(branch.tick())
+def _asking(channel: Channel | None) -> Channel | None:
+    if channel:
+        channel.takers.add((branch := current_branch()).key)
+        # It shows that the branch is still at work, even if it gets nothing.
+        branch.tick()
+    return channel
+
+
+def _took(channel: Channel | None, item: Any) -> Any:
+    if channel:
+        channel.took(current_branch().receive(channel, channel.put_of(item)), item)
     return item
 
 
-def task_done(original: Any, channel: Any) -> None:
-    if _is_followed(channel):
+def put(original: Any, owner: Any, /, item: Any, *args: Any, **kwargs: Any) -> Any:
+    with _putting(channel_of(owner), item):
+        return original(owner, item, *args, **kwargs)
+
+
+async def await_put(original: Any, owner: Any, /, item: Any) -> None:
+    with _putting(channel_of(owner), item):
+        await original(owner, item)
+
+
+def get(original: Any, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return _took(_asking(channel_of(owner)), original(owner, *args, **kwargs))
+
+
+async def await_get(original: Any, owner: Any) -> Any:
+    return _took(_asking(channel_of(owner)), await original(owner))
+
+
+async def await_item(original: Any, owner: Any) -> Any:
+    """asyncio's `get` calls `get_nowait` only once there is an item, but a taker that gets none is a rival too."""
+    _asking(channel_of(owner))
+    return await original(owner)
+
+
+def task_done(original: Any, owner: Any) -> None:
+    if channel := channel_of(owner):
         branch = current_branch()
-        branch.timeline.queue(channel).done.append(branch.tick())
-    original(channel)
+        channel.done[branch.key] = branch.tick()
+    original(owner)
 
 
-def _has_waited(channel: object, for_all: bool) -> None:
-    if _is_followed(channel):
-        branch = current_branch()
-        sent = branch.timeline.queue(channel)
-        branch.timeline.signalled(sent.done if for_all else sent.puts[-1:], branch.tick())
+def _joined(channel: Channel | None) -> None:
+    if channel:
+        current_branch().tick(*channel.done.values())
 
 
-def join(original: Any, channel: Any) -> None:
-    original(channel)
-    _has_waited(channel, for_all=True)
+def join(original: Any, owner: Any) -> None:
+    original(owner)
+    _joined(channel_of(owner))
 
 
-async def await_join(original: Any, channel: Any) -> None:
-    await original(channel)
-    _has_waited(channel, for_all=True)
-
-
-def wait_for_signal(original: Any, event: Any, timeout: float | None = None) -> Any:
-    if is_set := original(event, timeout):
-        _has_waited(event, for_all=False)
-    return is_set
-
-
-async def await_signal(original: Any, event: Any) -> Any:
-    is_set = await original(event)
-    _has_waited(event, for_all=False)
-    return is_set
+async def await_join(original: Any, owner: Any) -> None:
+    channel = channel_of(owner)
+    await original(owner)
+    _joined(channel)
 
 
 def follow_simple_queues(simple: Any) -> None:
@@ -81,3 +109,37 @@ def follow_simple_queues(simple: Any) -> None:
     patched = {"put": put, "put_nowait": put, "get": get, "get_nowait": get}
     methods = {name: around(getattr(simple, name), patch) for name, patch in patched.items()}
     vars(queue)["SimpleQueue"] = type("SimpleQueue", (simple,), {"__module__": "queue", **methods})
+
+
+def make_semaphore(original: Any, semaphore: Any, value: int = 1) -> None:
+    """One that starts above zero only limits how many run at once. Which of them goes first is chance."""
+    original(semaphore, value)
+    if value == 0 and called_by_user():
+        setattr(semaphore, _IS_SIGNAL, True)
+
+
+def _channel_of_semaphore(semaphore: object) -> Channel | None:
+    if channel := channel_of(semaphore) if hasattr(semaphore, _IS_SIGNAL) else None:
+        channel.is_anonymous = True
+    return channel
+
+
+def release(original: Any, semaphore: Any, /, *args: Any, **kwargs: Any) -> None:
+    if channel := _channel_of_semaphore(semaphore):
+        for _ in range(args[0] if args else kwargs.get("n", 1)):
+            channel.put(current_branch().tick(), None)
+    original(semaphore, *args, **kwargs)
+
+
+def acquire(original: Any, semaphore: Any, /, *args: Any, **kwargs: Any) -> Any:
+    channel = _asking(_channel_of_semaphore(semaphore))
+    if is_acquired := original(semaphore, *args, **kwargs):
+        _took(channel, None)
+    return is_acquired
+
+
+async def await_acquire(original: Any, semaphore: Any) -> Any:
+    channel = _asking(_channel_of_semaphore(semaphore))
+    is_acquired = await original(semaphore)
+    _took(channel, None)
+    return is_acquired

@@ -8,73 +8,45 @@ from typing import Any
 from specrunner.harness.ordering import Branch
 from specrunner.harness.session import current_branch
 from specrunner.harness.started_work import asked_for
-from specrunner.harness.timeline import Key
+from specrunner.harness.workers import worker_of
 from specrunner.intercept import background
-from specrunner.intercept.threads import BRANCH, OWN_SCHEDULING, called_from, waited_for
+from specrunner.intercept.callers import called_by_user, called_from
+from specrunner.intercept.futures import causes, waited_for
+from specrunner.intercept.threads import OWN_SCHEDULING
 
 # RunnableParallel streams in tasks of its own. LangChain's other tasks are awaited at once.
 _AWAIT_AT_ONCE = (*OWN_SCHEDULING, "langchain_core.runnables.utils", "langchain_core.runnables.config")
 
 
-class _Task(asyncio.Task[Any]):
-    """A task that tells when it is awaited. That it is done says nothing, as it may be so by chance."""
-
-    def __await__(self) -> Any:
-        try:
-            return (yield from super().__await__())
-        finally:
-            if self.done():
-                waited_for(self)
-
-    def result(self) -> Any:
-        if self.done():
-            waited_for(self)
-        return super().result()
-
-
-def follow_awaits(task: type) -> None:
-    # By this name the event loop makes its tasks. asyncio.Task stays the class that they all belong to.
-    vars(asyncio.tasks)["Task"] = _Task
-
-
-async def _outcome_of(future: Any) -> Any:
-    return await future
-
-
-def _followed(future: Any, branches: list[Key]) -> Any:
-    if asyncio.isfuture(inner := future) and not isinstance(future, asyncio.Task):
-        future = _Task(_outcome_of(inner), loop=inner.get_loop())
-        future.add_done_callback(lambda _: inner.cancel())
-    with suppress(AttributeError):
-        setattr(future, BRANCH, branches)
-    return future
-
-
-def _note_coroutines(branch: Branch, given: Any) -> None:
-    for each in filter(inspect.iscoroutine, given):
-        branch.timeline.started(branch.key, each.cr_code, tuple(inspect.getcoroutinelocals(each).values()))
+def _branch_for(args: tuple[Any, ...]) -> Branch:
+    branch = current_branch().start_beside()
+    for each in filter(inspect.iscoroutine, args):
+        branch.runs(worker_of(each))
+    return branch
 
 
 def start_branch(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     """For a function that begins some work and returns its future."""
-    with (branch := current_branch().start_beside()):
-        _note_coroutines(branch, args)
-        future = _followed(original(*args, **kwargs), [branch.key])
+    with (branch := _branch_for(args)):
+        future = original(*args, **kwargs)
+    causes(future).append(branch.key)
     background.note(future)
     return future
 
 
 def start_task(original: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if called_from(_AWAIT_AT_ONCE) or any(map(asyncio.isfuture, args[:1])):
+    is_own_scheduling = called_from(_AWAIT_AT_ONCE) and not called_from(("asyncio.events",))
+    if is_own_scheduling or any(map(asyncio.isfuture, args[:1])):
         return original(*args, **kwargs)
     return start_branch(original, *args, **kwargs)
 
 
 def start_in_group(original: Any, group: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with (branch := current_branch().start_beside()):
-        _note_coroutines(branch, args)
-        vars(group).setdefault(BRANCH, []).append(branch.key)
-        return _followed(original(group, *args, **kwargs), [branch.key])
+    with (branch := _branch_for(args)):
+        causes(group).append(branch.key)
+        task = original(group, *args, **kwargs)
+    causes(task).append(branch.key)
+    return task
 
 
 async def leave_group(original: Any, group: Any, /, *raised: Any) -> Any:
@@ -84,27 +56,43 @@ async def leave_group(original: Any, group: Any, /, *raised: Any) -> Any:
         waited_for(group)
 
 
-def _as_task(work: Any) -> Any:
-    # By this name ensure_future is not patched.
-    return work if asyncio.isfuture(work) else start_branch(asyncio.tasks.ensure_future, work)
+def call_from_thread(original: Any, loop: Any, /, *args: Any, context: Any = None) -> Any:
+    """The callback runs beside the rest of its caller, and after the one that the caller handed over before."""
+    if context is not None or not (called_by_user() or called_from(("anyio._backends.",))):
+        return original(loop, *args, context=context)
+    parent = current_branch()
+    with (branch := parent.start_callback()):
+        previous, parent.last_callbacks[id(loop)] = parent.last_callbacks.get(id(loop)), branch.key
+        if previous:
+            original(loop, branch.tick, previous)
+        return original(loop, *args)
+
+
+def _as_tasks(work: Any) -> dict[Any, Any]:
+    """As in asyncio, all run on the loop of the first."""
+    tasks, loop = dict.fromkeys(work), None
+    for each in tasks:
+        # By this name ensure_future is not patched.
+        tasks[each] = task = (
+            each if asyncio.isfuture(each) else start_branch(asyncio.tasks.ensure_future, each, loop=loop)
+        )
+        loop = loop or task.get_loop()
+    return tasks
 
 
 def gather(original: Any, /, *work: Any, return_exceptions: bool = False) -> Any:
-    if len(set(map(id, work))) < max(len(work), 2):
-        return original(*work, return_exceptions=return_exceptions)
-    tasks = list(map(_as_task, work))
-    # asyncio asks each task for its result whether or not the caller is waiting by then. Only the whole is awaited.
-    branches = [branch for task in tasks for branch in getattr(task, BRANCH, ())]
-    for task, given in zip(tasks, work, strict=True):
-        if task is not given:
-            setattr(task, BRANCH, ())
-    background.note(whole := _followed(original(*tasks, return_exceptions=return_exceptions), branches))
+    # LangChain gathers each single model call.
+    if len(work) > 1 or called_by_user():
+        work = tuple(map(_as_tasks(work).get, work))
+    whole = original(*work, return_exceptions=return_exceptions)
+    causes(whole).extend(filter(asyncio.isfuture, work))
+    background.note(whole)
     return whole
 
 
 def as_completed(original: Any, work: Any, **options: Any) -> Any:
     with suppress(TypeError):
-        work = list(map(_as_task, dict.fromkeys(work)))
+        work = list(_as_tasks(work).values())
         asked_for(*work)
     return original(work, **options)
 
@@ -118,6 +106,8 @@ async def wait(original: Any, work: Any, /, **options: Any) -> Any:
     return done, pending
 
 
-def wrap_future(original: Any, future: Any, /, **options: Any) -> Any:
-    wrapped = original(future, **options)
-    return _followed(wrapped, getattr(future, BRANCH)) if hasattr(future, BRANCH) else wrapped
+def wrap_future(original: Any, inner: Any, /, **options: Any) -> Any:
+    """For a function that gives one future the outcome of another."""
+    if (outer := original(inner, **options)) is not inner and hasattr(inner, "add_done_callback"):
+        causes(outer).append(inner)
+    return outer

@@ -1,41 +1,28 @@
 """Gives each thread, and each job of a thread pool, its branch of work."""
 
-import functools
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from specrunner.harness import ordering
+from specrunner.harness.keys import Key
 from specrunner.harness.session import current_branch
 from specrunner.harness.started_work import asked_for
+from specrunner.harness.workers import worker_of
 from specrunner.intercept import background
+from specrunner.intercept.callers import called_by_user, called_from
+from specrunner.intercept.futures import causes, waited_for
 
 # These start tasks and threads for work that they then wait for, or that is told apart by graph step.
 OWN_SCHEDULING = ("langgraph.", "asyncio.", "concurrent.", "anyio.")
-_BETWEEN = {"specrunner.patches", *(f"specrunner.intercept.{name}" for name in ("queues", "waits", "waiting"))}
-BRANCH = "_specrunner_branch"
-"""The attribute in which a thread, a future, a pool or a task group keeps the keys of its branches."""
+# These submit work for which a branch has been made already.
+_HAVE_A_BRANCH = ("langgraph.pregel.", "asyncio.base_events")
 
 
-def called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
-    """Whether the patch that asks was called by one of these packages, at most so many calls away."""
-    frame: Any = sys._getframe(2)
-    while frames and (frame := frame.f_back):
-        module = frame.f_globals.get("__name__", "")
-        if module.startswith(packages):
-            return True
-        frames -= 0 if module in _BETWEEN else 1
-    return False
-
-
-def waited_for(work: object) -> None:
-    for branch in getattr(work, BRANCH, ()):
-        current_branch().waited_for(branch)
-
-
-def _in_thread(branch: ordering.Branch, function: Callable[..., Any]) -> Callable[..., Any]:
+def _in_thread(branch: ordering.Branch, function: Callable[..., Any], after: list[Key]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         ordering.of_thread.branch = branch
+        if after:
+            branch.tick(*after)
         try:
             return function(*args, **kwargs)
         finally:
@@ -44,35 +31,30 @@ def _in_thread(branch: ordering.Branch, function: Callable[..., Any]) -> Callabl
     return run
 
 
-def _note_call(branch: ordering.Branch, function: Any, args: Any, kwargs: dict[str, Any]) -> None:
-    if isinstance(function, functools.partial):
-        return _note_call(branch, function.func, (*function.args, *args), function.keywords | kwargs)
-    bound = [getattr(function, name, None) or () for name in ("__defaults__", "__closure__")]
-    given = (getattr(function, "__self__", None), *bound[0], *bound[1], *args, *kwargs.values())
-    return branch.timeline.started(branch.key, getattr(function, "__code__", function), given)
-
-
 def start_thread(original: Any, thread: Any) -> None:
     if not called_from(OWN_SCHEDULING):
         branch, fields = current_branch().start_beside(), vars(thread)
-        _note_call(branch, fields.get("_target") or thread.run, fields.get("_args", ()), fields.get("_kwargs", {}))
+        worker = worker_of(fields.get("_target") or thread.run, tuple(fields.get("_args", ())), fields.get("_kwargs"))
+        branch.runs(worker)
         run = background.noting_errors(thread.run) if background.note(thread) else thread.run
-        fields.update({"run": _in_thread(branch, run), BRANCH: [branch.key]})
+        fields["run"] = _in_thread(branch, run, [])
+        causes(thread).append(branch.key)
     original(thread)
 
 
 def submit(original: Any, pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     parent = current_branch()
-    if called_from(("langgraph.pregel.", "asyncio.base_events"), frames=2):
-        return original(pool, _in_thread(parent, function), *args, **kwargs)
-    branch, submitted = parent.start_beside(), vars(pool).setdefault(BRANCH, [])
-    if pool._max_workers == 1 and submitted and submitted[-1][: len(parent.key)] == parent.key:
-        branch.waited_for(submitted[-1])
+    if called_from(_HAVE_A_BRANCH) or called_from(_HAVE_A_BRANCH, frames=2):
+        if called_by_user(frames=2):
+            parent.runs(worker_of(function, args, kwargs))
+        return original(pool, _in_thread(parent, function, []), *args, **kwargs)
+    branch, submitted = parent.start_beside(), causes(pool)
+    is_in_line = pool._max_workers == 1 and submitted and submitted[-1][: len(parent.key)] == parent.key
     if not called_from(("langchain",)):
-        _note_call(branch, function, args, kwargs)
-    future = original(pool, _in_thread(branch, function), *args, **kwargs)
+        branch.runs(worker_of(function, args, kwargs))
+    future = original(pool, _in_thread(branch, function, submitted[-1:] if is_in_line else []), *args, **kwargs)
     submitted.append(branch.key)
-    setattr(future, BRANCH, [branch.key])
+    causes(future).append(branch.key)
     background.note(future)
     return future
 
@@ -88,7 +70,7 @@ def wait_for_one(original: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
     try:
         return original(work, *args, **kwargs)
     finally:
-        is_followed = hasattr(work, BRANCH) and not called_from(("langgraph.", "asyncio."))
+        is_followed = not called_from(("langgraph.", "asyncio."))
         if is_followed and (work.done() if hasattr(work, "done") else not work.is_alive()):
             waited_for(work)
 

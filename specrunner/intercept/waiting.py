@@ -9,12 +9,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from specrunner.harness import session
+from specrunner.harness.event_log import EventLog, StopTest
 from specrunner.harness.gateways.live import is_own_call
 from specrunner.intercept import agent_time
 
@@ -22,6 +23,8 @@ from specrunner.intercept import agent_time
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.00005, 0.01
 # An agent that sleeps for ever must not reach dates that Python cannot hold.
 _MOST_SKIPPED = 100 * 365 * 86_400
+# How long an agent may go on waiting after its test was stopped, in seconds of its clock.
+_SECONDS_TO_END = 30
 T = TypeVar("T")
 
 
@@ -43,6 +46,40 @@ free_in_process: int | None = None
 """The id of the process that is running a test. In a process that the agent forks, time is real."""
 
 
+@dataclass(slots=True)
+class _Watch:
+    """The thread that runs a test."""
+
+    thread: int
+    log: EventLog
+    deadline: float = math.inf
+
+    def end_if_hung(self) -> None:
+        """A fault may have ended the very worker that it waits for, at one go or by asking again and again."""
+        if self.log.is_stopped:
+            self.deadline = min(self.deadline, agent_time.seconds() + _SECONDS_TO_END)
+        if self.log.faults and free_in_process == os.getpid():
+            seen = waits.copy()
+            is_late = agent_time.seconds() > self.deadline
+            if (is_late or all(each.deadline == math.inf for each in seen.values())) and _are_all_idle(seen):
+                self.log.is_stopped = True
+                raise StopTest(self.log.faults[0].cause)
+
+
+_watch: _Watch | None = None
+
+
+@contextmanager
+def ending_if_hung(log: EventLog) -> Iterator[None]:
+    """Inside, this thread is stopped if the test has failed and nothing is left to wait for."""
+    global _watch
+    _watch = _Watch(threading.get_ident(), log)
+    try:
+        yield
+    finally:
+        _watch = None
+
+
 def wait(block: Callable[[float | None], T], timeout: float | None, can_go_on: Callable[[], bool]) -> T:
     """`block` really waits for at most so many seconds, and returns something true if what it waits for came."""
     thread = threading.get_ident()
@@ -52,14 +89,18 @@ def wait(block: Callable[[float | None], T], timeout: float | None, can_go_on: C
     waits[thread] = own = Wait(math.inf if timeout is None else agent_time.seconds() + timeout, can_go_on)
     have_waited.add(thread)
     try:
-        if timeout is None:
+        watch = _watch if _watch and _watch.thread == thread else None
+        if timeout is None and not watch:
             return block(None)
         started = agent_time.real_seconds()
         while True:
-            if is_next(own) and _may_skip(own.deadline - agent_time.seconds()):
+            if watch:
+                watch.end_if_hung()
+            if timeout is not None and is_next(own) and _may_skip(own.deadline - agent_time.seconds()):
                 agent_time.skip_to(own.deadline)
             left = own.deadline - agent_time.seconds()
-            if (result := block(max(0, min(left, pause_since(started))))) or left <= 0:
+            pause = _LONGEST_PAUSE if timeout is None else pause_since(started)
+            if (result := block(max(0, min(left, pause)))) or left <= 0:
                 return result
     finally:
         del waits[thread]
@@ -72,8 +113,10 @@ def pause_since(started: float) -> float:
 def is_next(own: Wait) -> bool:
     """Whether nothing can happen in this process before this wait's time is up."""
     seen = waits.copy()
-    if min(seen.values(), key=lambda each: each.deadline) is not own:
-        return False
+    return min(seen.values(), key=lambda each: each.deadline) is own and _are_all_idle(seen)
+
+
+def _are_all_idle(seen: dict[int, Wait]) -> bool:
     # The first has the threads that have yet to start, and the second those that `threading` did not start.
     threads = threading.enumerate()
     if not seen.keys() >= {*(each.ident for each in threads), *sys._current_frames()}:

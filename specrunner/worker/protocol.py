@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from specrunner.failures import Timeout
+from specrunner.harness.keys import Key
 from specrunner.harness.options import RunOptions
 from specrunner.harness.probe import Probe
-from specrunner.harness.timeline import Key, Timeline
+from specrunner.harness.timeline import Timeline
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
 from specrunner.transcript import Frame, Outline, Transcript, Verdict

@@ -40,7 +40,7 @@ def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Rep
         await conversation.play(agent, is_async)
 
     try:
-        with session.cleanup:
+        with session.cleanup, waiting.ending_if_hung(session.log):
             for key, reference in session.plan.mocked_functions.items():
                 at = ("tool_mocks", key, KEY)
                 _mock(key, reference, loader, session)
@@ -118,6 +118,8 @@ def report_timeout(conversation: Conversation, doing: str, interrupted: Any) -> 
     finding = timeout_finding(conversation.session.options.timeout, doing, frames)
     if any(each.deadline < math.inf for each in list(waiting.waits.values())) and (reason := waiting.why_real()):
         finding = replace(finding, hint=f"Waiting takes real time here, because {reason}. {finding.hint}")
-    report = Report((finding,))
+    # After a fault, that the agent hangs is only what follows from it.
+    log = conversation.session.log
+    report = Report(tuple(log.faults) if log.is_stopped else (*log.faults, finding))
     attach_evidence(report, conversation, conversation.whole())
     return report

@@ -1,6 +1,7 @@
 """How responses and mock entries are handed out."""
 
 import math
+import random
 from types import SimpleNamespace
 
 import pytest
@@ -61,6 +62,24 @@ def test_a_race_with_an_earlier_caller_is_found_past_later_ones():
 
     with pytest.raises(StopTest, match="thread and second want a"):
         held.take(root.tick(), "second", anything)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_first_race_is_found_however_many_callers_run_beside_each_other(seed):
+    chance = random.Random(seed)
+    held, root = entries(("a", 8), ("b", 8), ("c", math.inf))
+    branches, uses = [root.start_beside() for _ in range(chance.randint(1, 7))], []
+    for number in range(20):
+        # Most callers wait for all that have had another entry.
+        value = "abc"[number // 8]
+        waited = [key for key, other in uses if other != value and chance.random() < 0.98]
+        key = chance.choice(branches).tick(*waited)
+        if any(other != value and root.timeline.are_parallel(earlier, key) for earlier, other in uses):
+            with pytest.raises(StopTest):
+                held.take(key, None, anything)
+            return
+        assert held.take(key, None, anything).entry.value == value
+        uses.append((key, value))
 
 
 @pytest.mark.parametrize(

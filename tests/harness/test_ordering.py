@@ -31,7 +31,7 @@ def test_started_work_is_parallel_to_its_parent_until_it_is_waited_for():
     root = Branch()
     work = root.start_beside()
     inside, meanwhile = work.tick(), root.tick()
-    root.waited_for(work.key)
+    root.tick(work.key)
     afterwards = root.tick()
 
     assert root.timeline.are_parallel(inside, meanwhile)
@@ -42,7 +42,7 @@ def test_waiting_for_one_piece_of_work_says_nothing_of_another():
     root = Branch()
     first, second = root.start_beside(), root.start_beside()
     in_first, in_second = first.tick(), second.tick()
-    root.waited_for(first.key)
+    root.tick(first.key)
     afterwards = root.tick()
 
     assert root.timeline.are_parallel(in_second, afterwards) and root.timeline.are_parallel(in_first, in_second)
@@ -53,33 +53,9 @@ def test_waiting_for_a_branch_does_not_wait_for_what_it_left_running():
     root = Branch()
     outer = root.start_beside()
     inside = outer.start_beside().tick()
-    root.waited_for(outer.key)
+    root.tick(outer.key)
 
     assert root.timeline.are_parallel(inside, root.tick())
-
-
-def test_a_queue_orders_what_came_before_the_put_and_nothing_after_it():
-    root = Branch()
-    work, queue = root.start_beside(), root.timeline.queue(object())
-    before = work.tick()
-    queue.puts.append(work.tick())
-    after = work.tick()
-    queue.gets.append(root.tick())
-
-    assert [root.timeline.are_parallel(each, root.tick()) for each in (before, after)] == [False, True]
-
-
-def test_with_two_producers_only_the_last_get_is_after_both():
-    root = Branch()
-    producers, queue = [root.start_beside(), root.start_beside()], root.timeline.queue(object())
-    first = producers[0].tick()
-    queue.puts += [each.tick() for each in producers]
-    after_each_get = []
-    for _ in producers:
-        queue.gets.append(root.tick())
-        after_each_get.append(root.tick())
-
-    assert [root.timeline.are_parallel(first, each) for each in after_each_get] == [True, False]
 
 
 def test_a_branch_is_current_only_inside_its_block():

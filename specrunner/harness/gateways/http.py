@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import NoReturn
 
 from specrunner.harness import session
+from specrunner.harness.keys import Key
 from specrunner.harness.mocks.http import unmocked
 from specrunner.harness.secrets import learn_from_request
-from specrunner.harness.timeline import Key
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import Frame, HttpRequest
 

@@ -7,9 +7,9 @@ from typing import Any
 from specrunner.failures import NetworkAttempt
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.keys import Key
 from specrunner.harness.recording.http import as_pattern
 from specrunner.harness.secrets import learn_from_message
-from specrunner.harness.timeline import Key
 from specrunner.masking import MASK, learn_within
 from specrunner.matchers.values import settle
 from specrunner.phrasing import flow_yaml, shorten

@@ -6,7 +6,7 @@ from typing import Any
 from specrunner.checks.check import unknown_names
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.timeline import Key
+from specrunner.harness.keys import Key
 from specrunner.matchers.data import data_miss
 from specrunner.phrasing import call_text, flow_yaml, shorten
 from specrunner.result import Finding

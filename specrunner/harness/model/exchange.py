@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from specrunner.harness.timeline import Key
+from specrunner.harness.keys import Key
 from specrunner.spec.responses import ModelError
 from specrunner.transcript import Message, ModelCall, ToolCall, ToolOutline
 from specrunner.tree import KeyPath

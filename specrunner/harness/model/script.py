@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.keys import Key
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.model.when import when_for
-from specrunner.harness.timeline import Key
 from specrunner.masking import mask
 from specrunner.phrasing import counted, flow_yaml, listed, quoted, shorten
 from specrunner.result import Finding

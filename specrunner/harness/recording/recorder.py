@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from specrunner import masking
+from specrunner.harness.keys import Key
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.ordering import branch_of
 from specrunner.harness.plain_data import to_data
@@ -13,7 +14,6 @@ from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.repeated import number_masks
 from specrunner.harness.recording.replay import Sent
 from specrunner.harness.secrets import learn_from_request
-from specrunner.harness.timeline import Key
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.transcript import HttpRequest

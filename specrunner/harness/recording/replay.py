@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from specrunner.harness.event_log import EventLog
+from specrunner.harness.keys import Key
 from specrunner.harness.model.exchange import SPEAKERS, Reply, Request, Role
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.ordering import branch_of
 from specrunner.harness.recording import masks
 from specrunner.harness.recording.normalizer import Normalizer
-from specrunner.harness.timeline import Key
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, counted
 from specrunner.result import Finding

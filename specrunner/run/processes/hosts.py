@@ -155,17 +155,15 @@ class Hosts:
         report = self._ask_where(process) or Report()
         process.kill(with_descendants=True)
         output, doing = left_behind(self._launcher.scratch, process.pid)
-        finding = next(iter(report.findings), timeout_finding(stated_limit, doing))
+        findings = report.findings or (timeout_finding(stated_limit, doing),)
         if attempt := first_attempt(self._launcher.scratch, process.pid):
             # A client that tries again and again is why the time ran out.
-            finding = replace(attempt, kind="fault")
-        elif is_import:
+            findings = (replace(attempt, kind="fault"),)
+        elif is_import and isinstance(findings[0], Timeout):
             hint = "Importing its file must not start a server or wait for input."
             cause = f"the agent does not load: its import ran past {limit:g} s"
-            finding = LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=finding.frames)
-        elif not isinstance(finding, Timeout):
-            finding = timeout_finding(stated_limit, doing)
-        return Report((finding,), 0, limit, report.output or output, (), report.metrics, report.transcript)
+            findings = (LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=findings[0].frames),)
+        return Report(findings, 0, limit, report.output or output, (), report.metrics, report.transcript)
 
     def _ask_where(self, process: Process) -> Report | None:
         """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""

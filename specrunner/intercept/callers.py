@@ -1,0 +1,25 @@
+"""Tells a patch whose code has called it."""
+
+import sys
+from typing import Any
+
+from specrunner.harness.user_code import is_users_file
+
+_OURS = ("specrunner.patches", "specrunner.intercept.")
+
+
+def caller(frames: int = 1) -> Any:
+    """The frame that called the patch, or one so many calls further out. Other patches on the way do not count."""
+    frame: Any = sys._getframe()
+    while frames and frame.f_back:
+        frame = frame.f_back
+        frames -= not frame.f_globals.get("__name__", "").startswith(_OURS)
+    return frame
+
+
+def called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
+    return bool(caller(frames).f_globals.get("__name__", "").startswith(packages))
+
+
+def called_by_user(frames: int = 1) -> bool:
+    return is_users_file(caller(frames).f_code.co_filename)
