@@ -20,6 +20,7 @@ class Branch:
         self._ticks = itertools.count()
         self._forks: dict[object, Key] = {}
         self._started_together: tuple[Key, Iterator[int]] | None = None
+        self.is_callback = False
         self.last_callbacks: dict[int, Key] = {}
         """By the id of the event loop that it was handed to."""
         self.timeline: Timeline = parent.timeline if parent else Timeline()
@@ -72,7 +73,9 @@ class Branch:
 
     def start_callback(self) -> "Branch":
         """Like `start_beside`, but it leaves alone the numbers of other branches, which recordings hold."""
-        return self.child(self._add_event(), (DETACHED, 0))
+        branch = self.child(self._add_event(), (DETACHED, 0))
+        branch.is_callback = True
+        return branch
 
 
 _of_context: ContextVar[Branch | None] = ContextVar("branch", default=None)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from specrunner.harness import session
+from specrunner.harness.event_log import StopTest
 from specrunner.harness.session import Session
 from specrunner.harness.started_work import is_running
 from specrunner.harness.user_code import is_users_file
@@ -41,6 +42,9 @@ def noting_errors(run: Callable[[], None]) -> Callable[[], None]:
     def run_and_note() -> None:
         try:
             run()
+        except StopTest:
+            # Its fault is in the log, and a traceback would bury what the agent printed.
+            pass
         except Exception as error:
             if session.running:
                 session.running.started.note_error(error)

@@ -45,7 +45,8 @@ def _note_set(future: Any) -> None:
 def set_outcome(original: Any, future: Any, /, *args: Any, **kwargs: Any) -> None:
     """A library may use a future as a lock, which puts nothing in order."""
     is_of_a_portal = not isinstance(future, _Future) and called_from(("anyio.",))
-    if is_of_a_portal or called_by_user() or called_from(("asyncio.events",)):
+    is_users_callback = called_from(("asyncio.events",)) and current_branch().is_callback
+    if is_of_a_portal or is_users_callback or called_by_user():
         _note_set(future)
     original(future, *args, **kwargs)
 

@@ -16,6 +16,7 @@ async def cancelled_gather():
     whole = asyncio.gather(*tasks)
     seen = [whole.cancel(), [task.cancelling() for task in tasks], len(asyncio.all_tasks())]
     await asyncio.wait([whole])
+    seen.append(repr(whole.exception()))
     return seen, state(whole), list(map(state, tasks))
 
 

@@ -444,6 +444,21 @@ async def sign_before_the_call(chat):
 
 
 @way
+async def future_set_by_a_timer(chat):
+    loop = asyncio.get_running_loop()
+    sign = loop.create_future()
+
+    async def first():
+        loop.call_later(1, sign.set_result, None)
+        await chat.ask_async("cats")
+
+    task = asyncio.create_task(first())
+    await sign
+    await chat.ask_async("dogs")
+    await task
+
+
+@way
 async def result_read_by_a_callback(chat):
     task = asyncio.create_task(chat.ask_async("cats"))
     task.add_done_callback(lambda done: done.result())

@@ -23,7 +23,7 @@ def test_it_ends_without_its_timeout(project, way, cause):
 
     case = project.run("spec.yaml").cases["hangs"]
 
-    assert case.status == "failed" and cause in case.text
+    assert case.status == "failed" and cause in case.text and "StopTest" not in case.output
 
 
 def test_one_that_runs_out_of_time_reports_its_fault(project):

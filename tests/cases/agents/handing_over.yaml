@@ -53,6 +53,7 @@ tests:
         - event_of_two_setters
         - async_lock
         - sign_before_the_call
+        - future_set_by_a_timer
         - result_read_by_a_callback
         - gather_that_failed
         - portal_at_once
