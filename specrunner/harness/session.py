@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from specrunner.harness import ordering
 from specrunner.harness.event_log import EventLog, StopTest
+from specrunner.harness.keys import Key
 from specrunner.harness.mocks.http import HttpMocks
 from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
@@ -21,7 +22,6 @@ from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
 from specrunner.harness.started_work import StartedWork
-from specrunner.harness.timeline import Key
 from specrunner.spec.real_models import RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan
