@@ -57,7 +57,9 @@ class VectorClocks:
 
     def _add(self, key: Key) -> None:
         branch, causes = key[:-1], self._causes.get(key, ())
+        # The key of a branch has an even length, and that of an event an odd one.
         before = [last for each in (branch, *causes) if len(each) % 2 == 0 for last in self._last_of(each)]
+        # But for this branch and its parent, those have ended.
         self._keep_their_chain.difference_update(each[:-1] for each in before if each[:-1] not in (branch, key[:-3]))
         before += (each for each in causes if len(each) % 2)
         own = self._clocks.get(self._last_events.get(branch, {}).get(branch, ()))
