@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.keys import Key
+from specrunner.harness.keys import Key, common_start
 from specrunner.result import Finding
 from specrunner.tree import KeyPath
 
@@ -67,6 +67,7 @@ class Entries(Generic[T]):
         self._first_unused = 0
         self._lock = threading.Lock()
         self._uses: list[_Use[T]] = []
+        self._runs_before_forks: dict[tuple[int, Key], bool] = {}
 
     def take(self, key: Key, caller: Any, fits: Callable[[T], bool]) -> Taken[T]:
         """The first entry that fits and is not used up."""
@@ -87,10 +88,11 @@ class Entries(Generic[T]):
     def check_for_late_races(self, order_has_changed: bool) -> None:
         """Some races show only after a turn: a worker may have done every job before its twin was even started."""
         with self._lock:
+            self._runs_before_forks = {}
             if order_has_changed and not self._log.is_stopped:
                 for race in itertools.islice(filter(None, map(self._race_at, range(len(self._uses)))), 1):
                     self._log.note_stop(race)
-            self._uses = []
+            self._uses, self._runs_before_forks = [], {}
 
     def _race_at(self, index: int) -> Finding | None:
         """Whether this caller would have got an earlier entry, had it been quicker than one that ran beside it."""
@@ -98,8 +100,8 @@ class Entries(Generic[T]):
         use.beside = []
         while index:
             other = self._uses[index := index - 1]
-            if len(use.beside) > _FEW and not self._makes_a_difference(other, use):
-                # Nor do the others that got its entry. A caller that got none is asked about each.
+            if len(use.beside) > _FEW and (not self._makes_a_difference(other, use) or self._follows_run(other, use)):
+                # The same goes for the rest of its run. A caller that got no entry is compared with each.
                 index = other.run_start if use.entry else index
                 continue
             found = [other] if are_parallel(other.key, use.key) else []
@@ -111,6 +113,17 @@ class Entries(Generic[T]):
                 if each.entry and self._makes_a_difference(each, use):
                     return self._describe_race(each.entry, each.caller, use.caller)
         return None
+
+    def _follows_run(self, other: _Use[T], use: _Use[T]) -> bool:
+        """Asked once for all the branches of a fork, or two wide steps in a row would cost their product."""
+        start, fork = other.run_start, common_start(use.beside[0].key, use.key)
+        if not (use.entry and len(fork) % 2):
+            return False
+        if (start, fork) not in self._runs_before_forks:
+            run = itertools.takewhile(lambda each: each.run_start == start, self._uses[start:])
+            are_parallel = self._log.root.timeline.are_parallel
+            self._runs_before_forks[start, fork] = not any(are_parallel(each.key, fork) for each in run)
+        return self._runs_before_forks[start, fork]
 
     def _makes_a_difference(self, other: _Use[T], use: _Use[T]) -> bool:
         if other.entry is None or other.entry is use.entry or not use.fits(other.entry.value):

@@ -2,6 +2,7 @@
 
 import math
 import random
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -62,6 +63,21 @@ def test_a_race_with_an_earlier_caller_is_found_past_later_ones():
 
     with pytest.raises(StopTest, match="thread and second want a"):
         held.take(root.tick(), "second", anything)
+
+
+@pytest.mark.parametrize("left_running", [0, 1])
+def test_a_wide_step_races_with_what_the_step_before_left_running(left_running):
+    held, root = entries(("a", 8), ("b", math.inf))
+    first = [root.start_beside() for _ in range(8)]
+    for branch in first:
+        held.take(branch.tick(), None, anything)
+    root.tick(*(branch.key for branch in first[left_running:]))
+    *others, last = (root.start_beside() for _ in range(8))
+    for branch in others:
+        held.take(branch.tick(), None, "b".__eq__)
+
+    with pytest.raises(StopTest) if left_running else nullcontext():
+        assert held.take(last.tick(), None, anything).entry.value == "b"
 
 
 @pytest.mark.parametrize("seed", range(30))
