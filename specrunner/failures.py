@@ -21,6 +21,10 @@ class ModelUnavailable(LoadFailure):
     """A real model lacks its key or its package."""
 
 
+class LacksMemory(Crash):
+    """The test or the graph's own code needs a checkpointer or a store that the graph does not have."""
+
+
 class NetworkAttempt(Finding):
     """A request or a connection that no mock answers."""
 

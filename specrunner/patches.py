@@ -197,6 +197,11 @@ _LANGCHAIN = [
     # Tasks of the functional API all belong to one step. They are parallel until their caller waits.
     Patch("langgraph.pregel._runner:_call", "intercept.tasks:start_branch"),
     Patch("langgraph.pregel._runner:_acall", "intercept.tasks:start_branch"),
+    # With no checkpointer, only the run itself knows where it stopped.
+    Patch("langgraph.pregel._loop:PregelLoop._suppress_interrupt", "adapters.langchain.pauses:leave_run"),
+    Patch("langgraph._internal._constants:CONFIG_KEY_RUNTIME"),
+    Patch("langgraph._internal._constants:CONFIG_KEY_CHECKPOINTER"),
+    Patch("langgraph_sdk.runtime:_ExecutionRuntime", if_imported=True),
     Patch("langsmith.utils:get_env_var.cache_clear"),
     # Importing the adapter tries every public name that it uses.
     Patch("specrunner.adapters.langchain.adapter:LangChain"),
@@ -208,6 +213,7 @@ GROUPS = {
     "anyio": ("anyio", _ANYIO),
     "files": ("Python", _FILES),
     **{client: (client, patches) for client, patches in _NATIVE_CLIENTS.items()},
+    "dotenv": ("python-dotenv", [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")]),
     "offline": ("Python", _OFFLINE),
     "watch": ("Python", _WATCH),
     "http": ("HTTP libraries", _HTTP),

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../schemas/spec.schema.json
 # The steps are in the template `crud` of specrunner.yaml. Each test fills in its variables.
 agent: agents/notes.py:agent
+memory: server
 context: {user_id: u1}
 expect:
   sent: {system: {contains: Read a note before you quote it}}

@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../schemas/spec.schema.json
 # Long-term memory: `store` fills it or checks it, and a new `thread` starts a new conversation on it.
+# The agent is built with no checkpointer and no store. `memory: server` says that production gives it both.
 agent: agents/notes.py:agent
+memory: server
 context: {user_id: u1}
 
 tests:

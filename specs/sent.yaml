@@ -13,6 +13,7 @@ tests:
         tools: [get_weather, get_population]
 
   - name: Sends the earlier turns again
+    memory: server
     turns:
       - input: I live in Jeju.
         responses: [Noted.]

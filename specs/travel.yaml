@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../schemas/spec.schema.json
 # A whole booking, and three ways in which it can go wrong. The real tools run against a mocked airline.
 agent: agents/travel.py:agent
+memory: server
 http_mocks:
   - {method: GET, url: "*/flights", json: [{id: KE1, price: 420000}]}
   - {method: POST, url: "*/payments", json: {receipt: R7}}

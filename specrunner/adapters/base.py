@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from specrunner.failures import Crash
 from specrunner.harness.parts import Parts, ToolPart
 from specrunner.harness.project import Project
 from specrunner.phrasing import suggestion
@@ -73,6 +74,10 @@ class Driver(ABC):
         """It is asked only when somebody will look, as converting it is slow."""
         return Memory()
 
+    def explain(self, crash: Crash, error: BaseException) -> Crash:
+        """For an error that no check expects, where the driver knows more about its cause."""
+        return crash
+
 
 class Agent(ABC):
     """An agent that is built, and ready to be driven through any number of tests."""
@@ -80,6 +85,8 @@ class Agent(ABC):
     observes: frozenset[Signal]
     nodes: tuple[str, ...] = ()
     tool_under_test: ToolPart | None = None
+    is_given_memory = False
+    """Whether `memory: server` is its default."""
 
     def __init__(self, subject: Any, parts: Parts) -> None:
         self.subject, self.parts, self.is_async = subject, parts, parts.needs_async

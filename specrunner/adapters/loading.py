@@ -16,16 +16,18 @@ from specrunner.phrasing import listed
 from specrunner.spec.test import Plan
 
 _FACTORY_PARAMETERS = {"model", "llm", "config", "checkpointer", "store"}
+_TEXT_PARAMETERS = {"text", "question", "query", "message", "messages", "prompt", "user_input"}
 Play = Callable[[Agent, bool], Coroutine[Any, Any, None]]
 """It is given the agent, and whether an event loop is running."""
 
 
 class AgentLoader:
-    """The agent of one setup. It is built once, unless its factory takes the config or is entered and left."""
+    """The agent of one setup. It is built once, unless its factory is served, takes the config or is entered."""
 
     def __init__(self, setup: Setup, project: Project, adapters: Adapters) -> None:
         self._setup, self._project, self.adapters = setup, project, adapters
         self._factory: Any = None
+        self._is_given_memory = bool(setup.built)
         self.agent: Agent | None = None
         """The one that was built last."""
         if setup.built:
@@ -34,6 +36,8 @@ class AgentLoader:
         found = resolve(project.target, is_agent=True)
         if setup.is_tool:
             self.agent = adapters.default.load_tool(found, project)
+        elif project.graph_id and _is_function(found) and not _takes_text(found):
+            self._factory = found
         elif not _is_factory(found):
             self._load(found)
         elif _takes_config(found) or inspect.iscoroutinefunction(found) or _needs_opening(made := self._call(found)):
@@ -43,11 +47,13 @@ class AgentLoader:
 
     def _load(self, found: Any) -> Agent:
         self.agent = self.adapters.agent_for(found, self._project)
+        self.agent.is_given_memory |= self._is_given_memory
         return self.agent
 
     def _call(self, factory: Any, plan: Plan | None = None, test_name: str = "") -> Any:
-        wanted = set(_required(factory))
-        if self._setup.model and "model" in inspect.signature(factory).parameters:
+        wanted, parameters = set(_required(factory)), inspect.signature(factory).parameters
+        self._is_given_memory = "checkpointer" in parameters
+        if self._setup.model and "model" in parameters:
             wanted.add("model")
         given = {name: self.adapters.default.factory_argument(name, self._setup.model) for name in wanted - {"config"}}
         if plan and _takes_config(factory):
@@ -55,6 +61,8 @@ class AgentLoader:
         return factory(**given)
 
     def open(self, plan: Plan, test_name: str, play: Play) -> None:
+        if self._factory and self._project.graph_id:
+            return asyncio.run(self._open_served(plan, test_name, play))
         with ExitStack() as stack:
             if self._factory:
                 made = self._call(self._factory, plan, test_name)
@@ -64,6 +72,10 @@ class AgentLoader:
             assert self.agent
             run = asyncio.run if self.agent.is_async else _run_without_a_loop
             return run(play(self.agent, self.agent.is_async))
+
+    async def _open_served(self, plan: Plan, test_name: str, play: Play) -> None:
+        async with self.adapters.default.serve(self._factory, self._project, plan, test_name) as self.agent:
+            await play(self.agent, True)
 
     async def _open_async(self, made: Any, play: Play) -> None:
         async with AsyncExitStack() as stack:
@@ -87,14 +99,26 @@ def _required(function: Any) -> list[str]:
     return [each.name for each in named if each.default is each.empty]
 
 
+def _is_function(found: Any) -> bool:
+    return callable(found) and (isinstance(found, type) or not hasattr(found, "invoke"))
+
+
 def _is_factory(found: Any) -> bool:
-    if (hasattr(found, "invoke") and not isinstance(found, type)) or not callable(found):
+    if not _is_function(found):
         return False
     required = _required(found)
     if len(required) > 1 and not _FACTORY_PARAMETERS.issuperset(required):
         hint = "A factory may take model, config, checkpointer and store. A plain function takes the user's text."
         raise CannotLoad(f"it needs arguments that specrunner cannot give: {listed(required)}", hint)
     return _FACTORY_PARAMETERS.issuperset(required)
+
+
+def _takes_text(function: Any) -> bool:
+    """The server gives a factory's one parameter the config, whatever its name. These are plainly no factories."""
+    first = next(iter(inspect.signature(function).parameters.values()), None)
+    if first is None or first.default is not first.empty:
+        return False
+    return first.annotation in (str, "str") or first.name in _TEXT_PARAMETERS
 
 
 def _takes_config(factory: Any) -> bool:

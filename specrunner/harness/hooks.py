@@ -1,5 +1,6 @@
 """All that an adapter's patches may ask of the running test."""
 
+from collections.abc import Callable
 from typing import Any
 
 from specrunner.harness import session
@@ -35,6 +36,12 @@ def is_live() -> bool:
 def cache() -> dict[Any, Any]:
     """It lasts as long as the test."""
     return session.running.adapter_cache if session.running else {}
+
+
+def at_end(undo: Callable[..., Any], *args: Any) -> None:
+    """It is called when the test's last turn is over."""
+    assert session.running
+    session.running.cleanup.callback(undo, *args)
 
 
 def tool_built(tool: ToolPart) -> None:

@@ -31,6 +31,8 @@ class Parts:
     """The user's own functions, other than those of its tools."""
     opened_tools: list[ToolPart] = field(default_factory=list)
     """The tools whose function the agent may call without the tool, as in tool.func()."""
+    stand_ins: list[Callable[[], None]] = field(default_factory=list)
+    """Each gives a graph an empty memory in place of its real one, until the test ends."""
     needs_async: bool = False
 
     def outline(self) -> Outline:

@@ -1,22 +1,19 @@
 """Finds the project that an agent belongs to, and its langgraph.json."""
 
 import importlib
-import importlib.util
-import json
 import os
 import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+from specrunner.harness.definitions import definition_of, module_file
+from specrunner.harness.manifest import MANIFEST, graphs_of, import_folders, read_manifest
 from specrunner.harness.user_code import count_as_users, is_users_file
 from specrunner.harness.user_imports import CannotLoad, package_root
 from specrunner.load.find import folders_above
-from specrunner.load.references import absolute_reference, split_reference
+from specrunner.load.references import split_reference
 from specrunner.load.test import Setup
 from specrunner.phrasing import suggestion
-from specrunner.source import Problem, read_text
-
-MANIFEST = "langgraph.json"
 
 
 @dataclass(frozen=True)
@@ -28,12 +25,12 @@ class Project:
     root: str
     manifest: dict[str, Any] = field(default_factory=dict)
     """Its langgraph.json, if it has one."""
+    graph_id: str = ""
+    """The name under which LangGraph's server runs the agent, if it does."""
 
     def enter(self, pythonpath: tuple[str, ...]) -> None:
         file = split_reference(self.target).where
-        listed = [each for each in self.manifest.get("dependencies", ()) if str(each).startswith(".")]
-        roots = [self.root, *(os.path.normpath(os.path.join(self.root, each)) for each in listed)]
-        first = [*pythonpath, *(each for root in roots for each in (os.path.join(root, "src"), root))]
+        first = [*pythonpath, *import_folders(self.manifest, self.root)]
         if os.path.isabs(file):
             if not is_users_file(file):
                 root = package_root(file)
@@ -62,7 +59,7 @@ def find_project(setup: Setup) -> Project:
         graphs = graphs_of(manifest, root)
         if name not in graphs:
             raise CannotLoad(f"{os.path.basename(file)} has no graph {name}", suggestion(name, graphs, "Its graphs"))
-        return Project(graphs[name], root, manifest)
+        return Project(graphs[name], root, manifest, "" if setup.has_own_memory else name)
     if file and not os.path.isabs(file):
         file = _module_file(file, setup) or file
     folder = os.path.dirname(file) if os.path.isabs(file) else setup.folder
@@ -70,8 +67,9 @@ def find_project(setup: Setup) -> Project:
     for each in folders_above(folder):
         has_manifest = os.path.isfile(path := os.path.join(each, MANIFEST))
         manifest = read_manifest(path) if has_manifest else {}
-        if any(graph.startswith(f"{file}:") for graph in graphs_of(manifest, each).values()):
-            return Project(setup.target, each, manifest)
+        graph_id = _listed_as(f"{file}:{name}", manifest, each)
+        if graph_id or any(graph.startswith(f"{file}:") for graph in graphs_of(manifest, each).values()):
+            return Project(setup.target, each, manifest, "" if setup.has_own_memory else graph_id)
         if nearest is None and (has_manifest or os.path.isfile(os.path.join(each, "pyproject.toml"))):
             nearest = Project(setup.target, each, manifest)
     if nearest is None and file != where:
@@ -80,31 +78,19 @@ def find_project(setup: Setup) -> Project:
     return nearest or Project(setup.target, folder)
 
 
+def _listed_as(reference: str, manifest: dict[str, Any], root: str) -> str:
+    graphs = graphs_of(manifest, root)
+    if exact := [name for name, each in graphs.items() if each == reference]:
+        return exact[0]
+    folders = import_folders(manifest, root)
+    wanted = graphs and definition_of(reference, folders)
+    return next((name for name, each in graphs.items() if definition_of(each, folders) == wanted), "")
+
+
 def _module_file(module: str, setup: Setup) -> str | None:
-    relative = module.replace(".", os.sep)
-    roots = [
-        *setup.pythonpath,
-        *(os.path.join(each, src) for each in folders_above(setup.folder) for src in ("", "src")),
-    ]
-    paths = (os.path.join(root, relative + ending) for root in roots for ending in (".py", os.sep + "__init__.py"))
-    return next(filter(os.path.isfile, paths), None)
+    above = (os.path.join(each, src) for each in folders_above(setup.folder) for src in ("", "src"))
+    return module_file(module, [*setup.pythonpath, *above])
 
 
 def _import_root(file: str, module: str) -> str:
     return file[: file.rindex(module.replace(".", os.sep) + (os.sep if file.endswith("__init__.py") else ".py"))]
-
-
-def read_manifest(path: str) -> dict[str, Any]:
-    try:
-        manifest = json.loads(read_text(path, 1))
-    except (ValueError, Problem) as error:
-        raise CannotLoad(f"{path} cannot be read as JSON: {error}") from None
-    return manifest if isinstance(manifest, dict) else {}
-
-
-def graphs_of(manifest: dict[str, Any], root: str) -> dict[str, str]:
-    """The reference of each graph in a langgraph.json, by its name."""
-    if not isinstance(graphs := manifest.get("graphs"), dict):
-        return {}
-    paths = {name: each.get("path") if isinstance(each, dict) else each for name, each in graphs.items()}
-    return {name: absolute_reference(str(path), root) for name, path in paths.items()}

@@ -1,7 +1,10 @@
 """The environment that an agent sees: placeholder keys unless it runs live, and no tracing unless asked for."""
 
 import importlib
+import io
+import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +13,13 @@ from typing import Any
 from specrunner import masking
 from specrunner.harness.project import Project
 from specrunner.harness.user_code import is_users_file
+from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.test import Setup
 from specrunner.masking import PLACEHOLDER
+from specrunner.source import shown_path
 
 _TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
+_SAVE_AS_UTF8 = "Save it again with the encoding UTF-8."
 _OF_LANGSMITH = ("LANGSMITH_", "LANGCHAIN_")
 # What provider classes will not be built without, besides a key.
 _LIBRARY_NEEDS = {
@@ -80,14 +86,15 @@ def _hidden(name: str, value: str) -> str:
 def prepare(setup: Setup, project: Project, traces: bool) -> None:
     global _hides_keys, _invents_keys, _traces
     _hides_keys, _invents_keys, _traces = not setup.live, not setup.live or bool(setup.model), traces
-    declared = project.manifest.get("env")
-    from_manifest = declared if isinstance(declared, dict) else read_dotenv(project.root, declared)
+    declared = _declared_by(project)
     # Settings libraries read .env for themselves, but a variable that is set comes first.
     beside = read_dotenv(project.root, ".env")
     masking.learn(beside)
     keys_beside = {name: value for name, value in beside.items() if masking.API_KEY_NAME.search(name)}
-    variables = {**keys_beside, **{name: str(value) for name, value in from_manifest.items()}, **os.environ}
-    masking.learn(variables)
+    masking.learn(declared)
+    masking.learn(os.environ)
+    # LangGraph's server lays the variables of langgraph.json over those that it was started with.
+    variables = {**keys_beside, **declared, **os.environ, **(declared if project.graph_id else {})}
     os.environ.update({name: _hidden(name, value) for name, value in variables.items()})
     if _hides_keys:
         _real_keys.setdefault("OPENAI_API_KEY", None)
@@ -111,12 +118,36 @@ def hide_keys(environ: Any) -> None:
     environ.__class__ = _Environ
 
 
-def read_dotenv(folder: str, name: Any) -> dict[str, str]:
-    if not isinstance(name, str) or not os.path.isfile(path := os.path.join(folder, name)):
+def _declared_by(project: Project) -> dict[str, str]:
+    declared = project.manifest.get("env") or {}
+    if isinstance(declared, dict):
+        return {name: str(value) for name, value in declared.items() if value is not None}
+    return read_dotenv(project.root, declared, is_strict=True)
+
+
+def read_dotenv(folder: str, name: str, is_strict: bool = False) -> dict[str, str]:
+    """The server takes only UTF-8. Keys must be found in any encoding, so that they can be hidden."""
+    if not os.path.isfile(path := os.path.join(folder, name)):
         return {}
     from dotenv import dotenv_values
 
-    return {key: value for key, value in dotenv_values(path, encoding="utf-8-sig").items() if value is not None}
+    with open(path, "rb") as file:
+        data = file.read()
+    text = data.decode("utf-8-sig" if is_strict else json.detect_encoding(data), errors="replace")
+    if is_strict and (bad := re.search("[\0\ufffd]", text)):
+        line = text.count("\n", 0, bad.start()) + 1
+        raise CannotLoad(f"its variables in {shown_path(path)}:{line} are not saved as UTF-8", _SAVE_AS_UTF8)
+    values = dotenv_values(stream=io.StringIO(text.replace("\0", ""), newline=None))
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def name_the_file(original: Any, dotenv: Any) -> Any:
+    """The agent's own load_dotenv fails as it would in production, but says which file it could not read."""
+    try:
+        return original(dotenv)
+    except UnicodeDecodeError as error:
+        error.reason = f"the file {dotenv.dotenv_path} is not saved as UTF-8. {_SAVE_AS_UTF8}"
+        raise
 
 
 def _set(variables: dict[str, str | None]) -> None:

@@ -34,6 +34,8 @@ class Setup:
     watches_http: bool = False
     live: bool = False
     replays: bool = False
+    has_own_memory: bool = False
+    """The spec says that no server runs it, whatever a langgraph.json lists."""
     allow_hosts: tuple[str, ...] = ()
     files: str = ""
     """The `files` setting as JSON, as the agent may read them when it is imported."""
@@ -126,6 +128,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
         bool(plan.http_mocks or plan.allow_hosts),
         plan.live,
+        has_own_memory=plan.memory == "own",
         allow_hosts=tuple(plan.allow_hosts),
         files=as_json(seeds) if seeds else "",
         now=plan.now.isoformat() if plan.now else "",

@@ -5,7 +5,7 @@ import hashlib
 import os
 from contextlib import suppress
 
-from specrunner.harness.project import graphs_of, read_manifest
+from specrunner.harness.manifest import graphs_of, read_manifest
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.references import split_reference
 from specrunner.load.selection import Suite

@@ -1,7 +1,7 @@
 """What can be set in specrunner.yaml, at the top of a file, or on a test."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
 
@@ -88,6 +88,11 @@ class Settings(Model):
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
     context: Annotated[dict[str, Value], CLEAR_ANSWER] | None = about("LangGraph's runtime context.")
     config: RunConfig | None = about("LangChain's config for the run.")
+    memory: Literal["server", "own"] | None = about(
+        "server: whatever runs the graph in production gives it a checkpointer and a store. own: it has only what it "
+        "was compiled with. By default own, but server for a graph of a langgraph.json, an uncompiled graph, a "
+        "factory that takes checkpointer, and an agent built in YAML."
+    )
     now: Moment | None = about("The time and zone at which the agent's clock starts, as in 2026-03-13T09:00:00+09:00.")
     timeout: Annotated[float, Field(gt=0, le=86_400), READ_NUMBER] | None = about(
         "Seconds for one test, the agent's import not counted. 30, or 120 with a real model."

@@ -128,7 +128,8 @@ class Conversation:
         verb = "tried to end its process:" if isinstance(error, SystemExit) else "raised"
         cause = f"the {'tool' if plan.tool else 'agent'} {verb} {seen.error}"
         hint = "If that is what should happen, check it with error." if isinstance(error, Exception) else ""
-        self.crash = Crash(cause, at, hint=hint, kind="error", frames=seen.error.frames, raised=seen.error)
+        crash = Crash(cause, at, hint=hint, kind="error", frames=seen.error.frames, raised=seen.error)
+        self.crash = self._driver.explain(crash, error)
 
     def end_turn(self, error: BaseException | None = None) -> None:
         """Close the turn in progress, if there is one."""

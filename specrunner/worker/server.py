@@ -64,6 +64,7 @@ class Worker:
         self._install("files")
         self._install("threads")
         before_import("anyio._backends._asyncio", partial(self._install, "anyio"))
+        before_import("dotenv", partial(self._install, "dotenv"))
         self._adapters = Adapters(self._install)
         self._adapters.load_likely(targets)
         self._connection.send(None)

@@ -100,6 +100,7 @@ def test_what_is_recorded_depends_on_no_option_and_no_other_check(project):
         """
         import httpx
         from langgraph.graph import MessagesState, StateGraph
+        from langgraph.store.memory import InMemoryStore
         from langgraph.types import interrupt
 
         class State(MessagesState):
@@ -112,7 +113,7 @@ def test_what_is_recorded_depends_on_no_option_and_no_other_check(project):
         def ask(state):
             interrupt("Go on?")
 
-        graph = StateGraph(State).add_sequence([keep, ask]).set_entry_point("keep").compile()
+        graph = StateGraph(State).add_sequence([keep, ask]).set_entry_point("keep").compile(store=InMemoryStore())
         fetch = lambda text: httpx.post("https://shop.test/a", json={"n": 1})
         show = lambda seen: print(seen.edges, seen.state["note"], seen.store, seen.pauses[0].before)
         """,

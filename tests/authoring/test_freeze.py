@@ -16,6 +16,7 @@ from tests.support.serving import KEYS, assert_as_named, served
 AWKWARD = {"$ref": "{{ a }} {% endraw %}", "{{ key }}": {"min": "007"}}
 SPEC = """
     agent: AGENTS/live.py:agent
+    memory: server
     models: {user: "openai:user", judge: "openai:judge"}
     env: {SHOP_TOKEN: "{{ env.SHOP_TOKEN }}"}
     expect: {no_loops: true}

@@ -186,3 +186,15 @@ def test_inspect_shows_context_keys(project):
 
     assert "Context keys\n  user_id: text, required" in run.out
     assert "runtime" not in run.out
+
+
+def test_a_starter_says_so_where_the_graph_must_be_given_its_memory(project):
+    for agent in ("remembering.py:needs_store", "pausing.py:approving", "served/langgraph.json:opened"):
+        assert project.run("init", f"{AGENTS}/{agent}").code == 0
+
+    run = project.run("specs")
+
+    texts = {path.stem: path.read_text() for path in (project.folder / "specs").glob("*.yaml")}
+    assert run.code == 0, run.out
+    assert sorted("memory: server" in text for text in texts.values()) == [False, True, True], texts
+    assert "Waits for approval, then runs pay" in run.statuses

@@ -7,7 +7,10 @@ ASKS = {
     "input": "Weather in Seoul?",
     "responses": [{"tool_calls": [{"name": "get_weather", "args": {"city": "Seoul"}}]}, "Sunny."],
 }
-REMEMBERS = {"turns": [{"input": text, "responses": ["Yes."]} for text in ("I live in Jeju.", "Where do I live?")]}
+REMEMBERS = {
+    "memory": "server",
+    "turns": [{"input": text, "responses": ["Yes."]} for text in ("I live in Jeju.", "Where do I live?")],
+}
 
 
 def write(project, *tests, agent="EXAMPLES/weather.py:agent"):

@@ -64,6 +64,7 @@ def test_replay_holds_through_what_differs_on_every_run(tmp_path):
 
 CHANGES = """
     agent: AGENTS/live.py:agent
+    memory: server
     models: {judge: "openai:gpt-4o"}
     templates: {asked: {live: true, input: "Weather in Seoul?", expect: {trajectory: [get_weather]}}}
     tests:
@@ -190,6 +191,7 @@ def test_http_traffic_is_replayed_and_holds_no_secret(tmp_path):
 def test_a_recording_of_version_1_is_still_replayed(project):
     """These files must never be recorded again: they stand for those that teams have committed."""
     shutil.copytree(ROOT / "tests" / "released" / "recording-version-1", project.folder, dirs_exist_ok=True)
+    project.write("specrunner.yaml", "memory: server")
     assert_as_named(project.run("a.yaml"))
 
     (path, text), *_ = recordings(project).items()
@@ -199,6 +201,7 @@ def test_a_recording_of_version_1_is_still_replayed(project):
 
 def test_a_new_request_is_stale_in_a_recording_that_has_none(project):
     shutil.copytree(ROOT / "tests" / "released" / "recording-version-1", project.folder, dirs_exist_ok=True)
+    project.write("specrunner.yaml", "memory: server")
     ((path, text),) = recordings(project).items()
     path.write_text(text.partition("http_mocks:")[0])
     (case,) = project.run("a.yaml").cases.values()

@@ -24,6 +24,7 @@ def user_reply(call):
 
 CONVERSATIONS = """
     agent: AGENTS/live.py:agent
+    memory: server
     models: {user: "openai:user"}
     personas: {grump: {description: Hates forms, behavior: [Sighs]}}
     templates: {live: {live: true}}

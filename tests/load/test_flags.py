@@ -43,6 +43,7 @@ def test_flag_cells_reach_the_agent_as_flags(project):
         "a.yaml",
         """
         agent: pay.py:agent
+        memory: server
         templates:
           pays:
             skip: "{{ skip }}"

@@ -4,6 +4,7 @@ import re
 
 SPEC = r"""
     agent: EXAMPLES/weather.py:agent
+    memory: server
     tests:
       - name: Two turns
         tool_mocks: {get_weather: {returns: "rain\nand \e[2Jwind"}}

@@ -3,6 +3,8 @@
 import json
 import re
 import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,11 +25,13 @@ from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.graph_agent import GraphAgent
 from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
+from specrunner.adapters.langchain.server import Server
 from specrunner.adapters.langchain.tool_agent import ToolAgent, as_tool
 from specrunner.adapters.parts import find_parts
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import resolve
 from specrunner.intercept import sockets
+from specrunner.spec.test import Plan
 
 _PROVIDER = (
     "(azure_)?(openai|anthropic|google|gemini|aws|ollama|groq|mistral|cohere|deepseek|fireworks|together|xai"
@@ -51,13 +55,23 @@ class LangChain(Adapter):
     def load(self, agent: Any, project: Project) -> Agent:
         while type(agent) is RunnableBinding and isinstance(agent.bound, Pregel) and not agent.kwargs:
             agent = agent.bound.with_config(agent.config)
-        agent = agent.compile() if isinstance(agent, StateGraph) else agent
+        is_compiled = not isinstance(agent, StateGraph)
+        agent = agent if is_compiled else agent.compile()
         found = find_parts(agent, [self])
-        return GraphAgent(agent, found, project.manifest) if isinstance(agent, Pregel) else RunnableAgent(agent, found)
+        loaded = GraphAgent(agent, found, project) if isinstance(agent, Pregel) else RunnableAgent(agent, found)
+        loaded.is_given_memory = not is_compiled
+        return loaded
+
+    @asynccontextmanager
+    async def serve(self, factory: Any, project: Project, plan: Plan, test_name: str) -> AsyncIterator[Agent]:
+        """The agent that a factory of a langgraph.json builds for the first turn."""
+        server = Server(project, plan, test_name, factory)
+        async with server.first_graph() as graph:
+            yield GraphAgent(graph, find_parts(graph, [self]), project, server)
 
     def load_tool(self, found: Any, project: Project) -> Agent:
         tool = as_tool(found)
-        return ToolAgent(tool, find_parts(tool, [self]), project.manifest)
+        return ToolAgent(tool, find_parts(tool, [self]), project)
 
     def build_agent(self, model: str, tools: list[str], middleware: list[str], system_prompt: str | None) -> Any:
         from langchain.agents import create_agent

@@ -1,14 +1,11 @@
-"""A LangGraph graph, driven through a test's turns on a fresh checkpointer and store."""
+"""A LangGraph graph, driven through a test's turns."""
 
-import copy
 import dataclasses
 import inspect
 import typing
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult, refuse_unknown_keys
@@ -16,17 +13,15 @@ from specrunner.adapters.call_driver import read_output
 from specrunner.adapters.langchain import messages as message_format
 from specrunner.adapters.langchain import routes
 from specrunner.adapters.langchain.config import run_config
-from specrunner.adapters.langchain.memory import (
-    LenientSerializer,
-    items_in,
-    pauses_in,
-    store_for,
-    with_paused_subgraphs,
-)
+from specrunner.adapters.langchain.memory import GraphMemory
 from specrunner.adapters.langchain.messages import as_messages, from_input, to_messages
+from specrunner.adapters.langchain.pauses import pauses_in, unsaved_snapshot, with_paused_subgraphs
 from specrunner.adapters.langchain.schemas import if_possible, key_by_key
+from specrunner.adapters.langchain.server import Server
+from specrunner.failures import Crash
 from specrunner.harness.parts import Parts
 from specrunner.harness.plain_data import to_data
+from specrunner.harness.project import Project
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed
 from specrunner.signals import Signal
@@ -40,9 +35,10 @@ class GraphAgent(Agent):
 
     observes = frozenset(Signal)
 
-    def __init__(self, graph: Any, parts: Parts, manifest: dict[str, Any]) -> None:
+    def __init__(self, graph: Any, parts: Parts, project: Project, server: Server | None = None) -> None:
         super().__init__(graph, parts)
-        self.manifest = manifest
+        self.project, self.server = project, server
+        self.is_async |= bool(project.graph_id)
         builder = getattr(graph, "builder", None)
         self.input_keys: list[str] | None = list(builder.schemas[builder.input_schema]) if builder else None
         self.has_state = self.input_keys not in (None, ["__root__"])
@@ -55,8 +51,6 @@ class GraphAgent(Agent):
         self.nodes = tuple(
             prefix + name for prefix, each in graphs for name in getattr(each, "nodes", ()) if not name.startswith("__")
         )
-        # Only a checkpoint tells where a breakpoint is, and what a paused subgraph has said.
-        self.needs_checkpoints = len(graphs) > 1 or bool(graph.interrupt_before_nodes or graph.interrupt_after_nodes)
 
     def outline(self) -> Outline:
         graph = self.subject
@@ -78,21 +72,11 @@ class _GraphDriver(Driver):
 
     def __init__(self, agent: GraphAgent, plan: Plan, test_name: str, is_async: bool) -> None:
         self._agent, self._plan, self._test_name, self._is_async = agent, plan, test_name, is_async
-        self._graph = graph = copy.copy(agent.subject)
-        graph.cache, graph.store = None, store_for(graph, agent.manifest)
-        for item in plan.store:
-            graph.store.put(tuple(item.namespace), item.key, settle(item.value))
-        modes = ["values", "updates", "messages"] if plan.stream else ["values", "updates"]
-        self._options = {"context": _context_for(graph.context_schema, plan.context), "stream_mode": modes}
-        if agent.has_state:
-            # An output schema would hide the rest of the state, the messages too.
-            self._options["output_keys"] = graph.stream_channels_asis
-        if isinstance(graph.checkpointer, BaseCheckpointSaver):
-            graph.checkpointer = InMemorySaver(serde=graph.checkpointer.serde)
-        elif agent.needs_checkpoints or plan.turns or plan.user:
-            graph.checkpointer, self._options["durability"] = InMemorySaver(serde=LenientSerializer()), "exit"
-        else:
-            graph.checkpointer = None
+        self._graph = agent.subject
+        self._server = agent.server or (Server(agent.project, plan, test_name) if agent.project.graph_id else None)
+        self._memory = self._server.memory if self._server else GraphMemory.of(agent, plan, agent.project)
+        self._context = self._given_context()
+        self._snapshot: Any = None
         self._states: dict[str, Any] = {}
         self._known: dict[str, dict[Any, Message]] = {}
         self._was_resumed = self._has_structured = False
@@ -102,6 +86,7 @@ class _GraphDriver(Driver):
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
         agent, self._was_resumed = self._agent, False
         self._given, self._interrupts = [] if isinstance(given, dict) else from_input(given), None
+        self._memory.begin_turn(thread)
         if isinstance(given, dict):
             if agent.has_state and agent.input_keys:
                 refuse_unknown_keys(given, agent.input_keys, "the graph's input has no key", at, "Its keys")
@@ -130,16 +115,51 @@ class _GraphDriver(Driver):
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         self._given, self._interrupts, self._was_resumed = [], None, True
+        self._memory.begin_turn(thread, resumes=True)
         await self._run(Command(resume=answers) if answers else None, thread)
 
     async def _run(self, value: Any, thread: str) -> None:
-        config, self._has_structured = run_config(self._plan, self._test_name, thread), False
+        self._has_structured, self._snapshot = False, None
+        if self._server:
+            async with self._server.run(self._agent.subject, thread) as (graph, config):
+                await self._stream(graph, value, config, thread)
+        else:
+            await self._memory.fill(self._is_async)
+            await self._stream(self._graph, value, run_config(self._plan, self._test_name, thread), thread)
+
+    async def _stream(self, graph: Any, value: Any, config: Any, thread: str) -> None:
+        modes = ["values", "updates", "messages"] if self._plan.stream else ["values", "updates"]
+        options = {"context": self._context, "stream_mode": modes}
+        if self._agent.has_state:
+            # An output schema would hide the rest of the state, the messages too.
+            options["output_keys"] = graph.stream_channels_asis
         if self._is_async:
-            async for mode, payload in self._graph.astream(value, config, **self._options):
+            async for mode, payload in graph.astream(value, config, **options):
                 self._take(mode, payload, thread)
         else:
-            for mode, payload in self._graph.stream(value, config, **self._options):
+            for mode, payload in graph.stream(value, config, **options):
                 self._take(mode, payload, thread)
+        if self._interrupts is None:
+            return
+        if not graph.checkpointer:
+            self._snapshot = unsaved_snapshot()
+        elif self._is_async:
+            self._snapshot = await graph.aget_state(config, subgraphs=True)
+        else:
+            self._snapshot = graph.get_state(config, subgraphs=True)
+
+    def _given_context(self) -> Any:
+        given, schema = self._plan.context, self._graph.context_schema
+        if self._server and (configurable := self._plan.config and self._plan.config.configurable):
+            # The server hands on as context what the schema knows of these.
+            keys = _keys_of(schema) if isinstance(schema, type) else ()
+            given = {key: value for key, value in configurable.items() if not keys or key in keys} | (
+                given or {}
+            ) or given
+        return _context_for(schema, given)
+
+    def explain(self, crash: Crash, error: BaseException) -> Crash:
+        return self._memory.explain(crash, error)
 
     def _take(self, mode: str, payload: Any, thread: str) -> None:
         if isinstance(payload, dict) and "__interrupt__" in payload:
@@ -164,14 +184,13 @@ class _GraphDriver(Driver):
         pauses: list[Pause] = []
         if self._interrupts is not None:
             pauses = [Pause(to_data(value), None, key) for key, value in self._interrupts.items()] or [Pause()]
-            if self._graph.checkpointer:
-                snapshot = self._graph.get_state(run_config(self._plan, self._test_name, thread), subgraphs=True)
-                pauses = pauses_in(snapshot, set(self._interrupts)) or pauses
-                messages = with_paused_subgraphs(messages, snapshot, agent.messages_key)
+            if self._snapshot:
+                pauses = pauses_in(self._snapshot, set(self._interrupts)) or pauses
+                messages = with_paused_subgraphs(messages, self._snapshot, agent.messages_key)
         return TurnResult(*self._changes(messages, thread), to_data(structured), tuple(pauses))
 
     def memory(self, thread: str) -> Memory:
-        state, store = to_data(self._states.get(thread)), items_in(self._graph.store)
+        state, store = to_data(self._states.get(thread)), self._memory.items()
         if self._agent.has_state:
             return Memory(state or {}, store, tuple(self._graph.stream_channels_list))
         return Memory(state, store)

@@ -1,68 +1,126 @@
-"""A graph's checkpoints and its store."""
+"""The checkpointer and the store that a graph has in one test, and what it cannot do without them."""
 
-import copy
+import os
+import traceback
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
-from langchain_core.messages import BaseMessage
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.store.base import BaseStore, SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from specrunner.adapters.langchain.messages import as_messages
+from specrunner.adapters.base import Agent, Mismatch
+from specrunner.adapters.langchain import stand_ins
+from specrunner.failures import Crash, LacksMemory
 from specrunner.harness import hooks
+from specrunner.harness.manifest import value_at
 from specrunner.harness.plain_data import to_data
-from specrunner.transcript import Pause, StoredItem
+from specrunner.harness.project import Project
+from specrunner.harness.user_imports import resolve
+from specrunner.load.references import absolute_reference, split_reference
+from specrunner.matchers.values import settle
+from specrunner.spec.settings import BuiltAgent
+from specrunner.spec.test import INHERITED, Plan
+from specrunner.transcript import StoredItem
+from specrunner.tree import KEY, KeyPath
 
 
-class LenientSerializer(JsonPlusSerializer):
-    """A serializer that keeps what it cannot save, such as a client, which a graph with no checkpointer may hold."""
+class GraphMemory:
+    """What one test's graph keeps."""
 
-    def dumps_typed(self, obj: Any) -> tuple[str, Any]:
-        try:
-            return super().dumps_typed(obj)
-        except TypeError:
-            return "kept", copy.copy(obj) if type(obj) in (dict, list) else obj
+    def __init__(self, plan: Plan, has_checkpointer: bool, store: InMemoryStore | None) -> None:
+        self._plan, self._has_checkpointer, self._store = plan, has_checkpointer, store
+        self._unstored = list(plan.store)
+        self._threads: list[str] = []
+        if store is None and (at := _first_use_of_store(plan)):
+            raise _lacking("store", "the test uses a store", at)
 
-    def loads_typed(self, data: tuple[str, Any]) -> Any:
-        return data[1] if data[0] == "kept" else super().loads_typed(data)
+    @classmethod
+    def of(cls, agent: Agent, plan: Plan, project: Project) -> Self:
+        """Under `memory: server`, the graph is given what it was not compiled with."""
+        graph, is_given = agent.subject, plan.memory == "server" if plan.memory else agent.is_given_memory
+        # Saving nearly doubles the time of a short test. An agent built in YAML has no code to read what it saved.
+        is_unread = isinstance(plan.agent, BuiltAgent) and not (plan.memory or plan.turns or plan.user)
+        if is_given and not is_unread and not isinstance(graph.checkpointer, BaseCheckpointSaver):
+            stand_ins.set_for_test(graph, checkpointer=InMemorySaver())
+        if is_given and graph.store is None:
+            stand_ins.set_for_test(graph, store=InMemoryStore(index=index_of(project)))
+        return cls(plan, bool(graph.checkpointer), None if graph.store is None else stand_ins.for_store(graph.store))
+
+    def begin_turn(self, thread: str, resumes: bool = False) -> None:
+        if thread in self._threads and not self._has_checkpointer:
+            turn = len(self._threads)
+            at = ("turns", turn) if turn < len(self._plan.turns or ()) else ("user", KEY)
+            raise _lacking("checkpointer", f"this turn {'resumes a pause' if resumes else 'continues a thread'}", at)
+        self._threads.append(thread)
+
+    async def fill(self, is_async: bool) -> None:
+        """With the test's items, once. The function that embeds them may be async only."""
+        items, self._unstored = self._unstored, []
+        for index, item in enumerate(items):
+            assert self._store
+            given = tuple(item.namespace), item.key, settle(item.value)
+            try:
+                await self._store.aput(*given) if is_async else self._store.put(*given)
+            except Exception as error:
+                raise Mismatch(f"the store does not take this item: {error}", ("store", index)) from None
+
+    def items(self) -> tuple[StoredItem, ...]:
+        found: Any = InMemoryStore.batch(self._store, [SearchOp((), limit=1_000_000)])[0] if self._store else ()
+        return tuple(StoredItem(item.namespace, item.key, to_data(item.value)) for item in found)
+
+    def explain(self, crash: Crash, error: BaseException) -> Crash:
+        """Code fails in its own ways over its memory, so these guesses change only the hint."""
+        if any(frame.f_code.co_name == "dumps_typed" for frame, _ in traceback.walk_tb(error.__traceback__)):
+            hint = "The graph's state holds something that its checkpointer cannot save, such as a client or a lock."
+            return replace(crash, hint=hint)
+        said = f"{crash.raised} {crash.frames[-1].code if crash.frames else ''}".lower()
+        is_none = isinstance(error, AttributeError) and error.obj is None and hasattr(BaseStore, error.name or "")
+        if self._store is None and (is_none or "store" in said):
+            missing = "store"
+        elif not self._has_checkpointer and "checkpointer" in said:
+            missing = "checkpointer"
+        else:
+            return crash
+        hint = f"The graph has no {missing}, which may be the cause. {_both_causes(missing)}"
+        return replace(
+            LacksMemory(crash.cause, crash.at, hint=hint, kind="error"), frames=crash.frames, raised=crash.raised
+        )
 
 
-def store_for(graph: Any, manifest: dict[str, Any]) -> InMemoryStore:
-    # The agent's own code may hold this very store, and have filled it when it was imported.
-    if isinstance(graph.store, InMemoryStore):
-        return graph.store
-    index = (manifest.get("store") or {}).get("index")
-    if not index:
-        return InMemoryStore()
-    size = index.get("dims", 1536)
+def index_of(project: Project) -> Any:
+    """The index that langgraph.json gives the store."""
+    if not (index := value_at(project.manifest, "store.index")):
+        return None
+    size, reference = index.get("dims") or 1536, absolute_reference(index.get("embed") or "", project.root)
 
-    def embed(texts: Sequence[str]) -> list[list[float]]:
+    def made_up(texts: Sequence[str]) -> list[list[float]]:
         return [hooks.made_up_vector(each, size) for each in texts]
 
-    return InMemoryStore(index={"dims": size, "embed": embed, "fields": index.get("fields")})
+    embed = resolve(reference) if os.path.isabs(split_reference(reference).where) else made_up
+    return {"dims": size, "embed": embed, "fields": index.get("fields")}
 
 
-def items_in(store: InMemoryStore) -> tuple[StoredItem, ...]:
-    found = store.search((), limit=1_000_000)
-    return tuple(StoredItem(item.namespace, item.key, to_data(item.value)) for item in found)
+def _first_use_of_store(plan: Plan) -> KeyPath | None:
+    if plan.store:
+        return ("store", KEY)
+    expects: list[tuple[KeyPath, Any]] = [
+        (("turns", i, "expect"), each.expect) for i, each in enumerate(plan.turns or ())
+    ]
+    expects += [(("expect",), plan.expect), *(((INHERITED, i), each) for i, each in enumerate(plan.inherited))]
+    return next(((*at, "store", KEY) for at, expect in expects if "store" in (expect or ())), None)
 
 
-def pauses_in(snapshot: Any, open_ids: set[str]) -> list[Pause]:
-    pauses = []
-    for task in snapshot.tasks:
-        inner = pauses_in(task.state, open_ids) if hasattr(task.state, "tasks") else []
-        asking = [Pause(to_data(each.value), task.name, each.id) for each in task.interrupts if each.id in open_ids]
-        pauses += inner or asking or ([] if open_ids or task.name not in snapshot.next else [Pause(before=task.name)])
-    return pauses
+def _both_causes(missing: str) -> str:
+    return (
+        f"Either {missing}= was dropped where the graph is built, or the spec lacks memory: server, "
+        "which says that whatever runs the graph in production gives it one."
+    )
 
 
-def with_paused_subgraphs(messages: list[BaseMessage], snapshot: Any, key: str) -> list[BaseMessage]:
-    """A subgraph that shares the conversation hands its messages up only when it ends."""
-    for task in snapshot.tasks:
-        if hasattr(task.state, "tasks") and isinstance(task.state.values, dict):
-            inner, have = as_messages(task.state.values.get(key)), {each.id for each in messages}
-            if not messages or any(each.id in have for each in inner):
-                messages = with_paused_subgraphs(
-                    [*messages, *(each for each in inner if each.id not in have)], task.state, key
-                )
-    return messages
+def _lacking(missing: str, need: str, at: KeyPath) -> Mismatch:
+    mismatch = Mismatch(cause := f"{need}, but the graph has no {missing}", at)
+    mismatch.finding = LacksMemory(cause, at, hint=_both_causes(missing), kind="error")
+    return mismatch

@@ -10,7 +10,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding, RunnableLambda
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.pregel import Pregel
 
+from specrunner.adapters.langchain import stand_ins
 from specrunner.adapters.langchain.real_models import require_key
 from specrunner.adapters.langchain.requests import model_name, offered_tools
 from specrunner.adapters.langchain.schemas import with_made_defaults
@@ -34,6 +37,8 @@ def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
         return is_users_class(type(item))
     elif isinstance(item, RunnableBinding) and item.kwargs:
         parts.other_tools.update(dict.fromkeys(tool.name for tool in offered_tools(dict(item.kwargs))))
+    elif isinstance(item, Pregel):
+        parts.stand_ins.append(partial(stand_ins.for_graph, item))
     elif type(item).__name__ == "OutputToolBinding":
         parts.output_tools.add(item.tool.name)
     parts.needs_async |= is_held and _is_async_only(item)
@@ -73,6 +78,8 @@ def _is_async_only(item: Any) -> bool:
     if "AgentMiddleware" in names:
         own = {name for base in type(item).__mro__ if base.__name__ != "AgentMiddleware" for name in vars(base)}
         return any(f"a{hook}" in own and hook not in own for hook in ("wrap_model_call", "wrap_tool_call"))
+    if isinstance(item, BaseCheckpointSaver):
+        return stand_ins.is_async_only(item)
     if "PregelNode" in names:
         return getattr(item, "timeout", None) is not None
     if isinstance(item, BaseTool) and not hasattr(item, "func"):

@@ -15,6 +15,7 @@ from specrunner.adapters.langchain.parts import tool_part
 from specrunner.adapters.langchain.tools import result_text
 from specrunner.adapters.parts import named_by
 from specrunner.harness.parts import Parts
+from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.matchers.values import settle
 from specrunner.signals import Signal
@@ -40,12 +41,12 @@ class ToolAgent(Agent):
 
     observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
 
-    def __init__(self, tool: BaseTool, parts: Parts, manifest: dict[str, Any]) -> None:
+    def __init__(self, tool: BaseTool, parts: Parts, project: Project) -> None:
         super().__init__(tool, parts)
-        self.tool_under_test, self._manifest = tool_part(tool), manifest
+        self.tool_under_test, self._project = tool_part(tool), project
 
     def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
-        return _ToolDriver(self.subject, self._manifest, plan, test_name, is_async)
+        return _ToolDriver(self.subject, self._project, plan, test_name, is_async)
 
 
 @dataclasses.dataclass
@@ -53,7 +54,7 @@ class _ToolDriver(Driver):
     """A tool in one test."""
 
     _tool: BaseTool
-    _manifest: dict[str, Any]
+    _project: Project
     _plan: Plan
     _test_name: str
     _is_async: bool
@@ -83,7 +84,9 @@ class _ToolDriver(Driver):
         builder = StateGraph(MessagesState).add_node("tools", ToolNode([self._tool], handle_tool_errors=False))
         graph = builder.set_entry_point("tools").compile()
         graph.context_schema = _context_schema(self._tool)
-        driver = GraphAgent(graph, Parts(), self._manifest).start(self._plan, self._test_name, self._is_async)
+        # The graph is ours, so it says nothing about the memory that the tool has in production.
+        plan = self._plan.model_copy(update={"memory": "server"})
+        driver = GraphAgent(graph, Parts(), self._project).start(plan, self._test_name, self._is_async)
         await driver.send({"messages": [AIMessage("", tool_calls=[call])]}, thread, ())
         if (result := driver.result(thread)).pauses:
             hint = "Test it through its agent, with turns and resume."

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from specrunner.harness.project import MANIFEST, graphs_of, read_manifest
+from specrunner.harness.manifest import MANIFEST, graphs_of, read_manifest
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.references import split_reference
 from specrunner.phrasing import shell_word

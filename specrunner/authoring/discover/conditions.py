@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from specrunner.authoring.checks import without_empty
-from specrunner.failures import Crash, NetworkAttempt
+from specrunner.failures import Crash, LacksMemory, NetworkAttempt
 from specrunner.harness.model.samples import sample
 from specrunner.harness.probe import NOT_TEXT, Probe
 from specrunner.result import Finding
@@ -25,11 +25,13 @@ class Conditions:
     context: dict[str, Any] = field(default_factory=dict)
     configurable: dict[str, Any] = field(default_factory=dict)
     mocks_http: bool = False
+    memory: str | None = None
     probe: Probe = field(default_factory=Probe)
 
     def settings(self) -> dict[str, Any]:
         return without_empty(
             env=self.env,
+            memory=self.memory,
             context=self.context,
             config=without_empty(configurable=self.configurable),
             http_mocks=[{"url": "*", "json": {}}] if self.mocks_http else None,
@@ -45,6 +47,8 @@ def repairs(
     conditions: Conditions, fault: Finding, seen: Transcript | None, outline: Outline | None
 ) -> Iterator[Conditions]:
     """Conditions that might get past this fault, the likeliest first."""
+    if isinstance(fault, LacksMemory):
+        yield replace(conditions, memory="server")
     raised = str(fault.raised) if isinstance(fault, Crash) and fault.raised else ""
     missing = re.search(r"KeyError: '(\w+)'", raised)
     key, code = missing[1] if missing else None, fault.frames[-1].code if fault.frames else ""

@@ -8,6 +8,7 @@ from typing import Any
 from specrunner.authoring.discover.conditions import Conditions, repairs, with_context
 from specrunner.authoring.literal import literal
 from specrunner.authoring.trials import Prober
+from specrunner.failures import LacksMemory
 from specrunner.harness.probe import CHOICES, NOT_TEXT, Probe
 from specrunner.load.references import absolute_reference
 from specrunner.load.yaml_writer import spec_text
@@ -124,6 +125,8 @@ class Survey(Prober):
             return trial
         for answer in _APPROVALS if trial.seen.pauses[0].id else (None,):
             (resumed,) = self._try(self.conditions, [trial.probe], (answer,))
+            if isinstance(resumed.fault, LacksMemory):
+                (resumed,) = self._try(replace(self.conditions, memory="server"), [trial.probe], (answer,))
             if resumed.fault is None and has_run(resumed):
                 return resumed
         return trial

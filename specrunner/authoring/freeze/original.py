@@ -17,7 +17,7 @@ from specrunner.tree import NULL, Seq
 
 _CARRIED = (
     *("description", "tags", "agent", "pythonpath", "env", "context", "config", "timeout", "max_model_calls"),
-    *("stream", "store", "allow_hosts", "tool_mocks", "http_mocks", "now", "redact", "files"),
+    *("stream", "store", "allow_hosts", "tool_mocks", "http_mocks", "now", "redact", "files", "memory"),
 )
 _OF_REAL_MODELS = ("judge", "ended")
 

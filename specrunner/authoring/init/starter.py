@@ -26,9 +26,12 @@ _HEADER = f"""\
 # No real model is called, and no key is needed.
 """
 _ONLY_A_COUNT = "Nothing else was the same in every run. The test also fails if the agent raises."
+_NO_MEMORY = "The graph lacks a checkpointer or a store that it needs. Delete this line unless production gives it one."
 _COMMENTS: dict[Keys, str] = {
     ("agent",): "The agent under test, unchanged. The path starts from this file.",
     ("env",): "The agent asked for these variables. The values are made up.",
+    ("memory",): _NO_MEMORY,
+    ("tests", "memory"): _NO_MEMORY,
     ("context",): "The run's context. The values are made up.",
     ("config",): "The agent reads these from its config. The values are made up.",
     ("http_mocks",): "The agent calls a service. This answers every request: replace it with real URLs and answers.",
@@ -111,6 +114,7 @@ def _test(title: str, trial: TrialRun, found: Survey, shared_mocks: dict[str, An
     turns = [{"input": given, "expect": {"interrupt": True}}, *({"resume": each} for each in trial.resumes)]
     test = {
         "name": title,
+        "memory": None if found.conditions.memory else trial.conditions.memory,
         **({"turns": turns} if trial.resumes else {"input": given}),
         "tool_mocks": {name: mock for name, mock in mocks.items() if shared_mocks.get(name) != mock},
         "responses": responses_of(seen),

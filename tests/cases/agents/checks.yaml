@@ -1,4 +1,5 @@
 agent: ../../agents/shop.py:{{ agent }}
+memory: server
 vars: {agent: agent}
 context: {user_id: u1}
 templates:

@@ -1,10 +1,10 @@
 agent: ../../agents/forms.py:{{ form }}
 tests:
   - name: "passes: keeps a conversation"
+    memory: server
     matrix:
       form: [builder, compiled, with_own_memory, configured, retried, pydantic_state, dataclass_state, appended_state, other_key, list_state,
         prebuilt, async_middleware, async_hooked, chat_chain, history_chain, model, functional, with_history, of_messages,
-        unsaveable_state,
         factory, builder_factory, async_factory, opened, opened_async, with_model, with_config, with_memory]
       stream: [false, true]
     stream: "{{ stream }}"

@@ -1,4 +1,5 @@
 agent: ../../agents/pausing.py:{{ graph }}
+memory: server
 vars: {graph: review}
 tests:
   - name: "passes: resume with a value"

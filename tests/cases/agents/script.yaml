@@ -1,4 +1,5 @@
 agent: ../../agents/models.py:{{ agent }}
+memory: server
 vars: {agent: plain}
 templates:
   hi: {input: Hi}

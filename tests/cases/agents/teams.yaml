@@ -35,6 +35,7 @@ tests:
     responses: [{tool_calls: [*hotel]}]
     expect: {model_calls: 1}
   - name: "passes: a deep agent writes a file, delegates and asks"
+    memory: server
     vars: {team: deep}
     matrix: *both_ways
     stream: "{{ stream }}"

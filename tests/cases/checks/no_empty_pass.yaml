@@ -29,6 +29,7 @@ tests:
     input: [{role: user, content: Hi}, {role: assistant, content: Hello}, {role: user, content: And now?}]
     expect: {answer: Hello}
   - name: "fails: nor is an earlier turn's"
+    memory: server
     description: no assistant message
     agent: ../../agents/auditing.py:forgetful
     turns: [{input: Hi}, {input: And now?}]

@@ -31,6 +31,7 @@ tests:
       tokens: {min: 1000}
 
   - name: "fails: every check is reported, not only the first"
+    memory: server
     use: two cities
     description: |-
       the answer does not contain "snow"

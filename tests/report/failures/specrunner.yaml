@@ -16,3 +16,4 @@ templates:
     responses:
       - tool_calls: [{name: get_flights, args: {to: NRT}}]
       - There is one.
+memory: server
