@@ -25,7 +25,7 @@ class Patch(NamedTuple):
     if_imported: bool = False
     """The library need not be installed."""
     if_present: bool = False
-    """Not every operating system has it."""
+    """Not every operating system or version has it."""
     saves_time: bool = False
     """Tests run just as well without it."""
 
@@ -158,20 +158,58 @@ _WATCH = [
     *(Patch(f"os:{name}", "worker.file_uses:probe") for name in ("stat", "lstat", "access")),
     Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
 ]
-_HTTP = [
-    Patch("vcr.cassette:Cassette._try_play_response"),
-    Patch("vcr.cassette:Cassette._append_filtered_request"),
-    Patch("vcr.patch:patch_cassette", alter="intercept.http_clients:patch_clients"),
-    Patch("vcr.stubs:VCRConnection.getresponse", "intercept.http_clients:get_response"),
-    Patch("httpx:HTTPTransport.handle_request.__wrapped__", if_imported=True),
-    Patch("httpx:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
-    Patch("httpx2:HTTPTransport.handle_request", "intercept.http_clients:httpx_request", if_imported=True),
-    Patch("httpx:AsyncHTTPTransport.handle_async_request", "intercept.http_clients:httpx_async", if_imported=True),
-    Patch("httpx2:AsyncHTTPTransport.handle_async_request", "intercept.http_clients:httpx_async", if_imported=True),
-    Patch("aiohttp:ClientSession._request", "intercept.http_clients:aiohttp_request", if_imported=True),
-    Patch("aiohttp:ClientSession._build_url", if_imported=True),
-    Patch("aiohttp:ClientSession._prepare_headers", if_imported=True),
-]
+_CONNECTION = "http.client:HTTPConnection"
+
+
+def _sign_ins(*targets: str) -> list[Patch]:
+    kinds = ("sign_in_async" if "async" in each.lower() else "sign_in" for each in targets)
+    return [Patch(a, f"intercept.provider_sdks:{b}", if_present=True) for a, b in zip(targets, kinds, strict=True)]
+
+
+_KINDS, _ANTHROPICS_CLOUDS = ("", "Async"), ("Bedrock", "BedrockMantle", "Vertex")
+# Each group is installed when the module of its name is imported.
+ON_IMPORT = {
+    "http.client": [
+        Patch(f"{_CONNECTION}.connect", "intercept.http.standard_client:connect"),
+        Patch("http.client:HTTPSConnection.connect", "intercept.http.standard_client:connect"),
+        Patch(f"{_CONNECTION}.putrequest", "intercept.http.standard_client:put_request"),
+        Patch(f"{_CONNECTION}.send", "intercept.http.standard_client:send"),
+        Patch(f"{_CONNECTION}.getresponse", "intercept.http.standard_client:get_response"),
+    ],
+    **{
+        library: [Patch(f"{owner}.connect", "intercept.http.standard_client:connect_later") for owner in owners]
+        for library, owners in {
+            "urllib3": ("urllib3.connection:HTTPConnection", "urllib3.connection:HTTPSConnection"),
+            "httplib2": ("httplib2:HTTPConnectionWithTimeout", "httplib2:HTTPSConnectionWithTimeout"),
+        }.items()
+    },
+    **{
+        library: [
+            Patch(f"{library}:HTTPTransport.handle_request", "intercept.http.httpx_client:handle"),
+            Patch(f"{library}:AsyncHTTPTransport.handle_async_request", "intercept.http.httpx_client:handle_async"),
+        ]
+        for library in ("httpx", "httpx2")
+    },
+    "aiohttp": [
+        Patch("aiohttp:BaseConnector.connect", "intercept.http.aiohttp_client:connect"),
+        Patch("aiohttp.client_proto:ResponseHandler.force_close"),
+        Patch("aiohttp.connector:Connection"),
+    ],
+    "openai": [
+        *(Patch(f"openai:{kind}OpenAI.__init__", "intercept.provider_sdks:build_openai") for kind in _KINDS),
+        *_sign_ins(*(f"openai:{kind}AzureOpenAI._get_azure_ad_token" for kind in _KINDS)),
+    ],
+    "anthropic": _sign_ins(
+        *(f"anthropic:{kind}Anthropic{at}._prepare_request" for kind in _KINDS for at in _ANTHROPICS_CLOUDS),
+        *(f"anthropic:{kind}AnthropicFoundry._get_azure_ad_token" for kind in _KINDS),
+    ),
+    "google.genai": _sign_ins(*(f"google.genai._api_client:BaseApiClient.{a}_access_token" for a in ("", "_async"))),
+    "botocore": [
+        *_sign_ins("botocore.signers:RequestSigner.sign"),
+        Patch("botocore.endpoint:Endpoint._needs_retry", "intercept.provider_sdks:needs_retry", saves_time=True),
+    ],
+    "tenacity": [Patch("tenacity:DoSleep.__new__", "intercept.provider_sdks:pause_between_tries", saves_time=True)],
+}
 _MODELS = "langchain_core.language_models"
 _LANGCHAIN = [
     Patch("sys:modules", alter="adapters.langchain.deferred_imports:skip_httpx_command_line", saves_time=True),
@@ -216,7 +254,7 @@ GROUPS = {
     "dotenv": ("python-dotenv", [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")]),
     "offline": ("Python", _OFFLINE),
     "watch": ("Python", _WATCH),
-    "http": ("HTTP libraries", _HTTP),
+    **{library: (library, patches) for library, patches in ON_IMPORT.items()},
     "langchain": ("LangChain", _LANGCHAIN),
 }
 
@@ -256,10 +294,12 @@ def _apply(patch: Patch) -> None:
     if patch.if_imported and module not in sys.modules:
         return
     owner_path, _, name = path.rpartition(".")
-    owner = pkgutil.resolve_name(f"{module}:{owner_path}")
-    if patch.if_present and not hasattr(owner, name):
-        return
-    target = getattr(owner, name)
+    try:
+        target = getattr(owner := pkgutil.resolve_name(f"{module}:{owner_path}"), name)
+    except AttributeError:
+        if patch.if_present:
+            return
+        raise
     if patch.replace:
         setattr(owner, name, around(target, pkgutil.resolve_name(f"specrunner.{patch.replace}")))
     elif patch.alter:

@@ -83,6 +83,9 @@ class ModelCall:
     end: float = 0
     repeated: int = 0
     """In a result, `messages` leaves out this many at its start, which the call before it was sent too."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """Of the tools. It is left empty in results."""
 
     @property
     def system(self) -> str:
@@ -240,7 +243,7 @@ class Transcript:
         before: tuple[Message, ...] = ()
         for call in self.model_calls:
             same = len(before) if call.messages[: len(before)] == before else common_start(before, call.messages)
-            calls.append(replace(call, messages=call.messages[same:], repeated=same))
+            calls.append(replace(call, messages=call.messages[same:], repeated=same, descriptions={}))
             before = call.messages
         return replace(self, model_calls=tuple(calls), tool_schemas={})
 

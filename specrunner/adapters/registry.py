@@ -80,6 +80,12 @@ class Adapters:
     def connect(self, model: RealModel, request: Request, schema: dict[str, Any]) -> Callable[[], Reply]:
         return self.default.connect(model, request, schema)
 
+    def connect_in_place(self, model: RealModel, request: Request) -> Callable[[], Reply]:
+        return self.default.connect_in_place(model, request)
+
+    def has_tool(self, name: str) -> bool:
+        return bool(self.tools_named(name))
+
     def set_tracing(self, enabled: bool) -> None:
         self._traces = enabled
         for adapter in self.loaded.values():

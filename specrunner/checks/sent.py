@@ -1,16 +1,18 @@
 from typing import Annotated, Any, Literal
 
-from pydantic import PlainValidator, WithJsonSchema
+from pydantic import Field, PlainValidator, WithJsonSchema
 
 from specrunner.checks.check import Findings, check, unknown_names
 from specrunner.matchers.call import is_in_node
 from specrunner.matchers.count import Count
+from specrunner.matchers.data import Data, data_miss
 from specrunner.matchers.model import NonEmpty, OneOrMany, Words, about, counting_number, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import counted, listed
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.transcript import ModelCall, Transcript
+from specrunner.tree import KEY
 
 _WORDS = ("first", "last", "any", "every")
 
@@ -48,6 +50,22 @@ class OfferedTools(NonEmpty):
                 yield Finding(f"{subject} offered {name}", ("exclude", index), f"no {name}", listed(offered))
 
 
+class Settings(NonEmpty):
+    """Settings of a request, under the same names for every provider. One that was not sent is null."""
+
+    temperature: Data = about("The temperature.")
+    top_p: Data = about("The top_p of sampling.")
+    max_tokens: Data = about("The limit on the length of the reply.")
+    stop: Data = about("The stop sequences, as a list.")
+    tool_choice: Data = about("auto, none, required, or the name of the tool that must be called.")
+    parallel_tool_calls: Data = about("Whether a reply may call several tools.")
+
+    def findings(self, sent: dict[str, Any], subject: str) -> Findings:
+        for name in filter(self.model_fields_set.__contains__, type(self).model_fields):
+            if miss := data_miss(getattr(self, name), sent.get(name)):
+                yield miss.finding(f"the {name} of {subject}", "settings", name)
+
+
 class Sent(NonEmpty):
     """What one or more model calls were sent."""
 
@@ -59,6 +77,10 @@ class Sent(NonEmpty):
     tools: OfferedTools | None = about("The tools offered.")
     model: Text | None = about("The model's name.")
     message_count: Count | None = about("How many messages were sent, system messages included.")
+    settings: Settings | None = about("The request's settings, such as its temperature.")
+    descriptions: Annotated[dict[str, Text], Field(min_length=1)] | None = about(
+        "What the model was told of each tool, by the tool's name."
+    )
 
     def findings(self, calls: tuple[ModelCall, ...]) -> Findings:
         numbered = [(n, call) for n, call in enumerate(calls, 1) if self.node is None or is_in_node(call, self.node)]
@@ -85,6 +107,14 @@ class Sent(NonEmpty):
                 yield from text.findings(getattr(call, key), f"the {label} of {subject}", key)
         if self.tools:
             yield from (finding.under("tools") for finding in self.tools.findings(call.tools, subject))
+        if self.settings:
+            yield from self.settings.findings(call.settings, subject)
+        for name, text in (self.descriptions or {}).items():
+            if name in call.descriptions:
+                label = f"the description of {name} in {subject}"
+                yield from text.findings(call.descriptions[name], label, "descriptions", name)
+            else:
+                yield Finding(f"{subject} did not offer {name}", ("descriptions", name, KEY), name, listed(call.tools))
         if self.message_count and (miss := self.message_count.miss(len(call.messages))):
             yield miss.finding(f"the number of messages in {subject}", "message_count")
 

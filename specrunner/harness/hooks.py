@@ -1,15 +1,18 @@
 """All that an adapter's patches may ask of the running test."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
-from specrunner.harness import session
+from specrunner.failures import NotObserved
+from specrunner.harness import errors, session
+from specrunner.harness.gateways import live
 from specrunner.harness.gateways.embeddings import embed, made_up_vector
-from specrunner.harness.gateways.functions import refuse_mock_without_effect, watch_code
+from specrunner.harness.gateways.functions import watch_code
 from specrunner.harness.gateways.live import is_own_call
 from specrunner.harness.gateways.model import call_model, call_model_async, stop_for_own_fault
 from specrunner.harness.gateways.node import RunningNode
 from specrunner.harness.gateways.tool import RunningTool
+from specrunner.harness.model.exchange import Reply
 from specrunner.harness.parts import ToolPart
 
 __all__ = [
@@ -20,7 +23,6 @@ __all__ = [
     "embed",
     "is_own_call",
     "made_up_vector",
-    "refuse_mock_without_effect",
     "stop_for_own_fault",
 ]
 
@@ -31,6 +33,26 @@ def is_test_running() -> bool:
 
 def is_live() -> bool:
     return session.current().is_live
+
+
+def asks_own_model() -> bool:
+    """Whether the agent's model is really called, and no other in its place."""
+    return is_live() and not getattr(session.current().plan.models, "agent", None)
+
+
+def require_model(check: Callable[[], None]) -> None:
+    live.prepared(session.current(), ("live",), check)
+
+
+def exception_for(reply: Reply) -> Exception:
+    assert reply.error
+    return errors.build(reply.error, reply.at, session.current().log)
+
+
+def stop_for_unseen_model(name: str) -> NoReturn:
+    cause = f"{name} got its reply with no HTTP request that specrunner could see, so the script was passed over"
+    hint = "Its client may have a transport of its own. Build the model without that in tests."
+    session.current().log.stop(NotObserved(cause, ("agent",), hint=hint), "error")
 
 
 def cache() -> dict[Any, Any]:

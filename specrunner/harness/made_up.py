@@ -28,7 +28,7 @@ class MadeUpScript(Script):
 
     def __init__(self, plan: Plan, log: EventLog, probe: Probe, is_mocked: Callable[[str], bool]) -> None:
         super().__init__(plan, log)
-        self._is_mocked = is_mocked
+        self._is_mocked, self.is_empty = is_mocked, False
         self.offered: dict[str, ToolOutline] = {}
         """Each tool that a request has offered, other than to carry structured output."""
         self._probe, self._wanted = probe, probe.tool

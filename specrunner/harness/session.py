@@ -35,6 +35,11 @@ class Frameworks(Protocol):
     def connect(self, model: RealModel, request: Request, schema: dict[str, Any]) -> Callable[[], Reply]:
         """A function that asks the judge's or the simulated user's model for data."""
 
+    def connect_in_place(self, model: RealModel, request: Request) -> Callable[[], Reply]:
+        """A function that asks this model in place of the one that the agent's request is for."""
+
+    def has_tool(self, name: str) -> bool: ...
+
 
 class Session:
     """All the state of one test. Nothing else in the harness outlasts a call, so a new session is a full reset."""
@@ -49,6 +54,10 @@ class Session:
         self.started = StartedWork(log)
         self.cleanup, self.lock = ExitStack(), threading.Lock()
         self.adapter_cache: dict[Any, Any] = {}
+        self.provider_memory: dict[str, Any] = {}
+        self.failed_requests: dict[object, tuple[float, Any]] = {}
+        """What an SDK gets when it tries one again."""
+        self.has_unseen_tools = False
         self.parts = Parts()
         self.unwatched_functions: dict[str, FunctionType] = {}
         self.running_tools: dict[Key, Any] = {}

@@ -1,24 +1,19 @@
-"""The guard on Python's own sockets. It stops a test at once, and knows the request and the line of code."""
+"""The guard on Python's own sockets. It stops a test at once, and knows the line of code."""
 
-import asyncio
 import ipaddress
 import socket
 import sys
-import traceback
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from types import FrameType
 from typing import Any, NoReturn
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import urlsplit
 
-from specrunner import masking, seccomp
+from specrunner import seccomp
 from specrunner.addresses import is_listed, shown_address
 from specrunner.harness import session
 from specrunner.harness.errors import current_frames, refused_connection
-from specrunner.harness.gateways import http as gateway
 from specrunner.harness.gateways.live import is_own_call, own_call
-from specrunner.transcript import HttpRequest
 
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
 EVENTS = (*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg")
@@ -98,53 +93,4 @@ def _remember_addresses(host: str) -> None:
 
 
 def _refuse(host: str, port: object) -> NoReturn:
-    running, frames = session.current(), current_frames()
-    hosts = None if is_listed(_proxies(), host, port or None) else {host, *_names_of.get(host, ())}
-    if request := _request_in_flight(hosts):
-        gateway.note(request)
-        gateway.refuse(request, frames)
-    running.log.stop(replace(refused_connection(shown_address(host, port)), frames=frames))
-
-
-def as_request(method: str, url: str, headers: Any = ()) -> HttpRequest:
-    parts = urlsplit(url)
-    host = parts.netloc.rpartition("@")[2].removesuffix({"http": ":80", "https": ":443"}.get(parts.scheme, "\0"))
-    named = {str(name).lower(): str(value) for name, value in dict(headers).items()}
-    masking.learn_basic_auth(named.get("authorization", ""))
-    query = parse_qs(parts.query, keep_blank_values=True)
-    return HttpRequest(method.upper(), f"{parts.scheme}://{host}{unquote(parts.path)}", query, named)
-
-
-def body_text(body: Any) -> str:
-    if isinstance(body, bytes | bytearray | memoryview):
-        return bytes(body).decode(errors="replace")
-    return body if type(body) is str else ""
-
-
-def _request_in_flight(hosts: set[str] | None) -> HttpRequest | None:
-    """The HTTP clients are patched only for tests that have mocks, which is slow. Otherwise their frames tell."""
-    for frame in _live_frames():
-        for request in filter(None, map(frame.f_locals.get, ("request", "req"))):
-            url, method = (
-                getattr(request, "full_url", None) or getattr(request, "url", None),
-                getattr(request, "method", None),
-            )
-            method = request.get_method() if hasattr(request, "get_method") else method
-            if isinstance(method, str) and "://" in str(url) and (not hosts or urlsplit(str(url)).hostname in hosts):
-                body = (
-                    getattr(request, "_content", None) or getattr(request, "body", None) or getattr(request, "data", "")
-                )
-                return replace(as_request(method, str(url), getattr(request, "headers", ())), body=body_text(body))
-    return None
-
-
-def _live_frames() -> Iterator[FrameType]:
-    for top in sys._current_frames().values():
-        for frame, _ in traceback.walk_stack(top):
-            yield frame
-            loop = frame.f_locals.get("self") if frame.f_code.co_name == "run_forever" else None
-            for task in asyncio.all_tasks(loop) if isinstance(loop, asyncio.AbstractEventLoop) else ():
-                waiting: Any = task.get_coro()
-                while inner := getattr(waiting, "cr_frame", None):
-                    yield inner
-                    waiting = waiting.cr_await
+    session.current().log.stop(replace(refused_connection(shown_address(host, port)), frames=current_frames()))

@@ -27,6 +27,7 @@ class Exchange(Response):
     """A response, with the request that it answered."""
 
     sent: RecordedRequest = about("What the model was sent.", ...)
+    original: dict[str, Value] | None = about("The reply as its provider wrote it, under the name of the protocol.")
 
 
 class Recording(Model):

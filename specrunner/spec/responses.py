@@ -1,7 +1,7 @@
 """The script: what the model will say."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
@@ -37,6 +37,7 @@ Times = Annotated[
     PlainValidator(_read_times),
     WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 1}, {"const": "always"}]}),
 ]
+Finish = Literal["length", "content_filter"]
 
 
 class ScriptedError(NonEmpty):
@@ -53,11 +54,18 @@ class ModelError(ScriptedError):
     status: Annotated[int, Field(ge=400, le=599), READ_WHOLE] | None = about(
         "Raise what the provider's own client raises for this HTTP status, such as 429."
     )
+    code: Words | None = about("Beside status: the provider's code for the error, such as context_length_exceeded.")
+
+    def __str__(self) -> str:
+        kind = f"status {self.status}" if self.status else self.type or "RuntimeError"
+        return ": ".join(filter(None, (kind, self.code, self.message)))
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:
         if self.type and self.status:
             refuse("status chooses the type, so the two cannot stand together", "status")
+        if self.code and not self.status:
+            refuse("status is missing", "code", hint="Most codes come with status: 400.")
         return self
 
 
@@ -106,12 +114,15 @@ class Response(Model):
     text: str | None = about("What the model says.")
     tool_calls: Some[ScriptedCall] | None = about("Tools that the model asks for, beside text or alone.")
     structured: Value = about("Data, delivered the way the request asked for structured output.")
-    error: ModelError | None = about("The call fails with this error.")
+    error: ModelError | None = about("The call fails with this error. Beside text, a stream breaks after that text.")
+    refusal: Words | None = about("The model declines, with this text.")
+    reasoning: str | None = about("What the model thinks before it answers.")
+    finish: Finish | None = about("The reply is cut off: by the limit on its length, or by the provider's filter.")
     when: When | None = about("Answer only calls that fit this.")
     delay: Delay = about(DELAY, 0)
     times: Times = about("How often it answers: a number, or always.", 1)
     usage: Usage | None = about("Token counts. By default one for every four characters.")
-    unchecked: Flag = about("The model errs on purpose: an unknown tool, or arguments that do not fit.", False)
+    unchecked: Flag = about("The model gets it wrong on purpose, as with an unknown tool or bad arguments.", False)
 
     @property
     def is_structured(self) -> bool:
@@ -119,11 +130,15 @@ class Response(Model):
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:
-        given = [key for key in ("error", "structured", "tool_calls", "text") if key in self.model_fields_set]
-        if not given:
-            refuse("this response says nothing", hint="Give it text, tool_calls, structured or error.")
-        if len(given) > 1 and given[0] != "tool_calls":
+        given = [
+            key for key in ("refusal", "error", "structured", "tool_calls", "text") if key in self.model_fields_set
+        ]
+        if not (given or self.finish):
+            refuse("this response says nothing", hint="Give it text, tool_calls, structured, refusal or error.")
+        if len(given) > 1 and given not in (["tool_calls", "text"], ["error", "text"]):
             refuse(f"{given[0]} cannot stand beside {given[1]}", given[0], hint="Make two responses of them.")
+        if self.error and self.finish:
+            refuse("finish cannot stand beside error", "finish")
         for index, call in enumerate(self.tool_calls or ()):
             if not isinstance(call.args, dict | Cell) and not (self.unchecked and isinstance(call.args, str)):
                 hint = "To send broken JSON on purpose, give it as text and add unchecked: true to the response."

@@ -54,7 +54,9 @@ class HttpMock(RequestPattern):
         "The answer's body, as bytes in Base64."
     )
     headers: dict[str, str] = about("The answer's headers.", {})
-    error: Literal["timeout", "connection"] | None = about("No answer comes: the client raises its own error.")
+    error: Literal["timeout", "connection", "disconnect"] | None = about(
+        "No answer comes: the client raises its own error."
+    )
     delay: Delay = about(DELAY, 0)
     times: Times = about(_TIMES, math.inf)
     optional: Flag = about(_OPTIONAL, False)

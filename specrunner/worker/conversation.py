@@ -173,6 +173,8 @@ class Conversation:
             self.turns[-1] = self.with_memory(seen)
 
     def _signals(self, seen: Transcript, declared: frozenset[Signal]) -> frozenset[Signal]:
+        if self.session.has_unseen_tools:
+            declared -= {Signal.TOOL_RUNS}
         if any(_asks_a_model(request, seen) for request in seen.requests):
             # The agent talks to a model by a client that no adapter knows, and may run its tools the same way.
             declared -= {Signal.MODEL_CALLS} if self.session.log.known_tools else {Signal.MODEL_CALLS, Signal.TOOL_RUNS}

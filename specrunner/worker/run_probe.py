@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from specrunner.adapters.loading import AgentLoader
 from specrunner.failures import NotObserved
-from specrunner.harness.gateways import code_swap
-from specrunner.harness.gateways.functions import watch_code
+from specrunner.harness.gateways.functions import is_watched, watch_code
 from specrunner.harness.made_up import EveryToolMocked, MadeUpScript
 from specrunner.harness.probe import Probe
 from specrunner.worker.conversation import Conversation
@@ -18,12 +17,8 @@ def run_probe(loader: AgentLoader, conversation: Conversation, seal: Seal, probe
     """The report's outline also has the tools that came to light only when they were offered to a model."""
     running = conversation.session
 
-    def is_mocked(name: str) -> bool:
-        function = running.parts.functions.get(name)
-        return bool(loader.adapters.tools_named(name) or (function and code_swap.is_replaced(function)))
-
     running.tool_mocks = EveryToolMocked(running.plan, running.log, probe)
-    script = MadeUpScript(running.plan, running.log, probe, is_mocked)
+    script = MadeUpScript(running.plan, running.log, probe, lambda name: is_watched(name, running))
     running.script = running.script if probe.keeps_script else script
     for tool in loader.agent.parts.tools.values() if loader.agent else ():
         watch_code(tool, running)

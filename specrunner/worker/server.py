@@ -6,6 +6,7 @@ import gc
 import importlib
 import os
 import pickle
+import platform
 import random
 import signal
 import sys
@@ -61,10 +62,14 @@ class Worker:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._report_timeout)
             os.register_at_fork(after_in_child=self._close_connection)
+        # SDKs ask this at their first request. It starts a process, which in a test would cost the worker.
+        platform.platform()
         self._install("files")
         self._install("threads")
         before_import("anyio._backends._asyncio", partial(self._install, "anyio"))
         before_import("dotenv", partial(self._install, "dotenv"))
+        for library in patches.ON_IMPORT:
+            before_import(library, partial(self._install, library))
         self._adapters = Adapters(self._install)
         self._adapters.load_likely(targets)
         self._connection.send(None)
@@ -169,8 +174,6 @@ class Worker:
         self._adapters.set_tracing(order.traces)
         if not order.setup.live:
             self._install("offline")
-        if order.setup.watches_http:
-            self._install("http")
         self._install("process")
         self._install("clock")
         clock.begin(datetime.fromisoformat(order.setup.now) if order.setup.now else None)

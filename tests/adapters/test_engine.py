@@ -69,8 +69,8 @@ def test_a_moved_patch_stops_the_run_even_if_the_agent_would_swallow_it(project)
 
 
 def test_a_moved_patch_of_an_http_client_does_not_blame_the_agent(project):
-    project.write("plain.py", PLAIN)
-    project.write("site/sitecustomize.py", "import vcr.cassette; del vcr.cassette.Cassette._try_play_response")
+    project.write("plain.py", f"import httplib2\n{PLAIN}")
+    project.write("site/httplib2.py", "# A version with none of the known classes.")
     test = "{name: t, input: hi, expect: {answer: hi}}"
     project.write("s.yaml", f"agent: plain.py:frameworks\nhttp_mocks: [{{url: '*'}}]\ntests: [{test}]")
 

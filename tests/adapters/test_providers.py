@@ -77,7 +77,8 @@ def structured_tests(provider):
                 "responses": [{"structured": FORECAST}],
                 "expect": {"state": {"output": {"$includes": FORECAST}}, "trajectory": []},
             }
-    for how in set(ways) - {"json_mode"}:
+    # ChatBedrock does not send the schema of a provider's strategy.
+    for how in set(ways) - {"json_mode", *(("auto", "provider") if provider == "bedrock" else ())}:
         yield {
             "name": f"misfit structured {how}",
             "input": {"provider": provider, "how": how, "schema": "pydantic"},

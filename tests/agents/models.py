@@ -101,7 +101,7 @@ gateway, gateway_with_sdk, simple_gateway = Gateway(), GatewayWithSdk(), SimpleG
 retrying_gateway = RetryingGateway()
 cached = ChatOpenAI(model="gpt-4o", cache=InMemoryCache())
 always_streaming = ChatOpenAI(model="gpt-4o", streaming=True)
-configurable = init_chat_model("openai:gpt-4o", configurable_fields="any")
+configurable = init_chat_model("openai:gpt-4o", configurable_fields=("model", "temperature"))
 with_fallback = main.with_fallbacks([spare])
 with_retry = main.with_retry(wait_exponential_jitter=False)
 

@@ -179,7 +179,7 @@ def test_trouble_at_the_provider_is_never_taken_for_the_agents_behaviour(tmp_pat
         run = project.run("a.yaml", "--record", env=KEYS)
         assert_as_named(run)
         assert KEYS["OPENAI_API_KEY"] not in run.out
-        assert (tries["always busy"], tries["down"], tries["loop"] + tries["again: sunny"]) == (6, 1, 3)
+        assert (tries["always busy"], tries["down"], tries["loop"] + tries["again: sunny"]) == (6, 3, 3)
         assert len(list(tmp_path.glob("_recordings/a/*"))) == 3
         assert_as_named(project.run("a.yaml", "-k", "passes"))
 

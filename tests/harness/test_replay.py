@@ -126,7 +126,8 @@ def test_only_a_passing_run_replaces_a_good_recording(tmp_path):
         )
         run = project.run("a.yaml", "--record", env=KEYS)
         assert run.statuses == {"same": "passed", "wrong": "failed", "down": "error"}
-        assert recordings(project) == good
+        assert {path.name[:4] for path, text in recordings(project).items() if text != good[path]} == {"same"}
+        good = recordings(project)
 
         asked, stopped = threading.Event(), threading.Event()
         server.reply = lambda call: [asked.set(), stopped.wait(100)] and "Too late"

@@ -15,9 +15,8 @@ AGENT = """
 
     client = httpx.Client()
 
-    class Dated(ChatOpenAI):
-        def _get_request_payload(self, messages, **options):
-            return super()._get_request_payload(f"Signed in {time.gmtime().tm_year}", **options)
+    def signed():
+        return f"signed-in-{time.gmtime().tm_year}"
 
     def polls(text):
         for _ in range(3):
@@ -27,7 +26,7 @@ AGENT = """
     def asks(text):
         threading.Timer(200, print).start()
         for _ in range(2):
-            Dated(model="gpt-4o").invoke(text)
+            ChatOpenAI(model="gpt-4o", api_key=signed).invoke(text)
             time.sleep(0.2)
         return str(time.gmtime().tm_year)
 
@@ -46,7 +45,7 @@ class Timed(list):
 
 def test_waiting_is_real_beside_real_services_and_a_timeout_says_so(tmp_path):
     said = []
-    with served(tmp_path, lambda call: said.append(call.last) or plain_reply(call)) as (project, server):
+    with served(tmp_path, lambda call: said.append(call.key) or plain_reply(call)) as (project, server):
         server.calls, server.requests = Timed(), Timed()
         project.write("agent.py", AGENT)
         project.write(
@@ -67,7 +66,7 @@ def test_waiting_is_real_beside_real_services_and_a_timeout_says_so(tmp_path):
     polls = server.requests
     assert (len(polls), len(server.calls)) == (6, 2)
     assert all(b - a >= 0.2 for times in (polls[:3], polls[3:], server.calls) for a, b in pairwise(times))
-    assert not any("2001" in each for each in said)
+    assert set(said) == {f"signed-in-{time.gmtime().tm_year}"}
 
 
 @pytest.mark.parametrize("env", [{}, {"SPECRUNNER_START_METHOD": "spawn"}], ids=["fork", "spawn"])

@@ -99,7 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        body, path = self._body(), urlsplit(self.path).path
+        # It never streams. `provider_wire.py` has a server that does.
+        body, path = self._body(), re.sub("streamG(?=enerate)", "g", urlsplit(self.path).path).removesuffix("-stream")
         if shape := next((shape for end, shape in _SHAPES.items() if path.endswith(end)), None):
             return self._chat(_in_common_terms(json.loads(body), path), shape)
         self.server.requests.append((self.command, self.path, body))

@@ -49,6 +49,7 @@ class LangChain(Adapter):
     add_part, tools_named = staticmethod(parts.add_part), staticmethod(parts.tools_named)
     is_agent, run_config = staticmethod(is_agent), staticmethod(run_config)
     connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
+    connect_in_place = staticmethod(real_models.connect_in_place)
     from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)
     to_message = staticmethod(messages.to_message)
 

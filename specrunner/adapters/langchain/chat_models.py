@@ -1,20 +1,24 @@
-"""The patches under every chat model: where it would call its provider, the running test answers.
+"""The patches under every chat model.
 
-So bind_tools, structured output, middleware and callbacks stay real.
+A class that speaks a known protocol runs as it is, and its HTTP request is answered. Any other is answered here, where
+it would call its provider. Either way bind_tools, structured output, middleware and callbacks stay real.
 """
 
 from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, closing
 from typing import Any
 
 from langchain_core.globals import get_llm_cache
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from specrunner.adapters.langchain.model_call import respond, respond_async
+from specrunner.adapters.langchain import real_models
+from specrunner.adapters.langchain.model_call import ChatCall
 from specrunner.adapters.langchain.offline import count_tokens_offline
-from specrunner.adapters.langchain.replies import chunks
+from specrunner.adapters.langchain.plain_replies import chunks
 from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
-from specrunner.adapters.langchain.wrappers import is_wrapper
+from specrunner.adapters.langchain.wrappers import is_users_method, is_wrapper, speaks_a_known_protocol
 from specrunner.harness import hooks
+from specrunner.harness.model.origin import Origin
 
 
 def patch_subclasses(base: type) -> None:
@@ -38,31 +42,79 @@ def without_cache(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> An
     return original(model, *args, **kwargs)
 
 
+class _Unwatched(Origin):
+    """For code that leads to no request of the agent's by itself."""
+
+    def __enter__(self) -> None:
+        self.was_heard = True
+
+    def __exit__(self, *raised: object) -> None:
+        pass
+
+
+def _origin(method: Any, model: Any, call: ChatCall) -> Origin | None:
+    """None if the model's own code is not to run."""
+    if hooks.is_own_call.get():
+        return _Unwatched(call)
+    if not speaks_a_known_protocol(model, method):
+        return _Unwatched(call) if is_wrapper(model, method) else None
+    if hooks.asks_own_model():
+        hooks.require_model(lambda: real_models.require_key(model))
+    return Origin(call)
+
+
+def _require_heard(origin: Origin, method: Any, model: Any) -> None:
+    """The user's own code may answer without asking, as from a cache."""
+    if not origin.was_heard and not is_users_method(model, method):
+        hooks.stop_for_unseen_model(type(model).__name__)
+
+
 def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if _runs_its_own_code(model, original):
-        return original(model, *args, **kwargs)
-    return ChatResult(generations=[ChatGeneration(message=respond(model, *args, **kwargs))])
+    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
+        return ChatResult(generations=[ChatGeneration(message=hooks.call_model(call.with_attachments()).whole())])
+    with origin:
+        result = original(model, *args, **kwargs)
+    _require_heard(origin, original, model)
+    return result
 
 
 async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if _runs_its_own_code(model, original):
-        return await original(model, *args, **kwargs)
-    return ChatResult(generations=[ChatGeneration(message=await respond_async(model, *args, **kwargs))])
+    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
+        answer = await hooks.call_model_async(call.with_attachments())
+        return ChatResult(generations=[ChatGeneration(message=answer.whole())])
+    with origin:
+        result = await original(model, *args, **kwargs)
+    _require_heard(origin, original, model)
+    return result
 
 
 def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
-    own = _runs_its_own_code(model, original)
-    yield from original(model, *args, **kwargs) if own else chunks(respond(model, *args, **kwargs), model, kwargs)
+    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
+        yield from chunks(*hooks.call_model(call.with_attachments()))
+        return
+    with origin:
+        stream = (chunk for chunk in original(model, *args, **kwargs))
+    with closing(stream):
+        while True:
+            # Only while the model's code runs, as a generator shares its context with whoever reads it.
+            with origin:
+                chunk = next(stream, None)
+            if chunk is None:
+                break
+            yield chunk
+    _require_heard(origin, original, model)
 
 
 async def _astream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-    if _runs_its_own_code(model, original):
-        async for chunk in original(model, *args, **kwargs):
+    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
+        for each in chunks(*await hooks.call_model_async(call.with_attachments())):
+            yield each
+        return
+    async with aclosing(chunk async for chunk in original(model, *args, **kwargs)) as stream:
+        while True:
+            with origin:
+                chunk = await anext(stream, None)
+            if chunk is None:
+                break
             yield chunk
-    else:
-        for chunk in chunks(await respond_async(model, *args, **kwargs), model, kwargs):
-            yield chunk
-
-
-def _runs_its_own_code(model: Any, method: Any) -> bool:
-    return hooks.is_own_call.get() or is_wrapper(model, method)
+    _require_heard(origin, original, model)

@@ -84,6 +84,13 @@ def as_messages(value: Any) -> list[BaseMessage]:
     return found
 
 
+def from_transcript(messages: tuple[Message, ...]) -> list[BaseMessage]:
+    """Tool results answer the calls before them in order."""
+    return from_input(
+        [InputMessage.model_construct(role=m.role, content=m.content, tool_calls=m.tool_calls) for m in messages]
+    )
+
+
 def from_input(given: str | list[InputMessage]) -> list[BaseMessage]:
     if isinstance(given, str):
         return [HumanMessage(str(given))]

@@ -1,64 +1,67 @@
-"""Presents a call to any chat model to the gateway."""
+"""A call to a chat model, as LangChain has it."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
 from specrunner.adapters.langchain import real_models, requests
 from specrunner.adapters.langchain.messages import to_messages
-from specrunner.adapters.langchain.parts import tools_named
-from specrunner.adapters.langchain.provider_errors import status_error
-from specrunner.adapters.langchain.replies import family_of, shaped
+from specrunner.adapters.langchain.plain_replies import ModelStatusError, as_message
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
-from specrunner.adapters.langchain.timeouts import timeout_within
 from specrunner.harness import hooks
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.providers import wire
 from specrunner.spec.real_models import RealModel
-
-_RECENT = 10
-
-
-def respond(
-    model: Any, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
-) -> AIMessage:
-    return hooks.call_model(_Call(model, messages, stop, options))
+from specrunner.transcript import ModelCall
 
 
-async def respond_async(
-    model: Any, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
-) -> AIMessage:
-    return await hooks.call_model_async(_Call(model, messages, stop, options))
+class Answer(NamedTuple):
+    """A message, and the error that comes after its text."""
+
+    message: AIMessage
+    error: Exception | None = None
+
+    def whole(self) -> AIMessage:
+        if self.error:
+            raise self.error
+        return self.message
 
 
-class _Call:
-    """One call, at the point where the model would ask its provider."""
+class ChatCall:
+    """It is the origin of a request at the wire. For a class that is not answered there, it is the call itself."""
 
-    def __init__(self, model: Any, messages: list[BaseMessage], stop: Any, options: dict[str, Any]) -> None:
+    def __init__(
+        self, model: Any, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
+    ) -> None:
         self._model, self._messages, self._stop, self._options = model, messages, stop, options
-        self._payload: dict[str, Any] = {}
         self._real_message: AIMessage | None = None
-        own = vars(model)
-        of_the_model = {name: own.get(name) for name in ("format", "response_mime_type")}
-        asked = of_the_model | (own.get("model_kwargs") or {}) | options
-        self.model_name: str = asked.get("model") or requests.model_name(model)
-        self.messages = to_messages(messages)
-        self.tools = {tool.name: tool for tool in requests.offered_tools(asked)}
-        self.forced, self.json_schema = requests.forced_tool(asked), requests.json_schema(asked)
 
-    def validate(self) -> None:
-        if not hasattr(self._model, "_get_request_payload"):
-            return
-        # All of a long conversation on every call would cost more than the agent does. The place of a system
-        # message is the one rule that spans it.
-        earlier = self._messages[:-_RECENT]
-        places = [index for index, each in enumerate(earlier) if each.type == "system"]
-        near_system = sorted({0, *places, *(each + 1 for each in places)} - {len(earlier)})
-        messages = [*(earlier[index] for index in near_system), *self._messages[-_RECENT:]]
-        self._payload = self._model._get_request_payload(messages, stop=self._stop, **self._options)
+    @cached_property
+    def request(self) -> Request:
+        own = vars(self._model)
+        of_the_model = {name: own.get(name) for name in ("format", "response_mime_type", *requests.SETTINGS)}
+        asked = of_the_model | (own.get("model_kwargs") or {}) | self._options
+        tools = {tool.name: tool for tool in requests.offered_tools(asked)}
+        call = ModelCall(
+            asked.get("model") or requests.model_name(self._model),
+            to_messages(self._messages),
+            settings=(settings := requests.settings(asked, self._stop)),
+            descriptions={name: tool.description for name, tool in tools.items()},
+        )
+        return Request(call, (), tools, requests.json_schema(asked), options=settings)
+
+    def with_attachments(self) -> "ChatCall":
+        """At the wire they are read from the request."""
+        self.request = replace(self.request, attachments=requests.attachments(self._messages))
+        return self
+
+    def refusal(self) -> None:
+        """The rules of this model's provider are not known."""
 
     def connect(self, model: RealModel | None, request: Request) -> Callable[[], Reply]:
         if not model and isinstance(self._model, ScriptedModel):
@@ -70,32 +73,30 @@ class _Call:
 
         def call() -> Reply:
             if not isinstance(real, BaseChatModel):
-                message = AIMessage(real._generate([self._messages[0].content], self._stop).generations[0][0].text)
-            elif type(real) is type(self._model):
-                generated: Any = real._generate(self._messages, stop=self._stop, **options).generations[0]
-                message = self._real_message = generated.message
-            else:
-                message = real_models.ask_another_kind(real, self._messages, self._stop, request)
-            reply = real_models.as_reply(message)
-            return replace(reply, structured=self._is_structured(reply, request))
+                return Reply(real._generate([self._messages[0].content], self._stop).generations[0][0].text)
+            if type(real) is not type(self._model):
+                return real_models.ask_another_kind(real, self._messages, self._stop, request)
+            with wire.overhearing() as replies:
+                try:
+                    generated: Any = real._generate(self._messages, stop=self._stop, **options).generations[0]
+                except Exception:
+                    # The class could not use the reply. The agent's own will find the same.
+                    if not replies:
+                        raise
+            if replies:
+                return replies[-1]
+            self._real_message = generated.message
+            return real_models.as_reply(generated.message)
 
         return call
 
-    def _is_structured(self, reply: Reply, request: Request) -> bool:
-        if len(reply.tool_calls) != 1 or (name := reply.tool_calls[0].name) not in request.schema_tools:
-            return False
-        # Ollama cannot be told to call a tool.
-        is_forced = bool(request.forced) or family_of(type(self._model)) == "ollama"
-        return name in request.output_tools or (len(request.tools) == 1 and is_forced)
-
-    def status_error(self, status: int, message: str) -> Exception:
-        return status_error(self._model, status, message)
-
     def timeout_within(self, delay: float) -> tuple[float, Exception] | None:
-        return timeout_within(self._model, self._options, delay)
+        own = getattr(self._model, "request_timeout", None) or getattr(self._model, "timeout", None)
+        limit = self._options.get("timeout", own)
+        return (limit, TimeoutError("timed out")) if isinstance(limit, int | float) and delay > limit else None
 
-    def convert(self, reply: Reply, request: Request) -> AIMessage:
-        for call in () if reply.structured else reply.tool_calls:
-            if call.name in request.schema_tools and not tools_named(call.name):
-                hooks.refuse_mock_without_effect(call.name)
-        return self._real_message or shaped(self._model, reply, request, self._options, self._payload)
+    def deliver(self, reply: Reply, request: Request) -> Answer:
+        if not (error := reply.error):
+            return Answer(self._real_message or as_message(reply, request))
+        made = ModelStatusError(error.message, error.status, error.code) if error.status else hooks.exception_for(reply)
+        return Answer(AIMessage(reply.text), made)

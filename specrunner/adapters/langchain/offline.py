@@ -1,6 +1,7 @@
 """The patches on token counts and embeddings, which would otherwise go to the network."""
 
 import asyncio
+import re
 import zlib
 from typing import Any
 
@@ -21,6 +22,15 @@ _TOKEN_COUNTERS = {
 }
 # These need no network, and an index that was built with one holds vectors of its size.
 _RUN_LOCALLY = ("HuggingFaceEmbeddings", "HuggingFaceBgeEmbeddings", "FastEmbedEmbeddings", "LlamaCppEmbeddings")
+# By a part of the model's name. The first that fits counts, and the usual size is 1536.
+_SIZES = {
+    "text-embedding-3-large|gemini-embedding": 3072,
+    "all-minilm|bge-small|embed-.*light-v3": 384,
+    "voyage-3-lite": 512,
+    "embedding-00[1245]|nomic-embed|embeddinggemma|bge-base|mpnet-base": 768,
+    "titan-embed-(text-v2|image)|embed-(english|multilingual)-v3|mistral-embed|mxbai-embed-large|bge-(m3|large)"
+    "|voyage-(code-)?[34]|jina-embeddings-v3": 1024,
+}
 
 
 def count_tokens_offline(cls: Any) -> None:
@@ -45,10 +55,12 @@ def _patch_embeddings(cls: Any) -> None:
         return
 
     def embed_documents(model: Any, texts: list[str], *args: Any, **kwargs: Any) -> list[list[float]]:
-        return hooks.embed(list(texts), _size(model), lambda: real["embed_documents"](model, texts, *args, **kwargs))
+        return hooks.embed(
+            list(texts), _size(model, kwargs), lambda: real["embed_documents"](model, texts, *args, **kwargs)
+        )
 
     def embed_query(model: Any, text: str, *args: Any, **kwargs: Any) -> list[float]:
-        return hooks.embed([text], _size(model), lambda: [real["embed_query"](model, text, *args, **kwargs)])[0]
+        return hooks.embed([text], _size(model, kwargs), lambda: [real["embed_query"](model, text, *args, **kwargs)])[0]
 
     cls.embed_documents, cls.embed_query = embed_documents, embed_query
     cls.aembed_documents, cls.aembed_query = map(_in_a_thread, (embed_documents, embed_query))
@@ -61,7 +73,9 @@ def _in_a_thread(function: Any) -> Any:
     return call
 
 
-def _size(model: Any) -> int:
-    return getattr(model, "dimensions", None) or (
-        3072 if str(getattr(model, "model", "")).endswith("3-large") else 1536
-    )
+def _size(model: Any, options: dict[str, Any]) -> int:
+    given = {**(getattr(model, "model_kwargs", None) or {}), **vars(model), **options}
+    if asked := next(filter(None, map(given.get, ("dimensions", "output_dimensionality", "output_dimension"))), None):
+        return int(asked)
+    name = " ".join(str(given.get(key) or "") for key in ("model", "model_id", "model_name", "deployment"))
+    return next((size for pattern, size in _SIZES.items() if re.search(pattern, name, re.IGNORECASE)), 1536)

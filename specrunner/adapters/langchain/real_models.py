@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -9,13 +11,14 @@ from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import SecretStr
 
 from specrunner import masking
-from specrunner.adapters.langchain.messages import as_messages, to_message
+from specrunner.adapters.langchain.messages import as_messages, from_transcript, to_message
 from specrunner.harness.gateways.live import ModelUnusable, own_call
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.intercept import environment
 from specrunner.matchers.model import as_written
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, shorten
+from specrunner.providers import wire
 from specrunner.spec.real_models import RealModel
 
 _built: dict[str, BaseChatModel] = {}
@@ -64,7 +67,15 @@ def _lacks_key(model: Any) -> bool:
 
 def as_reply(message: BaseMessage) -> Reply:
     said, usage = to_message(message), getattr(message, "usage_metadata", None)
-    return Reply(said.content, said.tool_calls, usage=usage and (usage["input_tokens"], usage["output_tokens"]))
+    ending, extras = message.response_metadata.get("finish_reason"), message.additional_kwargs
+    return Reply(
+        said.content,
+        said.tool_calls,
+        usage=usage and (usage["input_tokens"], usage["output_tokens"]),
+        finish=ending if ending in ("length", "content_filter") else None,
+        refusal=extras.get("refusal"),
+        reasoning=extras.get("reasoning_content"),
+    )
 
 
 def made_ready(model: Any) -> Any:
@@ -77,7 +88,21 @@ def made_ready(model: Any) -> Any:
     return model.model_copy(update={"streaming": False}) if vars(model).get("streaming") else model
 
 
-def ask_another_kind(real: BaseChatModel, messages: list[BaseMessage], stop: Any, request: Request) -> Any:
+def connect_in_place(named: RealModel, request: Request) -> Callable[[], Reply]:
+    """For a call that the agent makes through a provider's SDK."""
+    if request.attachments:
+        raise ModelUnusable("an image or a file cannot be handed on to the model under models.agent")
+    real, messages = made_ready(with_real_keys(named)), from_transcript(request.call.messages)
+    return partial(ask_another_kind, real, messages, request.call.settings.get("stop"), request)
+
+
+def ask_another_kind(real: BaseChatModel, messages: list[BaseMessage], stop: Any, request: Request) -> Reply:
+    with wire.overhearing() as replies:
+        reply = as_reply(_in_plain_terms(real, messages, stop, request))
+    return replace(reply, finish=replies[-1].finish, reasoning=replies[-1].reasoning) if replies else reply
+
+
+def _in_plain_terms(real: BaseChatModel, messages: list[BaseMessage], stop: Any, request: Request) -> Any:
     # One provider's content blocks mean nothing to another.
     plain = [
         each.model_copy(update={"content": to_message(each).content}) if each.type == "ai" else each

@@ -8,7 +8,12 @@ from typing import Any
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
+from specrunner.providers.base import attachment
+from specrunner.providers.gemini import as_json_schema
 from specrunner.transcript import ToolOutline
+
+SETTINGS = ("temperature", "top_p", "max_tokens", "stop", "parallel_tool_calls")
+_ATTACHED = ("image", "image_url", "file", "document", "audio", "input_audio", "video", "media")
 
 
 def model_name(model: Any) -> str:
@@ -29,35 +34,29 @@ def offered_tools(options: dict[str, Any]) -> Iterator[ToolOutline]:
             schemas = (each.get(key) for key in ("parameters", "input_schema", "parameters_json_schema"))
             parameters = next(filter(None, schemas), None) or (each.get("inputSchema") or {}).get("json") or {}
             if isinstance(parameters.get("type"), str) and parameters["type"].isupper():
-                parameters = _from_gemini(parameters)
+                parameters = as_json_schema(parameters)
             if name := each.get("name") or each.get("type") or next(iter(each.keys() - {"cachePoint"}), None):
                 yield ToolOutline(name, each.get("description") or "", parameters)
 
 
-def _from_gemini(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return [_from_gemini(each) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    made = {key: _from_gemini(schema[key]) for key in ("items", "required", "enum", "description") if key in schema}
-    made |= {"anyOf": _from_gemini(schema["any_of"])} if "any_of" in schema else {}
-    if schema.get("properties"):
-        made["properties"] = {name: _from_gemini(each) for name, each in schema["properties"].items()}
-    if "type" in schema and "enum" not in schema:
-        made["type"] = [schema["type"].lower(), "null"] if schema.get("nullable") else schema["type"].lower()
-    return made
-
-
-def forced_tool(options: dict[str, Any]) -> str | None:
-    choice = options.get("tool_choice") or options.get("function_call")
+def settings(options: dict[str, Any], stop: Any) -> dict[str, Any]:
+    """Under the names that `sent` has for them."""
+    stop, choice = stop or options.get("stop"), options.get("tool_choice") or options.get("function_call")
     if isinstance(choice, dict):
         named = choice.get("function") or choice.get("tool") or choice
         choice = named.get("name") or choice.get("type") or next(iter(choice), None)
     if isinstance(choice, list):
         choice = choice[0] if len(choice) == 1 else "any"
-    if not choice or choice in ("auto", "none"):
-        return None
-    return "any" if choice in (True, "required", "any") else str(choice)
+    given = {name: options.get(name) for name in SETTINGS} | {
+        "stop": [stop] if isinstance(stop, str) else stop,
+        "tool_choice": "required" if choice in (True, "any") else choice or None,
+    }
+    return {name: value for name, value in given.items() if isinstance(value, str | int | float | list)}
+
+
+def attachments(messages: list[Any]) -> tuple[str, ...]:
+    blocks = (each for message in messages if isinstance(message.content, list) for each in message.content)
+    return tuple(attachment(each) for each in blocks if isinstance(each, dict) and each.get("type") in _ATTACHED)
 
 
 def json_schema(options: dict[str, Any]) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from langchain_core.language_models import BaseLLM
 from langchain_core.messages import HumanMessage
 from langchain_core.outputs import Generation, GenerationChunk, LLMResult
 
-from specrunner.adapters.langchain.model_call import respond
+from specrunner.adapters.langchain.model_call import ChatCall
 from specrunner.adapters.langchain.offline import count_tokens_offline
 from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
 from specrunner.harness import hooks
@@ -23,7 +23,7 @@ def patch_subclasses(base: type) -> None:
 
 
 def _complete(model: Any, prompt: str, stop: Any) -> str:
-    return str(respond(model, [HumanMessage(prompt)], stop).text)
+    return str(hooks.call_model(ChatCall(model, [HumanMessage(prompt)], stop)).whole().text)
 
 
 def _generate(original: Any, model: Any, prompts: list[str], stop: Any = None, /, *args: Any, **kwargs: Any) -> Any:

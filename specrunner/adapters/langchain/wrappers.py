@@ -1,25 +1,54 @@
-"""Tells a wrapper around another model, which is part of the agent, from a class that calls a service itself."""
+"""Tells which model classes run their own code: those that speak a known protocol, and wrappers of other models."""
 
 import functools
 import inspect
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, SimpleChatModel
 from langchain_core.runnables import Runnable
 
-from specrunner.adapters.langchain.replies import family_of
 from specrunner.adapters.parts import named_by, names_in
 from specrunner.harness.user_code import is_users_file
 
 _PATCHED = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
+_PROVIDERS = {"BaseChatOpenAI", "ChatAnthropic", "ChatBedrockConverse", "ChatOllama", "ChatMistralAI"}
+# For the next two it depends on the version or the model, and so is asked of the object.
+_CLASSES = _PROVIDERS | {"ChatGoogleGenerativeAI", "ChatBedrock"}
+_SDKS = ("openai.", "anthropic.", "google.genai.", "ollama.", "groq.")
+
+
+def speaks_a_known_protocol(model: Any, method: Any) -> bool:
+    """Whether its request can be answered by `providers/`."""
+    cls: type = type(model)
+    names = _names_of(cls)
+    if "ChatBedrock" in names:
+        return bool(model.beta_use_converse_api or "claude" in model._get_base_model())
+    if names & _PROVIDERS:
+        return True
+    used = (*_held_by(model), *_used_by(_own_code(cls, method))[1])
+    modules = (each.__name__ if isinstance(each, ModuleType) else _class_of(each).__module__ for each in used)
+    return any(f"{name}.".startswith(_SDKS) and ".types" not in name for name in modules)
+
+
+def _class_of(value: Any) -> type:
+    return value if isinstance(value, type) else type(value)
+
+
+@functools.cache
+def _names_of(cls: type) -> frozenset[str]:
+    return frozenset(base.__name__ for base in cls.__mro__)
+
+
+def is_users_method(model: Any, method: Any) -> bool:
+    return bool(_own_code(model.__class__, method))
 
 
 def is_wrapper(model: Any, method: Any) -> bool:
     """Whether this method of the model hands the call on to another patched method."""
     cls: type = type(model)
     own = _own_code(cls, method)
-    if family_of(cls):
+    if _names_of(cls) & _CLASSES:
         return bool(own)
     names, named = _used_by(own)
     if names & _PATCHED or any(map(_leads_to_a_model, named)):
@@ -69,7 +98,7 @@ def _spread(values: list[Any]) -> list[Any]:
 
 def _leads_to_a_model(value: Any) -> bool:
     if isinstance(value, type):
-        return issubclass(value, BaseChatModel) and family_of(value) is not None
+        return issubclass(value, BaseChatModel) and bool(_names_of(value) & _CLASSES)
     if isinstance(value, FunctionType):
         return value.__name__ == "init_chat_model"
     return isinstance(value, Runnable)

@@ -48,13 +48,13 @@ def responses_of(
     recording: Recording, played: ReplayDetails, stability: Stability, keeps_usage: bool
 ) -> Iterator[list[Any]]:
     """The responses of each turn."""
-    answered = iter(played.answered)
+    answered, left_out = iter(played.answered), ("sent", "original", "" if keeps_usage else "usage")
     for turn in played.turns:
         calls = list(zip(turn.model_calls, answered, strict=False))
         responses: list[Any] = []
         for call, (order, index) in calls:
             said = as_written(recording.responses[index])
-            said = {key: part for key, part in said.items() if key != "sent" and (keeps_usage or key != "usage")}
+            said = {key: part for key, part in said.items() if key not in left_out}
             rivals = [
                 other
                 for other, (other_order, _) in calls

@@ -6,7 +6,6 @@ from types import FunctionType
 from typing import Any
 
 from specrunner.failures import NotObserved
-from specrunner.harness import session
 from specrunner.harness.gateways import code_swap
 from specrunner.harness.gateways.tool import RunningTool
 from specrunner.harness.parts import ToolPart
@@ -56,11 +55,15 @@ def _watch(tool: ToolPart, function: FunctionType, running: Session) -> None:
     running.cleanup.enter_context(swap)
 
 
-def refuse_mock_without_effect(name: str) -> None:
-    """For a tool that the model has asked for, and that no tool object stands behind."""
-    running = session.current()
+def is_watched(name: str, running: Session) -> bool:
+    """Whether a run of this tool would be seen, and could be mocked."""
     function = running.parts.functions.get(name)
-    if name in running.tool_mocks.key_of_tool and not (function and code_swap.is_replaced(function)):
+    return running.frameworks.has_tool(name) or bool(function and code_swap.is_replaced(function))
+
+
+def refuse_mock_without_effect(name: str, running: Session) -> None:
+    """For a tool that the model has asked for, and that the agent is not known to have."""
+    if name in running.tool_mocks.key_of_tool and not is_watched(name, running):
         cause = f"{name} is only a schema that the agent carries out itself, so this mock cannot keep it from running"
         hint = "Mock the function that does the work, as file.py:name. If nothing needs a mock, remove this one."
         running.log.stop(NotObserved(cause, ("tool_mocks", name, KEY), hint=hint), "error")

@@ -2,13 +2,34 @@
 
 from dataclasses import replace
 from typing import NoReturn
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from specrunner.harness import session
+from specrunner.harness.errors import current_frames
 from specrunner.harness.keys import Key
 from specrunner.harness.mocks.http import unmocked
 from specrunner.harness.secrets import learn_from_request
+from specrunner.harness.traffic import Incoming, Outgoing
+from specrunner.matchers.values import settle
+from specrunner.phrasing import as_json
 from specrunner.spec.world import HttpMock
-from specrunner.transcript import Frame, HttpRequest
+from specrunner.transcript import HttpRequest
+
+
+def as_seen(request: Outgoing) -> HttpRequest:
+    parts = urlsplit(request.url)
+    host = parts.netloc.rpartition("@")[2].removesuffix({"http": ":80", "https": ":443"}.get(parts.scheme, "\0"))
+    url, query = f"{parts.scheme}://{host}{unquote(parts.path)}", parse_qs(parts.query, keep_blank_values=True)
+    headers = {name.lower(): value for name, value in request.headers}
+    return HttpRequest(request.method.upper(), url, query, headers, request.body.decode(errors="replace"))
+
+
+def as_incoming(mock: HttpMock) -> Incoming:
+    kind, body = "text/plain; charset=utf-8", mock.base64 or (mock.text or "").encode(errors="replace")
+    if "json_" in mock.model_fields_set:
+        kind, body = "application/json", as_json(settle(mock.json_)).encode(errors="replace")
+    headers = {"content-type": kind} | {name.lower(): value for name, value in mock.headers.items()}
+    return Incoming(mock.status, list(headers.items()), body)
 
 
 def note(request: HttpRequest) -> Key:
@@ -23,13 +44,13 @@ def answer(request: HttpRequest, key: Key, is_allowed: bool) -> HttpMock | None:
     replayed = running.replayed_http
     mock = running.http_mocks.answer(request, key) or (replayed.answer(request) if replayed else None)
     if not (mock or is_allowed or running.is_live):
-        refuse(request)
+        _refuse(request)
     running.uses_real_service |= mock is None
     return mock
 
 
-def refuse(request: HttpRequest, frames: tuple[Frame, ...] = ()) -> NoReturn:
-    running = session.current()
+def _refuse(request: HttpRequest) -> NoReturn:
+    running, frames = session.current(), current_frames()
     if near_miss := running.http_mocks.near_miss(request):
         running.log.note(near_miss)
     if running.replayed_http:

@@ -50,12 +50,16 @@ def own_call() -> Iterator[None]:
         is_own_call.reset(token)
 
 
-def ask(running: Session, role: Role, connect: Callable[[], Callable[[], Reply]]) -> Reply:
-    at = ("live",) if role == "agent" else ("models", role)
+def prepared(running: Session, at: KeyPath, prepare: Callable[[], T]) -> T:
     try:
-        call = connect()
+        return prepare()
     except ModelUnusable as error:
         running.log.stop(Finding(error.cause, at, hint=error.hint), "error")
+
+
+def ask(running: Session, role: Role, connect: Callable[[], Callable[[], Reply]]) -> Reply:
+    at = ("live",) if role == "agent" else ("models", role)
+    call = prepared(running, at, connect)
     if next(running.real_calls) > (limit := running.plan.max_model_calls or MAX_CALLS):
         hint = "Look for a loop in the conversation. If that many calls are right, raise max_model_calls."
         running.log.stop(Finding(f"the test went past {limit} calls to real models", ("max_model_calls",), hint=hint))
@@ -76,10 +80,14 @@ def with_retries(call: Callable[[], T], who: str, running: Session, at: KeyPath,
         except Exception as error:
             status = 401 if _ABOUT_THE_ACCOUNT.search(str(error)) else _status_of(error)
             if status in passes_on:
-                raise _RequestRefused(ModelError.model_construct(status=status, message=_message_of(error))) from None
+                code = {"code": code} if isinstance(code := getattr(error, "code", None), str) else {}
+                raise _RequestRefused(
+                    ModelError.model_validate({"status": status, "message": _message_of(error)} | code)
+                ) from None
             if status != 429 or (wait := next(waits, None)) is None:
                 running.log.stop(_outage(error, status, who, at), "error")
-            asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
+            headers = getattr(getattr(error, "response", None), "headers", {})
+            asked = str(getattr(error, "retry_after", None) or headers.get("retry-after", ""))
             # A wait in a call of our own is never skipped.
             with own_call():
                 time.sleep(min(float(asked), 60) if asked.replace(".", "", 1).isdecimal() else wait)

@@ -11,36 +11,27 @@ from specrunner.failures import OwnFault
 from specrunner.harness import errors, session
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.gateways import live
-from specrunner.harness.gateways.functions import watch_offered
+from specrunner.harness.gateways.functions import refuse_mock_without_effect, watch_offered
 from specrunner.harness.model.exchange import Reply, Request, Role
+from specrunner.harness.model.origin import FrameworkCall
+from specrunner.result import Finding
 from specrunner.spec.real_models import RealModel
-from specrunner.transcript import NO_RESPONSE, Message, ModelCall, ToolOutline
+from specrunner.transcript import NO_RESPONSE
 
 T = TypeVar("T", covariant=True)
 
 
-class PendingCall(Protocol[T]):
-    """A call that the agent is making, as an adapter presents it. `Request` explains the attributes."""
+class PendingCall(FrameworkCall, Protocol[T]):
+    """A call that the agent is making, as a provider's protocol or an adapter presents it."""
 
-    model_name: str
-    messages: tuple[Message, ...]
-    tools: dict[str, ToolOutline]
-    forced: str | None
-    json_schema: dict[str, Any] | None
-
-    def validate(self) -> None:
-        """Raise what the provider's class would, before it sends anything."""
-
-    def connect(self, model: RealModel | None, request: Request) -> Callable[[], Reply]:
-        """A function that really asks this model, or else the agent's own. It may raise ModelUnusable."""
-
-    def status_error(self, status: int, message: str) -> Exception: ...
+    def refusal(self) -> Finding | None:
+        """Why the provider would not take it."""
 
     def timeout_within(self, delay: float) -> tuple[float, Exception] | None:
         """When the model's client gives up, and its error, if it does not wait so long."""
 
-    def convert(self, reply: Reply, request: Request) -> T:
-        """The reply in the framework's own form."""
+    def deliver(self, reply: Reply, request: Request) -> T:
+        """The reply or its error, in the caller's own form."""
 
 
 def call_model(pending: PendingCall[T]) -> T:
@@ -76,18 +67,22 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
     def answer() -> T:
         if timeout:
             raise timeout[1]
-        if reply.error and reply.error.status:
-            raise _status_error(pending, reply.error.status, reply.error.message)
         if reply.error:
-            raise errors.build(reply.error, reply.at, log)
+            outcome["error"] = str(reply.error)
+            return pending.deliver(reply, request)
         if (asked := session.current_branch().asked_in_tool) is not None:
             asked.update(call.name for call in reply.tool_calls)
         outcome.update(error=None, reply=reply.message, structured=reply.structured)
         outcome["input_tokens"], outcome["output_tokens"] = reply.tokens(request)
-        return pending.convert(reply, request)
+        for call in () if reply.structured else reply.tool_calls:
+            if call.name in request.schema_tools:
+                refuse_mock_without_effect(call.name, running)
+        return pending.deliver(reply, request)
 
     try:
-        pending.validate()
+        # A real provider decides for itself, and has taken the requests of a recording.
+        if not running.plan.live and (refusal := pending.refusal()) and not running.script.expects_refusal(request):
+            log.stop(replace(refusal, frames=errors.current_frames()))
         reply = get_reply(running, "agent", request, lambda: pending.connect(named, request))
         timeout = pending.timeout_within(reply.delay) if reply.delay else None
         yield timeout[0] if timeout else reply.delay, answer
@@ -99,11 +94,18 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
 
 
 def _request(pending: PendingCall[Any], named: RealModel | None, running: session.Session) -> Request:
-    branch, tools, parts = session.current_branch(), pending.tools, running.parts
-    name = named.model.split(":", 1)[-1] if named else pending.model_name
-    call = ModelCall(name, pending.messages, tuple(tools), branch.nodes, branch.agent, start=running.log.now())
-    schemas = tuple(name for name in tools if name not in parts.tools)
-    request = Request(call, branch.tick(), tools, pending.forced, pending.json_schema, schemas, parts.output_tools)
+    branch, parts, given = session.current_branch(), running.parts, pending.request
+    call = replace(
+        given.call,
+        model=named.model.split(":", 1)[-1] if named else given.call.model,
+        tools=tuple(given.tools),
+        descriptions={name: tool.description for name, tool in given.tools.items()},
+        nodes=branch.nodes,
+        agent=branch.agent,
+        start=running.log.now(),
+    )
+    schemas = tuple(name for name in given.tools if name not in parts.tools)
+    request = replace(given, call=call, key=branch.tick(), schema_tools=schemas, output_tools=parts.output_tools)
     return running.options.mutation.on_request(request) if running.options.mutation else request
 
 
@@ -116,16 +118,17 @@ def get_reply(
     if role == "agent" and not running.is_live:
         return running.script.answer(request)
     reply = live.ask(running, role, connect)
+    reply = replace(reply, structured=_is_structured(reply, request))
     if running.recorder:
         running.recorder.add(role, request, reply)
     return reply
 
 
-def _status_error(pending: PendingCall[Any], status: int, message: str) -> Exception:
-    try:
-        return pending.status_error(status, message)
-    except Exception as error:
-        stop_for_own_fault(f"the provider's error for the status {status} cannot be made: {error!r}")
+def _is_structured(reply: Reply, request: Request) -> bool:
+    if len(reply.tool_calls) != 1 or (name := reply.tool_calls[0].name) not in request.schema_tools:
+        return False
+    is_forced = bool(request.forced) or not request.can_force_a_tool
+    return name in request.output_tools or (len(request.tools) == 1 and is_forced)
 
 
 def stop_for_own_fault(cause: str) -> NoReturn:

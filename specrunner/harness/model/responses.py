@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -9,6 +10,7 @@ import jsonschema_rs
 
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.possible import why_impossible
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, listed, nearest, shorten, suggestion
@@ -17,13 +19,26 @@ from specrunner.spec.responses import Response, ScriptedCall
 from specrunner.transcript import ToolCall
 from specrunner.tree import KEY, KeyPath
 
-_ON_PURPOSE = "If the model should err on purpose, add unchecked: true to the response."
+_ON_PURPOSE = "If the model should get it wrong on purpose, add unchecked: true to the response."
 
 
 def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable[[int], str], log: EventLog) -> Reply:
+    reply = replace(
+        _said(response, request, at, call_id, log),
+        finish=response.finish,
+        refusal=response.refusal,
+        reasoning=response.reasoning,
+        delay=response.delay,
+    )
+    if not response.unchecked and (finding := why_impossible(reply, request)):
+        log.stop(finding.under(*at))
+    return reply
+
+
+def _said(response: Response, request: Request, at: KeyPath, call_id: Callable[[int], str], log: EventLog) -> Reply:
     usage = (response.usage.input, response.usage.output) if response.usage else None
     if response.error:
-        return Reply(error=response.error, usage=usage or (0, 0), at=at)
+        return Reply(response.text or "", error=response.error, usage=usage or (0, 0), at=at)
 
     def stop_on(finding: Finding | None, *path: str | int) -> None:
         if finding and not response.unchecked:

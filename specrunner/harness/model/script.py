@@ -3,7 +3,6 @@
 import itertools
 import math
 import re
-from dataclasses import replace
 from typing import NoReturn
 
 from specrunner.harness.entries import Entries, Entry
@@ -32,6 +31,7 @@ class Script:
         self._shared = _entries(plan.responses, ("responses",))
         self._by_turn = [_entries(turn.responses, ("turns", i, "responses")) for i, turn in enumerate(plan.turns or ())]
         self._calls = itertools.count(1)
+        self.is_empty = not (self._shared or any(self._by_turn))
         self._number_calls([*itertools.chain(*self._by_turn), *self._shared])
         self.begin_turn(-1)
 
@@ -67,8 +67,13 @@ class Script:
             made = f"call_{serial}"
             return f"{made}_" if made in self._typed_ids else made
 
-        reply = deliver(entry.value, request, entry.at, call_id, self._log)
-        return replace(reply, delay=entry.value.delay) if entry.value.delay else reply
+        return deliver(entry.value, request, entry.at, call_id, self._log)
+
+    def expects_refusal(self, request: Request) -> bool:
+        """Whether the test is about what the agent does when its request is refused."""
+        waiting = (entry.value for entry in self.entries.entries if not entry.is_used_up)
+        response = next((each for each in waiting if not each.when or each.when.holds(request.call)), None)
+        return bool(response and response.error and response.error.status == 400)
 
     def _count_endless(self, key: Key, entry: Entry[Response]) -> None:
         """A wide fan-out is no loop, so only calls that follow one another count."""
@@ -119,7 +124,8 @@ def _calls_in(response: Response) -> int:
 def _summary(response: Response) -> str:
     if response.tool_calls:
         return listed(shorten(str(call)) for call in response.tool_calls)
-    return "an error" if response.error else quoted(response.structured if response.is_structured else response.text)
+    said = response.structured if response.is_structured else response.text or response.refusal or ""
+    return "an error" if response.error else quoted(said)
 
 
 def _competition(entry: Entry[Response], other: ModelCall, call: ModelCall) -> Finding:

@@ -93,6 +93,9 @@ class ReplayedHttp:
             fitting.remove(chosen)
         return self._mocks[chosen[0]]
 
+    def has_address_of(self, request: HttpRequest) -> bool:
+        return any(mock.addresses(request) for mock in self._mocks)
+
     def _with_other_secrets(self, now: dict[str, Any]) -> list[tuple[int, str]]:
         groups = filter(None, self._waiting.values())
         return next((each for each in groups if _fits(pattern_of(self._mocks[each[0][0]]), now, self._normalizer)), [])

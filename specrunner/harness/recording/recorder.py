@@ -6,6 +6,7 @@ from typing import Any
 from specrunner import masking
 from specrunner.harness.keys import Key
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.possible import why_impossible
 from specrunner.harness.ordering import branch_of
 from specrunner.harness.plain_data import to_data
 from specrunner.harness.recording.answers import as_answer
@@ -14,6 +15,7 @@ from specrunner.harness.recording.normalizer import Normalizer
 from specrunner.harness.recording.repeated import number_masks
 from specrunner.harness.recording.replay import Sent
 from specrunner.harness.secrets import learn_from_request
+from specrunner.harness.traffic import Incoming
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.transcript import HttpRequest
@@ -38,8 +40,12 @@ class Recorder:
         learn_from_request(request)
         self._http.append((key, request, answer))
 
-    def answer(self, status: int, headers: dict[str, list[str]], body: bytes) -> dict[str, Any]:
-        return as_answer(status, headers, body)
+    def answer(self, answer: Incoming) -> dict[str, Any]:
+        answer = answer.uncompressed()
+        headers: dict[str, list[str]] = {}
+        for name, value in answer.headers:
+            headers.setdefault(name.lower(), []).append(value)
+        return as_answer(answer.status, headers, answer.body)
 
     def as_recording(self, test: str, passed: bool) -> dict[str, Any]:
         models = {
@@ -83,18 +89,30 @@ class Recorder:
             part["messages"] = [{speaker: text} for speaker, text in sent.messages]
             part["branch"] = branch_of(request.key) if alike[steady[index]] > 1 else None
             written.append(
-                {"sent": {key: value for key, value in part.items() if value is not None}, **as_response(reply)}
+                {
+                    "sent": {key: value for key, value in part.items() if value is not None},
+                    **as_response(reply, request),
+                }
             )
         return written
 
 
-def as_response(reply: Reply) -> dict[str, Any]:
+def as_response(reply: Reply, request: Request) -> dict[str, Any]:
     if reply.error:
         return {"error": as_written(reply.error)}
     said: dict[str, Any] = {"text": reply.text} if reply.text or not reply.tool_calls else {}
-    if reply.structured:
+    if reply.refusal:
+        said = {"refusal": reply.refusal}
+    elif reply.structured:
         said = {"structured": reply.tool_calls[0].args}
     elif reply.tool_calls:
         said["tool_calls"] = [{"name": call.name, "args": call.args} for call in reply.tool_calls]
         said |= {} if all(isinstance(call.args, dict) for call in reply.tool_calls) else {"unchecked": True}
-    return said | ({"usage": {"input": reply.usage[0], "output": reply.usage[1]}} if reply.usage else {})
+    more = {
+        "reasoning": reply.reasoning,
+        "finish": reply.finish,
+        "unchecked": why_impossible(reply, request) is not None,
+        "usage": reply.usage and {"input": reply.usage[0], "output": reply.usage[1]},
+        "original": reply.original,
+    }
+    return said | {key: value for key, value in more.items() if value}

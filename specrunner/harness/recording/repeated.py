@@ -33,6 +33,6 @@ def number_masks(exchanges: list[dict[str, Any]]) -> None:
 
     for exchange in exchanges:
         exchange["sent"]["messages"] = change(exchange["sent"]["messages"])
-        exchange |= {part: change(exchange[part]) for part in ("text", "structured") if part in exchange}
+        exchange |= {part: change(exchange[part]) for part in ("text", "structured", "original") if part in exchange}
         for call in exchange.get("tool_calls", ()):
             call["args"] = change(call["args"])

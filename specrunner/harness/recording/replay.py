@@ -107,6 +107,7 @@ class Replay:
             self._log.stop(self._changed("is sent other dates now", then, now), "stale")
         unchecked = exchange.model_copy(update={"unchecked": True})
         reply = deliver(unchecked, request, (), lambda index: f"call_{number}_{index + 1}", self._log)
+        reply = replace(reply, original=settle(exchange.original))
         renamed = recorded.renamed_ids(sent, self._normalizer)
         return _with_ids(reply, renamed) if renamed else reply
 
@@ -147,4 +148,4 @@ def _with_ids(reply: Reply, renamed: dict[str, str]) -> Reply:
         return text
 
     calls = tuple(ToolCall(call.name, masks.each_text(call.args, rename), call.id) for call in reply.tool_calls)
-    return replace(reply, text=rename(reply.text), tool_calls=calls)
+    return replace(reply, text=rename(reply.text), tool_calls=calls, original=masks.each_text(reply.original, rename))

@@ -31,14 +31,14 @@ _TRUSTED = _SDKS | {
     "langchain_deepseek", "langchain_xai", "langchain_tavily", "langchain_mcp_adapters", "langgraph", "langgraph_sdk",
     "langgraph_supervisor", "langgraph_swarm", "deepagents", "pydantic", "pydantic_core", "pydantic_settings",
     "typing_extensions", "typing_inspection", "annotated_types", "specrunner", "google.protobuf", "boto3", "mcp",
-    "tenacity", "dotenv", "jinja2", "rich", "vcr", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
+    "tenacity", "dotenv", "jinja2", "rich", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
     "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
 }  # fmt: skip
 # Packages whose instances keep nothing that a test could see.
 _STATELESS = {
     "typing", "typing_extensions", "re", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
     "inspect", "operator", "dataclasses", "__future__", "_frozen_importlib", "_frozen_importlib_external",
-    "importlib", "pydantic", "pydantic_core", "annotated_types", "specrunner", "vcr", "rich",
+    "importlib", "pydantic", "pydantic_core", "annotated_types", "specrunner", "rich",
 }  # fmt: skip
 ATOMS = (
     str, bytes, bool, int, float, complex, range, slice, types.NoneType, types.EllipsisType, types.NotImplementedType,
@@ -153,6 +153,10 @@ class ReachableObjects:
         """An SDK's object or a log handler, with its settings but not its connections and caches."""
         fields = getattr(item, "__dict__", None)
         values = self._add_namespace(fields, kind) if type(fields) is dict else []
+        if fields and values:
+            # botocore keeps all that it works out for a request under private names, and Google's SDK its connections.
+            skipped = "_" if kind.__module__.startswith("botocore") else "_aiohttp_sessions"
+            values = [value for name, value in fields.items() if not name.startswith(skipped)]
         self.dicts += [each for each in values if type(each) is dict]
         self.others += [each for each in values if type(each) in (list, set)]
         return [each for each in values if _visibility(each.__class__) == "client"]

@@ -102,8 +102,8 @@ def _is_a_cache(owner: type, key: str, old: Any, new: Any) -> bool:
     """Python and libraries work some things out on first use, and keep them."""
     if owner.__module__ in ("http.cookiejar", "requests.cookies"):
         return key == "_now"
-    if owner.__module__ in ("httpx", "httpx2"):
-        return key == "_state" and new.name == "OPENED"
+    if key == "_state" and any(base.__module__ in ("httpx", "httpx2") for base in owner.__mro__):
+        return bool(new.name == "OPENED")
     if owner is LibraryClass:
         return key.startswith("_") and not isinstance(new, FunctionType)
     if old is not None:

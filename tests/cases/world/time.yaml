@@ -95,7 +95,7 @@ tests:
     cases:
       - {model: "openai:gpt-4o", error: openai.APITimeoutError, after: 80}
       - {model: "anthropic:claude-sonnet-4-5", error: anthropic.APITimeoutError, after: 80}
-      - {model: "google_genai:gemini-2.5-flash", error: httpx.ReadTimeout, after: 40}
+      - {model: "google_genai:gemini-2.5-flash", error: ReadTimeout, after: 40}
       - {model: "bedrock_converse:amazon.nova-pro-v1:0", error: botocore.exceptions.ReadTimeoutError, after: 80}
     env: {AWS_DEFAULT_REGION: us-east-1}
     input: "{{ model }}"

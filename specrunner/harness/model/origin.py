@@ -1,0 +1,48 @@
+"""Ties a provider's HTTP request to the call of the framework's model object that led to it."""
+
+from collections.abc import Callable
+from contextvars import ContextVar, Token
+from typing import Protocol
+
+from specrunner.harness.model.exchange import Reply, Request
+from specrunner.spec.real_models import RealModel
+
+_current: ContextVar["Origin | None"] = ContextVar("origin", default=None)
+
+
+class FrameworkCall(Protocol):
+    """The call as the framework has it."""
+
+    @property
+    def request(self) -> Request: ...
+
+    def connect(self, model: RealModel | None, request: Request) -> Callable[[], Reply]:
+        """A function that really asks this model, or else the agent's own. It may raise ModelUnusable."""
+
+
+class ScriptedException(BaseException):
+    """Carries the exception that a response names past the SDK, which would wrap it in one of its own."""
+
+
+class Origin:
+    """One call of a model object. The object's own code runs inside `with origin:`."""
+
+    _token: Token["Origin | None"]
+
+    def __init__(self, call: FrameworkCall) -> None:
+        self.call, self.outer = call, _current.get()
+        self.was_heard = self.has_failed = False
+
+    def __enter__(self) -> None:
+        self._token = _current.set(self)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _current.reset(self._token)
+        if self.outer:
+            self.outer.was_heard |= self.was_heard
+        if isinstance(error, ScriptedException):
+            raise error.args[0] from None
+
+
+def current() -> Origin | None:
+    return _current.get()

@@ -1,0 +1,142 @@
+"""Decides who answers a request: a script, a mock, a recording or the real service.
+
+A client hands over the whole request, and a function that really sends it and reads all of the answer. It gets the
+answer, or None if the request is to go out untouched.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from specrunner.addresses import is_listed
+from specrunner.harness import session
+from specrunner.harness.gateways import http as gateway
+from specrunner.harness.gateways.live import is_own_call
+from specrunner.harness.gateways.model import call_model, call_model_async
+from specrunner.harness.keys import Key
+from specrunner.harness.model import origin
+from specrunner.harness.secrets import learn_from_message
+from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Refused, TimedOut
+from specrunner.intercept import sockets
+from specrunner.providers import wire
+from specrunner.transcript import HttpRequest
+
+
+class _Later(NamedTuple):
+    """An answer or an error that is known already. With None, the client's time runs out."""
+
+    delay: float
+    outcome: Incoming | Exception | None
+
+    def take(self) -> Incoming:
+        if isinstance(self.outcome, Incoming):
+            return self.outcome
+        raise self.outcome or TimedOut("timed out")
+
+
+class _Recorded(NamedTuple):
+    """A request that goes out, and whose answer is to be kept."""
+
+    key: Key
+    request: HttpRequest
+
+
+def is_watched() -> bool:
+    return not is_own_call.get() or wire.overheard.get() is not None
+
+
+def answer(request: Outgoing, send: wire.Send) -> Incoming | None:
+    if is_own_call.get():
+        return wire.overhear(request, send)
+    route = _route(request, send)
+    if isinstance(route, _Later):
+        if route.delay:
+            time.sleep(route.delay)
+        return route.take()
+    if isinstance(route, _Recorded):
+        with _recording(route) as keep:
+            return keep(send())
+    return call_model(route) if route else None
+
+
+async def answer_async(request: Outgoing, send: Callable[[], Coroutine[Any, Any, Incoming]]) -> Incoming | None:
+    # A live model call waits in a thread.
+    loop = asyncio.get_running_loop()
+    route = _route(request, lambda: asyncio.run_coroutine_threadsafe(send(), loop).result())
+    if isinstance(route, _Later):
+        if route.delay:
+            await asyncio.sleep(route.delay)
+        return route.take()
+    if isinstance(route, _Recorded):
+        with _recording(route) as keep:
+            return keep(await send())
+    return await call_model_async(route) if route else None
+
+
+def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.WireCall | None:
+    if _goes_to(sockets.always_allowed, request):
+        return None
+    running = session.current()
+    if (call := wire.read_call(request)) and not _is_plain_traffic(request, running):
+        if failure := wire.earlier_failure(request):
+            return _Later(*failure)
+        if running.is_live:
+            learn_from_message(request.headers, request.url)
+        return wire.WireCall(call, request, send)
+    if call and (asking := origin.current()):
+        asking.was_heard = True
+    key = gateway.note(seen := gateway.as_seen(request))
+    if (mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request))) is None:
+        return _Recorded(key, seen) if running.recorder and running.is_live else None
+    if request.timeout is not None and mock.delay > request.timeout:
+        return _Later(request.timeout, None)
+    if mock.error == "connection":
+        return _Later(mock.delay, Refused(ConnectionRefusedError(111, "Connection refused")))
+    if mock.error == "disconnect":
+        return _Later(mock.delay, Dropped("Remote end closed connection without response"))
+    return _Later(mock.delay, None if mock.error else gateway.as_incoming(mock))
+
+
+def _is_plain_traffic(request: Outgoing, running: session.Session) -> bool:
+    """A call to a model is HTTP traffic if a mock is meant for it. For a model object, a script comes first."""
+    plan, is_direct = running.plan, origin.current() is None
+    if not (plan.http_mocks or plan.allow_hosts or running.replayed_http):
+        return False
+    if not is_direct and (plan.live or not running.script.is_empty):
+        return False
+    seen = gateway.as_seen(request)
+    if any(mock.fits(seen) for mock in plan.http_mocks):
+        return True
+    if plan.live:
+        return bool(running.replayed_http and running.replayed_http.has_address_of(seen))
+    return is_direct and _goes_to(plan.allow_hosts, request)
+
+
+def _goes_to(hosts: list[str], request: Outgoing) -> bool:
+    if not hosts:
+        return False
+    parts = urlsplit(request.url)
+    return is_listed(hosts, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80))
+
+
+@contextmanager
+def _recording(sent: _Recorded) -> Iterator[Callable[[Incoming], Incoming]]:
+    recorder = session.current().recorder
+    assert recorder
+
+    def keep(answer: Incoming) -> Incoming:
+        recorder.add_http(*sent, recorder.answer(answer))
+        return answer
+
+    try:
+        yield keep
+    except Exception as error:
+        names = " ".join(each.__name__ for each in type(error).__mro__)
+        # urllib3 takes a refused connection for a kind of timeout.
+        is_late = "Timeout" in names and "NewConnectionError" not in names
+        is_dropped = "Disconnected" in names or "RemoteProtocolError" in names
+        recorder.add_http(*sent, {"error": "timeout" if is_late else "disconnect" if is_dropped else "connection"})
+        raise
