@@ -154,7 +154,7 @@ class GenerateContent(Call):
         return "".join(f"{line}\r\n\r\n" for line in lines).encode()
 
     def unpack(self, stream: bytes) -> list[Json]:
-        _, found, error = stream.partition(b"\n{")
+        _, found, error = (b"\n" + stream).partition(b"\n{")
         return [json.loads(b"{" + error)] if found else super().unpack(stream)
 
 

@@ -25,10 +25,10 @@ MODELS = {
 }
 
 
-def build_model(provider):
+def build_model(provider, **more):
     name, options = MODELS[provider]
     address = {"endpoint_url" if "bedrock" in provider else "base_url": os.environ["SERVICE_URL"]}
-    return init_chat_model(name, **options, **address)
+    return init_chat_model(name, **options, **address, **more)
 
 
 # For the many tests of structured output, as a client is slow to build. The other tests build their own.

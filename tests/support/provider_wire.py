@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TEXT, NAME, ARGS, ID = "Let me see.", "get_weather", {"city": "Seoul"}, "call_1"
 SENT, RECEIVED = 7, 5
+THOUGHT = "The user wants the weather."
 
 
 def _events(events):

@@ -5,7 +5,7 @@ it would call its provider. Either way bind_tools, structured output, middleware
 """
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, closing
+from contextlib import AbstractContextManager, aclosing, closing, nullcontext
 from typing import Any
 
 from langchain_core.globals import get_llm_cache
@@ -42,79 +42,80 @@ def without_cache(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> An
     return original(model, *args, **kwargs)
 
 
-class _Unwatched(Origin):
-    """For code that leads to no request of the agent's by itself."""
-
-    def __enter__(self) -> None:
-        self.was_heard = True
-
-    def __exit__(self, *raised: object) -> None:
-        pass
-
-
-def _origin(method: Any, model: Any, call: ChatCall) -> Origin | None:
-    """None if the model's own code is not to run."""
-    if hooks.is_own_call.get():
-        return _Unwatched(call)
-    if not speaks_a_known_protocol(model, method):
-        return _Unwatched(call) if is_wrapper(model, method) else None
-    if hooks.asks_own_model():
-        hooks.require_model(lambda: real_models.require_key(model))
-    return Origin(call)
-
-
-def _require_heard(origin: Origin, method: Any, model: Any) -> None:
-    """The user's own code may answer without asking, as from a cache."""
-    if not origin.was_heard and not is_users_method(model, method):
-        hooks.stop_for_unseen_model(type(model).__name__)
-
-
 def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
-        return ChatResult(generations=[ChatGeneration(message=hooks.call_model(call.with_attachments()).whole())])
-    with origin:
-        result = original(model, *args, **kwargs)
-    _require_heard(origin, original, model)
-    return result
+    run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
+    if run.is_own:
+        with run.step():
+            result = original(model, *args, **kwargs)
+        if run.has_answered():
+            return result
+    return ChatResult(generations=[ChatGeneration(message=hooks.call_model(call.with_attachments()).whole())])
 
 
 async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
-        answer = await hooks.call_model_async(call.with_attachments())
-        return ChatResult(generations=[ChatGeneration(message=answer.whole())])
-    with origin:
-        result = await original(model, *args, **kwargs)
-    _require_heard(origin, original, model)
-    return result
+    run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
+    if run.is_own:
+        with run.step():
+            result = await original(model, *args, **kwargs)
+        if run.has_answered():
+            return result
+    answer = await hooks.call_model_async(call.with_attachments())
+    return ChatResult(generations=[ChatGeneration(message=answer.whole())])
 
 
 def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
-    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
-        yield from chunks(*hooks.call_model(call.with_attachments()))
-        return
-    with origin:
-        stream = (chunk for chunk in original(model, *args, **kwargs))
-    with closing(stream):
-        while True:
-            # Only while the model's code runs, as a generator shares its context with whoever reads it.
-            with origin:
-                chunk = next(stream, None)
-            if chunk is None:
-                break
-            yield chunk
-    _require_heard(origin, original, model)
+    run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
+    if run.is_own:
+        with closing(chunk for chunk in original(model, *args, **kwargs)) as stream:
+            while chunk := run.next_of(stream):
+                yield chunk
+        if run.has_answered():
+            return
+    yield from chunks(*hooks.call_model(call.with_attachments()))
 
 
 async def _astream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-    if not (origin := _origin(original, model, call := ChatCall(model, *args, **kwargs))):
-        for each in chunks(*await hooks.call_model_async(call.with_attachments())):
-            yield each
-        return
-    async with aclosing(chunk async for chunk in original(model, *args, **kwargs)) as stream:
-        while True:
-            with origin:
-                chunk = await anext(stream, None)
-            if chunk is None:
-                break
-            yield chunk
-    _require_heard(origin, original, model)
+    run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
+    if run.is_own:
+        async with aclosing(chunk async for chunk in original(model, *args, **kwargs)) as stream:
+            while chunk := await run.next_of_async(stream):
+                yield chunk
+        if run.has_answered():
+            return
+    for chunk in chunks(*await hooks.call_model_async(call.with_attachments())):
+        yield chunk
+
+
+class _Run:
+    """One call of a patched method, and whether the model's own code runs for it."""
+
+    def __init__(self, method: Any, model: Any, call: ChatCall) -> None:
+        self._method, self._model = method, model
+        self._origin: Origin | None = None
+        self.is_own = hooks.is_own_call.get() or is_wrapper(model, method)
+        if not hooks.is_own_call.get() and speaks_a_known_protocol(model, method):
+            self._origin, self.is_own = Origin(call, can_be_replaced=not self.is_own), True
+            if hooks.asks_own_model():
+                hooks.require_model(lambda: real_models.require_key(model))
+
+    def step(self) -> AbstractContextManager[None]:
+        """Only around the model's own code, as a generator shares its context with whoever reads it."""
+        return self._origin or nullcontext()
+
+    def next_of(self, stream: Iterator[Any]) -> Any:
+        with self.step():
+            return next(stream, None)
+        return None
+
+    async def next_of_async(self, stream: AsyncIterator[Any]) -> Any:
+        with self.step():
+            return await anext(stream, None)
+        return None
+
+    def has_answered(self) -> bool:
+        if not self._origin or self._origin.was_left:
+            return not self._origin
+        # The user's own code may answer without asking, as from a cache.
+        if not self._origin.was_heard and not is_users_method(self._model, self._method):
+            hooks.stop_for_unseen_model(type(self._model).__name__)
+        return True

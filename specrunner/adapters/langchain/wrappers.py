@@ -12,19 +12,16 @@ from specrunner.adapters.parts import named_by, names_in
 from specrunner.harness.user_code import is_users_file
 
 _PATCHED = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
-_PROVIDERS = {"BaseChatOpenAI", "ChatAnthropic", "ChatBedrockConverse", "ChatOllama", "ChatMistralAI"}
-# For the next two it depends on the version or the model, and so is asked of the object.
-_CLASSES = _PROVIDERS | {"ChatGoogleGenerativeAI", "ChatBedrock"}
+_PROVIDERS = {"BaseChatOpenAI", "ChatAnthropic", "ChatBedrock", "ChatBedrockConverse", "ChatOllama", "ChatMistralAI"}
+# Its older versions speak gRPC, so it goes by the client that it holds.
+_CLASSES = _PROVIDERS | {"ChatGoogleGenerativeAI"}
 _SDKS = ("openai.", "anthropic.", "google.genai.", "ollama.", "groq.")
 
 
 def speaks_a_known_protocol(model: Any, method: Any) -> bool:
-    """Whether its request can be answered by `providers/`."""
+    """Whether it is known to ask by HTTP, most likely in a way that `providers/` can answer."""
     cls: type = type(model)
-    names = _names_of(cls)
-    if "ChatBedrock" in names:
-        return bool(model.beta_use_converse_api or "claude" in model._get_base_model())
-    if names & _PROVIDERS:
+    if _names_of(cls) & _PROVIDERS:
         return True
     used = (*_held_by(model), *_used_by(_own_code(cls, method))[1])
     modules = (each.__name__ if isinstance(each, ModuleType) else _class_of(each).__module__ for each in used)

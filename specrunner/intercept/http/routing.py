@@ -86,9 +86,14 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
         if running.is_live:
             learn_from_message(request.headers, request.url)
         return wire.WireCall(call, request, send)
-    if call and (asking := origin.current()):
+    asking, seen = origin.current(), gateway.as_seen(request)
+    if asking and call:
         asking.was_heard = True
-    key = gateway.note(seen := gateway.as_seen(request))
+    elif asking and asking.can_be_replaced and not asking.was_heard:
+        # A class may first fetch an image that it is to send.
+        if seen.method != "GET" or not any(mock.fits(seen) for mock in running.plan.http_mocks):
+            raise origin.UnknownProtocol
+    key = gateway.note(seen)
     if (mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request))) is None:
         return _Recorded(key, seen) if running.recorder and running.is_live else None
     if request.timeout is not None and mock.delay > request.timeout:
