@@ -59,6 +59,8 @@ def find_project(setup: Setup) -> Project:
         graphs = graphs_of(manifest, root)
         if name not in graphs:
             raise CannotLoad(f"{os.path.basename(file)} has no graph {name}", suggestion(name, graphs, "Its graphs"))
+        if not all(split_reference(graphs[name])):
+            raise CannotLoad(f"the graph {name} in {os.path.basename(file)} must be file.py:name or module:name")
         return Project(graphs[name], root, manifest, "" if setup.has_own_memory else name)
     if file and not os.path.isabs(file):
         file = _module_file(file, setup) or file

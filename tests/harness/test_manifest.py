@@ -1,6 +1,7 @@
 """What a langgraph.json says about variables and dependencies."""
 
 import json
+import re
 
 GRAPH = """
     import os
@@ -102,6 +103,7 @@ def test_a_wrong_value_is_named_with_its_line(project):
     tests = {
         "dependencies in a/langgraph.json:5 must be a list": {"agent": served(project, "a", dependencies=".")},
         "store.index in b/langgraph.json:6 must be a mapping": {"agent": served(project, "b", store={"index": True})},
+        "the graph g in langgraph.json must be file.py:name": {"agent": served(project, "d", graphs={"g": "./g.py"})},
         "c/pyproject.toml cannot be read as TOML": {"agent": served(project, "c")},
     }
 
@@ -109,3 +111,13 @@ def test_a_wrong_value_is_named_with_its_line(project):
 
     for phrase in tests:
         assert f"does not load: {phrase}" in cases[phrase].text
+
+
+def test_tests_of_a_served_graph_share_a_worker(project):
+    code = GRAPH.format(imports="", said="str(os.getpid())")
+    test = {"name": "t", "matrix": {"n": [1, 2, 3, 4]}, "input": "Hi", "expect": {"answer": "no process"}}
+    project.write("spec.yaml", json.dumps({"agent": served(project, "a", code), "tests": [test]}))
+
+    cases = project.run("spec.yaml", "-j", "1").cases
+
+    assert len({re.search(r'actual +"(\d+)"', each.text)[1] for each in cases.values()}) == 1

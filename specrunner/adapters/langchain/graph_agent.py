@@ -31,7 +31,7 @@ from specrunner.tree import KEY, KeyPath
 
 
 class GraphAgent(Agent):
-    """A compiled graph, with what stays the same from test to test."""
+    """A compiled graph, with what stays the same from test to test. One that a `server` has built is for one test."""
 
     observes = frozenset(Signal)
 
@@ -75,7 +75,8 @@ class _GraphDriver(Driver):
         self._graph = agent.subject
         self._server = agent.server or (Server(agent.project, plan, test_name) if agent.project.graph_id else None)
         self._memory = self._server.memory if self._server else GraphMemory.of(agent, plan, agent.project)
-        self._context = self._given_context()
+        schema = self._graph.context_schema
+        self._context = _context_for(schema, self._server.context(_keys_of(schema)) if self._server else plan.context)
         self._snapshot: Any = None
         self._states: dict[str, Any] = {}
         self._known: dict[str, dict[Any, Message]] = {}
@@ -148,16 +149,6 @@ class _GraphDriver(Driver):
         else:
             self._snapshot = graph.get_state(config, subgraphs=True)
 
-    def _given_context(self) -> Any:
-        given, schema = self._plan.context, self._graph.context_schema
-        if self._server and (configurable := self._plan.config and self._plan.config.configurable):
-            # The server hands on as context what the schema knows of these.
-            keys = _keys_of(schema) if isinstance(schema, type) else ()
-            given = {key: value for key, value in configurable.items() if not keys or key in keys} | (
-                given or {}
-            ) or given
-        return _context_for(schema, given)
-
     def explain(self, crash: Crash, error: BaseException) -> Crash:
         return self._memory.explain(crash, error)
 
@@ -226,10 +217,10 @@ def _context_for(schema: Any, given: dict[str, Any] | None) -> Any:
         raise Mismatch(f"the graph does not take this context: {error}", ("context", KEY)) from None
 
 
-def _keys_of(schema: type) -> list[str]:
+def _keys_of(schema: Any) -> list[str]:
     if hasattr(schema, "model_fields"):
         is_open = getattr(schema, "model_config", {}).get("extra") == "allow"
         return (
             [] if is_open else [key for name, each in schema.model_fields.items() for key in {name, each.alias or name}]
         )
-    return [key for base in schema.__mro__ for key in getattr(base, "__annotations__", ())]
+    return [key for base in getattr(schema, "__mro__", ()) for key in getattr(base, "__annotations__", ())]

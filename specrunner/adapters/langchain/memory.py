@@ -1,6 +1,7 @@
 """The checkpointer and the store that a graph has in one test, and what it cannot do without them."""
 
 import os
+import re
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.store.base import BaseStore, SearchOp
+from langgraph.store.base import SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Agent, Mismatch
@@ -25,6 +26,8 @@ from specrunner.spec.settings import BuiltAgent
 from specrunner.spec.test import INHERITED, Plan
 from specrunner.transcript import StoredItem
 from specrunner.tree import KEY, KeyPath
+
+_OF_A_STORE_ALONE = ("put", "search", "list_namespaces", "aget", "aput", "asearch", "adelete", "alist_namespaces")
 
 
 class GraphMemory:
@@ -77,8 +80,9 @@ class GraphMemory:
             hint = "The graph's state holds something that its checkpointer cannot save, such as a client or a lock."
             return replace(crash, hint=hint)
         said = f"{crash.raised} {crash.frames[-1].code if crash.frames else ''}".lower()
-        is_none = isinstance(error, AttributeError) and error.obj is None and hasattr(BaseStore, error.name or "")
-        if self._store is None and (is_none or "store" in said):
+        # A `get` on None is as likely that of a mapping.
+        name = error.name if isinstance(error, AttributeError) and error.obj is None else None
+        if self._store is None and (name in _OF_A_STORE_ALONE or re.search(r"(\b|get_)store\b", said)):
             missing = "store"
         elif not self._has_checkpointer and "checkpointer" in said:
             missing = "checkpointer"

@@ -1,11 +1,12 @@
 """Runs a graph of a langgraph.json as LangGraph's server does."""
 
 import asyncio
+import copy
 import inspect
 import threading
 import typing
 import uuid
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -67,9 +68,18 @@ class Server:
         async with self._opened:
             graph = first if is_first or not self._factory else await self._build(config)
             stand_ins.for_graph(graph)
-            name = self._graph_id if graph.name == "LangGraph" else graph.name
-            # A copy: on the server, the agent's own variable never gets the checkpointer or the store.
-            yield graph.copy({"checkpointer": self._saver, "store": self._store, "name": name}), config
+            # On the server, the agent's own variable never gets the checkpointer or the store. The graph's own
+            # copy method changes the original's channels, which would cost a new worker for each test.
+            graph = copy.copy(graph)
+            graph.checkpointer, graph.store = self._saver, self._store
+            graph.name = self._graph_id if graph.name == "LangGraph" else graph.name
+            yield graph, config
+
+    def context(self, keys: Sequence[str] = ()) -> dict[str, Any] | None:
+        """The test's context, over those of its configurable values that are among `keys`, if there are any."""
+        configurable = self._plan.config.configurable if self._plan.config else {}
+        taken = {key: value for key, value in configurable.items() if not keys or key in keys}
+        return taken | (self._plan.context or {}) if taken else self._plan.context
 
     def _config(self, thread: str) -> Any:
         config = run_config(self._plan, self._test_name, thread)
@@ -119,7 +129,7 @@ class Server:
     def _runtime(self, config: Any) -> Any:
         from langgraph_sdk.runtime import _ExecutionRuntime
 
-        context = settle((self._plan.config.configurable if self._plan.config else {}) | (self._plan.context or {}))
+        context = settle(self.context() or {})
         user = config["configurable"]["langgraph_auth_user"]
         return _ExecutionRuntime(access_context="threads.create_run", user=user, store=self._store, context=context)
 
