@@ -86,7 +86,9 @@ def untuned(project, rounds):
 def long_tests(project, rounds):
     workload.write_all(project, 1)
     head = "agent: agent.py:build\ntests:\n  - name: Long\n"
-    project.write("turns.yaml", head + "    turns:\n" + "".join(TURN.format(n=n) for n in range(200)))
+    project.write(
+        "turns.yaml", head + "    memory: server\n    turns:\n" + "".join(TURN.format(n=n) for n in range(200))
+    )
     calls = [CALL.format(n=n) for n in range(1000)]
     script = "".join("      - tool_calls:\n" + "".join(calls[n : n + 10]) for n in range(0, 1000, 10))
     checks = "    expect:\n      no_loops: true\n      trajectory:\n        mode: unordered\n        tools:\n"
