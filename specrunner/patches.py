@@ -94,6 +94,11 @@ _PROCESS = [
     Patch("sys:addaudithook", alter="intercept.audit:listen"),
     Patch("subprocess:Popen.__init__", "intercept.children:popen"),
     Patch("os:system", "intercept.children:system"),
+    *(
+        Patch(f"os:{name}", "intercept.children:posix_spawn", if_present=True)
+        for name in ("posix_spawn", "posix_spawnp")
+    ),
+    Patch("multiprocessing.process:BaseProcess.start", "intercept.children:start_process"),
     *(Patch(f"socket:{name}", "intercept.sockets:guarded") for name in ("getaddrinfo", "gethostbyname")),
     Patch("socket:socket.connect", "intercept.sockets:connect"),
     Patch("socket:socket.connect_ex", "intercept.sockets:connect"),
@@ -119,7 +124,16 @@ _CLOCK = [
 _ON_FILES = {
     "open_file": ("builtins:open", "io:open"),
     "open_descriptor": ("os:open",),
-    "read": ("os:stat", "os:lstat", "os:access", "os:readlink", "os:chdir", "os:listxattr", "os:getxattr"),
+    "read": (
+        "os:stat",
+        "os:lstat",
+        "os:access",
+        "os:readlink",
+        "os:chdir",
+        "os:listxattr",
+        "os:getxattr",
+        "os:statvfs",
+    ),
     "change": ("os:chmod", "os:chown", "os:utime", "os:truncate", "os:setxattr"),
     "create": ("os:mkdir", "os:mkfifo"),
     "symlink": ("os:symlink",),
@@ -129,7 +143,6 @@ _ON_FILES = {
     "list_folder": ("os:listdir",),
     "scan_folder": ("os:scandir",),
     "working_folder": ("os:getcwd",),
-    "connect_sqlite": ("sqlite3:connect", "sqlite3.dbapi2:connect"),
 }
 _FILES = [
     *(
@@ -137,9 +150,45 @@ _FILES = [
         for function, targets in _ON_FILES.items()
         for target in targets
     ),
+    *(Patch(f"{module}:connect", "intercept.files.native:connect_sqlite") for module in ("sqlite3", "sqlite3.dbapi2")),
     Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
+    Patch("sys:meta_path", alter="intercept.files.modules:add_finder"),
 ]
-_NATIVE_CLIENTS = {
+
+
+def _on_files(module: str, function: str, *names: str) -> list[Patch]:
+    return [Patch(f"{module}:{name}", f"intercept.files.native:{function}", if_present=True) for name in names]
+
+
+_TABLES = ("csv", "parquet", "ipc", "json", "ndjson")
+_PAST_PYTHON = {
+    "ssl": _on_files("ssl", "reads", "SSLContext.load_verify_locations"),
+    "duckdb": [
+        *_on_files("duckdb", "connect_duckdb", "connect"),
+        Patch("duckdb:DuckDBPyConnection", alter="intercept.files.native:follow_duckdb_statements", if_present=True),
+    ],
+    "chromadb.api.rust": _on_files("chromadb.api.rust", "start_chroma", "RustBindingsAPI.start"),
+    "faiss": [*_on_files("faiss", "reads", "read_index"), *_on_files("faiss", "writes", "write_index")],
+    "lxml.etree": _on_files("lxml.etree", "reads", "parse"),
+    "pandas": [*_on_files("pandas", "reads", "read_parquet"), *_on_files("pandas", "writes", "DataFrame.to_parquet")],
+    "pyarrow.parquet": [
+        *_on_files("pyarrow.parquet", "reads", "read_table", "ParquetFile.__init__"),
+        *_on_files("pyarrow.parquet", "writes", "ParquetWriter.__init__"),
+    ],
+    "polars": [
+        *_on_files("polars", "reads", *(f"{verb}_{kind}" for verb in ("read", "scan") for kind in _TABLES)),
+        *_on_files("polars", "writes", *(f"DataFrame.write_{kind}" for kind in _TABLES)),
+    ],
+    "grpc._channel": [Patch("grpc._channel:_deadline", "intercept.clock:in_real_time", if_present=True)],
+    "grpc.aio._channel": [
+        Patch("grpc.aio._channel:_timeout_to_deadline", "intercept.clock:in_real_time", if_present=True)
+    ],
+    "uvloop": [Patch(f"uvloop:Loop.subprocess_{kind}", "intercept.children:in_uvloop") for kind in ("exec", "shell")],
+    "multiprocessing.spawn": [
+        Patch("multiprocessing.spawn:get_preparation_data", "intercept.children:describe_parent")
+    ],
+}
+NATIVE_CLIENTS = {
     "psycopg": [
         Patch("psycopg.connection:conninfo_attempts", "intercept.native_clients:psycopg"),
         Patch("psycopg.connection_async:conninfo_attempts_async", "intercept.native_clients:psycopg"),
@@ -169,6 +218,7 @@ def _sign_ins(*targets: str) -> list[Patch]:
 _KINDS, _ANTHROPICS_CLOUDS = ("", "Async"), ("Bedrock", "BedrockMantle", "Vertex")
 # Each group is installed when the module of its name is imported.
 ON_IMPORT = {
+    **_PAST_PYTHON,
     "http.client": [
         Patch(f"{_CONNECTION}.connect", "intercept.http.standard_client:connect"),
         Patch("http.client:HTTPSConnection.connect", "intercept.http.standard_client:connect"),
@@ -250,7 +300,7 @@ GROUPS = {
     "clock": ("Python", _CLOCK),
     "anyio": ("anyio", _ANYIO),
     "files": ("Python", _FILES),
-    **{client: (client, patches) for client, patches in _NATIVE_CLIENTS.items()},
+    **{f"{client} guard": (client, patches) for client, patches in NATIVE_CLIENTS.items()},
     "dotenv": ("python-dotenv", [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")]),
     "offline": ("Python", _OFFLINE),
     "watch": ("Python", _WATCH),

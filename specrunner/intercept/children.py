@@ -2,18 +2,16 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from specrunner import masking
 from specrunner.addresses import host_of
 from specrunner.harness import session
-from specrunner.intercept import environment
+from specrunner.intercept.child_keys import Keys
+from specrunner.intercept.files import layer
 from specrunner.intercept.files.for_child import in_a_copy
-from specrunner.load.find import folders_above
-from specrunner.masking import PLACEHOLDER
 
-_HOOKS = os.path.join(os.path.dirname(__file__), "for_children")
 _PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy", "grpc_proxy")
 _POPEN_PARAMETERS = (
     "args",
@@ -28,7 +26,6 @@ _POPEN_PARAMETERS = (
     "cwd",
     "env",
 )
-_SHORTEST_WITHIN_TEXT = 8
 _proxy: dict[str, str] = {}
 
 
@@ -41,19 +38,23 @@ def use_proxy(port: int, allow_hosts: tuple[str, ...]) -> None:
         os.putenv(name, value)
 
 
+def _sealed(
+    command: Any, cwd: Any = None, env: Mapping[Any, Any] | None = None
+) -> tuple[str, list[str], dict[str, str]]:
+    """The working folder, the words and the environment that the child gets in place of these."""
+    words, folder = list(map(os.fsdecode, command)), os.path.abspath(os.fsdecode(cwd or "."))
+    given = {os.fsdecode(name): os.fsdecode(value) for name, value in (os.environ if env is None else env).items()}
+    if session.running and session.running.is_live:
+        return in_a_copy(folder, words, given, str)
+    keys = Keys(given, words, folder)
+    return in_a_copy(folder, list(map(keys.hidden, words)), keys.environment() | _proxy, keys.hidden_in_dotenv)
+
+
 def popen(original: Any, process: Any, /, *args: Any, **kwargs: Any) -> None:
     given = dict(zip(_POPEN_PARAMETERS, args, strict=False)) | kwargs
     is_one = isinstance(given["args"], str | bytes | os.PathLike)
-    words = list(map(os.fsdecode, [given["args"]] if is_one else given["args"]))
-    folder = os.path.abspath(os.fsdecode(given.get("cwd") or "."))
-    keys = _Keys(os.environ if given.get("env") is None else given["env"], words, folder)
-    is_live = session.running and session.running.is_live
-    if not is_live:
-        given["env"], words = keys.environment(), list(map(keys.hidden, words))
-    given["cwd"], words = in_a_copy(folder, words, str if is_live else keys.hidden)
-    # In a copy of the project, uv would point the user's own environment at that copy.
-    given["env"] = {**(os.environ if given.get("env") is None else given["env"]), "UV_NO_SYNC": "1"}
-    original(process, **given | {"args": words[0] if is_one else words})
+    folder, words, env = _sealed([given["args"]] if is_one else given["args"], given.get("cwd"), given.get("env"))
+    original(process, **given | {"args": words[0] if is_one else words, "cwd": folder, "env": env})
 
 
 def system(original: Any, command: Any) -> int:
@@ -61,35 +62,46 @@ def system(original: Any, command: Any) -> int:
     return code if os.name == "nt" else code << 8 if code >= 0 else -code
 
 
-class _Keys:
-    """The real keys that a child could be given, or could load from a .env file for itself."""
-
-    def __init__(self, given: Mapping[Any, Any], words: list[str], folder: str) -> None:
-        self._given = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
-        scripts = (os.path.join(folder, word) for word in words if word.endswith((".py", ".js", ".ts")))
-        folders = {each for start in (folder, *map(os.path.dirname, scripts)) for each in folders_above(start)}
-        self._on_disk = {
-            name: each for at in folders for name, each in _secrets_in(environment.read_dotenv(at, ".env"))
-        }
-        found = (*self._on_disk.items(), *_secrets_in(os.environ), *_secrets_in(self._given))
-        # What a spec sets under env is passed on purpose.
-        self._values = {value for _, value in found}.difference(environment.given_by_spec().values())
-
-    def hidden(self, text: str) -> str:
-        for value in sorted(self._values, key=len, reverse=True):
-            if text == value or len(value) >= _SHORTEST_WITHIN_TEXT:
-                text = text.replace(value, PLACEHOLDER)
-        return text
-
-    def environment(self) -> dict[str, str]:
-        # A variable that is set comes before one in a .env file.
-        variables = {name: environment.given_by_spec().get(name, PLACEHOLDER) for name in self._on_disk}
-        variables |= {name: self.hidden(value) for name, value in self._given.items()} | _proxy
-        if self._on_disk:
-            paths = filter(None, (_HOOKS, variables.get("PYTHONPATH")))
-            variables |= {"PYTHONPATH": os.pathsep.join(paths), "SPECRUNNER_PLACEHOLDER": PLACEHOLDER}
-        return variables
+def in_uvloop(original: Any, loop: Any, protocol: Any, *command: Any, **options: Any) -> Any:
+    options["cwd"], words, options["env"] = _sealed(command, options.get("cwd"), options.get("env"))
+    return original(loop, protocol, *words, **options)
 
 
-def _secrets_in(variables: Mapping[str, str]) -> list[tuple[str, str]]:
-    return [(name, value) for name, value in variables.items() if masking.is_secret_variable(name, value)]
+def posix_spawn(original: Any, path: Any, argv: Any, env: Any, **options: Any) -> Any:
+    folder, words, variables = _sealed([path, *argv], None, env)
+    with _inherited(folder, {}):
+        return original(words[0], words[1:], variables, **options)
+
+
+def start_process(original: Any, process: Any) -> None:
+    """Of multiprocessing. A fork needs the copy too, as the test would not learn of changes to the fork's layer."""
+    folder, _, variables = _sealed(["python"])
+    with _inherited(folder, variables):
+        original(process)
+
+
+def describe_parent(original: Any, name: str) -> Any:
+    """A new interpreter is told where to work and to import from, and an agent may find its files by `__file__`."""
+    data = original(name)
+    with layer.changing() as files:
+        return data | {"dir": files.find(data["dir"]), "sys_path": list(map(files.find, data["sys_path"]))}
+
+
+@contextmanager
+def _inherited(folder: str, variables: dict[str, str]) -> Iterator[None]:
+    """For ways to start a child that take neither. The agent's other threads see no change from Python."""
+    with layer.real_paths():
+        before = os.getcwd()
+        os.chdir(folder)
+    for name, value in variables.items():
+        os.putenv(name, value)
+    try:
+        yield
+    finally:
+        with layer.real_paths():
+            os.chdir(before)
+        for name in variables.keys() - _proxy.keys():
+            if (own := dict(os.environ).get(name)) is None:
+                os.unsetenv(name)
+            else:
+                os.putenv(name, own)

@@ -79,3 +79,12 @@ def patch_time(sleep: Any) -> None:
     }
     vars(time).update({name: _Builtin(name, function) for name, function in functions.items()})
     vars(threading)["_time"] = vars(queue)["time"] = time.monotonic
+
+
+def in_real_time(original: Any, /, *args: Any) -> Any:
+    """For a deadline that native code will hold against the machine's clock."""
+    token = is_own_call.set(True)
+    try:
+        return original(*args)
+    finally:
+        is_own_call.reset(token)

@@ -209,7 +209,7 @@ def _foreseeing(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _as_condition(value: Any) -> Any:
-    if spelled(value) in ("no", "off"):
+    if spelled(value) in ("no", "n", "off"):
         hint = "Write false there, or compare the text, as in answer == 'yes'."
         raise ExpressionError(f"{value} is text, and would count as true in this condition", hint)
     return value

@@ -126,8 +126,8 @@ class Worker:
             self._connection = Connection(handle)
             self._capture = Capture(self._scratch)
 
-    def _on_seal(self, argument: None) -> None:
-        hand_over_listener(self._connection)
+    def _on_seal(self, guards_network: bool) -> None:
+        hand_over_listener(self._connection, guards_network)
 
     def _on_reap(self, pid: int) -> None:
         self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -33,17 +34,37 @@ CHANGES = {
     "assert not os.path.exists('data')",
     "for a child": "open('c.txt', 'x').write('c'); "
     "assert subprocess.check_output(['cat', os.path.abspath('c.txt')]) == b'c'",
+    "child at home": "assert subprocess.getoutput('cat ~/.tool/x; echo y >> ~/.tool/x; mkdir -p ~/.new/a') == 'x'; "
+    "assert Path('~/.tool/x').expanduser().read_text() == 'xy\\n'",
+    "at home for a child": "os.system('true'); Path('~/.tool/y').expanduser().write_text('y'); "
+    "assert subprocess.getoutput('cat ~/.tool/*') == 'xy'",
+    "child past the copy": "subprocess.run('mv node_modules/m/i.js j.js', shell=True, check=True); "
+    "assert not os.listdir('node_modules/m') and open('j.js').read() == 'i'",
+    "child by a variable": "subprocess.run('echo b >> $F', shell=True, env={'F': os.path.abspath('a.txt')}); "
+    "assert open('a.txt').read() == 'ab\\n'",
+    "posix_spawn": "os.waitpid(os.posix_spawn('/bin/sh', ['sh', '-c', 'echo b >> a.txt'], {}), 0); "
+    "assert open('a.txt').read() == 'ab\\n'",
+    **{
+        f"{way} process": f"p = multiprocessing.get_context('{way}').Process(target=os.mkdir, args=['new']); "
+        "p.start(); p.join(); assert p.exitcode == 0 and os.path.isdir('new')"
+        for way in ("fork", "spawn")
+    },
+    "attach": "d = sqlite3.connect(':memory:'); d.execute('attach ? as s', ['shop.db']); "
+    "assert d.execute('delete from s.t').rowcount; d.commit()",
+    "vacuum": "sqlite3.connect('shop.db').cursor().execute(\"VACUUM INTO 'b.db'\"); assert os.path.exists('b.db')",
+    "module": "os.makedirs('made/here'); Path('made/here/m.py').write_text('N = 1'); from made.here.m import N",
+    "free space": "os.mkdir('new'); assert shutil.disk_usage('new').total",
 }
-IMPORTS = (
-    "import bz2, glob, gzip, os, shelve, shutil, sqlite3, subprocess, tarfile, tempfile\nfrom pathlib import Path\n"
-)
+IMPORTS = "import bz2, glob, gzip, multiprocessing, os, shelve, shutil, sqlite3, subprocess, tarfile, tempfile\n"
+IMPORTS += "from pathlib import Path\n"
 
 
 def fill(project):
     project.write("app/a.txt", "a")
     project.write("app/data/deep/b.txt", "b")
     (project.folder / "app/link").symlink_to("a.txt")
-    (project.folder / "home").mkdir()
+    project.write("app/node_modules/m/i.js", "i")
+    project.write("home/.tool/x", "x")
     with closing(sqlite3.connect(project.folder / "app/shop.db")) as database, database:
         database.executescript("pragma journal_mode = wal; create table t (n); insert into t values (1)")
     return {"HOME": str(project.folder / "home")}
@@ -56,13 +77,65 @@ def contents(project):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
-def test_no_change_outlasts_its_test(project):
-    env, tests = fill(project), ""
-    functions = "".join(f"def change{n}(text):\n {code}\n return 'ok'\n" for n, code in enumerate(CHANGES.values()))
+def each_three_times(project, changes):
+    functions = "".join(f"def change{n}(text):\n {code}\n return 'ok'\n" for n, code in enumerate(changes.values()))
     project.write("app/agent.py", IMPORTS + functions + "def any_of(n): return globals()[f'change{n}'](n)")
-    for number, name in enumerate(CHANGES):
-        tests += f"\n- {{name: passes {name}, input: {number}, repeat: 3}}"
+    tests = "".join(f"\n- {{name: passes {name}, input: {number}, repeat: 3}}" for number, name in enumerate(changes))
     project.write("a.yaml", f"agent: app/agent.py:any_of\nexpect: {{answer: ok}}\ntests:{tests}")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It is Linux's.")
+@pytest.mark.parametrize("mode", [[], ["--live"]])
+def test_the_kernel_refuses_a_change_that_cannot_be_kept_private(project, mode):
+    env = fill(project)
+    project.write(
+        "app/agent.py",
+        """
+        import ctypes, os, subprocess
+
+        def answer(text):
+            if text == "native":
+                ctypes.CDLL(None).unlink(b"a.txt")
+            else:
+                subprocess.run("sh", input=f"cd {os.getcwd()}; {text}", text=True)
+            return "done"
+        """,
+    )
+    project.write(
+        "a.yaml",
+        """
+        agent: app/agent.py:answer
+        expect: {answer: done}
+        tests:
+          - {name: "errors natively: the agent tried to change app/a.txt", input: native, LIVE}
+          - name: "errors in a child: tried to change"
+            input: "{{ command }}"
+            LIVE
+            matrix:
+              command: ["echo b >> link", "touch b", "rm -r data", "mv a.txt b", "mkdir b", "ln -s a b",
+                "chmod 0 a.txt", "sed -i s/a/b/ a.txt", "echo b > ../home/.tool/x"]
+          - {name: passes with no change, input: "cat a.txt > /dev/null; mkdir -p data/deep; rm -f nothing"}
+        """.replace("LIVE", "live: true" * bool(mode)),
+    )
+    before = contents(project)
+
+    assert_as_named(project.run("a.yaml", *mode, env=env))
+
+    assert contents(project) == before
+
+
+def test_a_seeded_module_is_the_one_imported(project):
+    project.write("settings.py", "REGION = 'us'")
+    project.write("agent.py", "import settings\ndef answer(text): return settings.REGION")
+    test = "{name: passes, input: Go, files: {settings.py: REGION = 'eu'}, expect: {answer: eu}}"
+    project.write("a.yaml", f"agent: agent.py:answer\ntests:\n- {test}")
+
+    assert_as_named(project.run("a.yaml"))
+
+
+def test_no_change_outlasts_its_test(project):
+    env = fill(project)
+    each_three_times(project, CHANGES)
     before = contents(project)
 
     assert_as_named(project.run("a.yaml", env=env))

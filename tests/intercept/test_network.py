@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.guards import GUARDS, guarded_by
 from tests.support.project import AGENTS
-from tests.support.serving import assert_as_named, served
+from tests.support.serving import KEYS, assert_as_named, served
 
 GET = "PYTHON -S -c 'import urllib.request as r, sys; print(r.urlopen(sys.argv[1]).status)'"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux's kernel guards the network.")
@@ -123,24 +123,94 @@ def test_no_real_key_reaches_a_child(project):
         "STRIPE_KEY": "sk_live_4eC39HqLyjWDarjtT1zdp7dc",
         "GITHUB_PAT": "9fK2mQ7xW1zR8vB4nL6t",
         "DB_PASSWORD": "hunter2",
+        "DATABASE_URL": "postgresql://app:p%40ssW0rd9x@db.test/shop",
     }
-    project.write(".env", "MAPS_KEY=AIzaSyD8fK2mQ7xW1zR8vB4nL6tJ3hG5dS0aP9u\n")
+    project.write(
+        ".env", "MAPS_KEY=AIzaSyD8fK2mQ7xW1zR8vB4nL6tJ3hG5dS0aP9u\nHOOK=https://a.test/hooks/7xW1zR8vB4nL6tJ3hG5dS0\n"
+    )
+    project.write(".env.local", 'MAIL_PASSWORD="vB4n\\"L6tQ"\n# OLD_PASSWORD=zR8vB4nQ1\n')
     project.write(
         "agent.py",
         """
-        import os, subprocess
+        import multiprocessing, os, subprocess
 
         def answer(text):
             key = os.environ["STRIPE_KEY"]
             os.system("env >> seen")
-            command = ["sh", "-c", "(env; cat .env; echo $0) >> seen", f"Bearer {key}"]
+            command = ["sh", "-c", "(env; cat .env*; echo $0) >> seen", f"Bearer {key}"]
             subprocess.run(command, env=os.environ | {"A": key})
+            os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", "env >> seen"], os.environ), 0)
+            child = multiprocessing.get_context("spawn").Process(target=os.system, args=["env >> seen"])
+            child.start()
+            child.join()
             seen = open("seen").read()
-            words = ("4eC39Hq", "9fK2mQ7", "hunter2", "D8fK2mQ", "on-purpose", "A=sk-spec")
+            words = ("4eC39Hq", "9fK2mQ7", "hunter2", "D8fK2mQ", "W0rd9x", "vB4n", "on-purpose", "A=sk-spec", "@db.")
             return " ".join(word for word in words if word in seen)
         """,
     )
-    test = "{name: passes, input: Go, env: {GIVEN_TOKEN: on-purpose-1}, expect: {answer: on-purpose A=sk-spec}}"
+    test = "{name: passes, input: Go, env: {GIVEN_TOKEN: on-purpose-1}, expect: {answer: on-purpose A=sk-spec @db.}}"
     project.write("a.yaml", f"agent: agent.py:answer\ntests: [{test}]")
 
     assert_as_named(project.run("a.yaml", env=keys))
+
+
+@linux_only
+def test_a_fork_of_the_agent_hides_no_request(project):
+    project.write(
+        "agent.py",
+        """
+        import multiprocessing, os, socket, httpx
+
+        def answer(text):
+            address = os.environ["SERVICE_URL"]
+            port = int(address.rpartition(":")[2])
+            work = (httpx.post, address) if text == "http" else (socket.create_connection, ("127.0.0.1", port))
+            child = multiprocessing.get_context("fork").Process(target=work[0], args=work[1:])
+            child.start()
+            child.join()
+            return "done"
+        """,
+    )
+    project.write(
+        "a.yaml",
+        """
+        agent: agent.py:answer
+        tests:
+          - {name: "fails by a socket: tried to connect to 127.0.0.1", input: socket, expect: {answer: done}}
+          - name: "errors by a mock: in a process of its own"
+            input: http
+            http_mocks: [{url: "*", optional: true}]
+            expect: {http: [{url: "*", times: 0}]}
+        """,
+    )
+
+    assert_as_named(project.run("a.yaml"))
+
+
+@linux_only
+def test_a_judge_may_connect_in_native_code(tmp_path):
+    with served(tmp_path, lambda call: {"criterion_1": {"reason": "It is", "met": True}}) as (project, server):
+        project.write(
+            "agent.py",
+            f"""
+            import openai, outside_python
+
+            def post(client, *args, original=openai.OpenAI.post, **kwargs):
+                assert outside_python.connect({server.server_port}) == "0"
+                return original(client, *args, **kwargs)
+
+            openai.OpenAI.post = post
+            def echo(text): return text
+            """,
+        )
+        project.write(
+            "a.yaml",
+            """
+            agent: agent.py:echo
+            pythonpath: AGENTS
+            models: {judge: "openai:judge"}
+            tests: [{name: passes, input: Hello, expect: {judge: {criteria: Polite}}}]
+            """,
+        )
+
+        assert_as_named(project.run("a.yaml", "--live", env=KEYS))

@@ -68,6 +68,7 @@ def test_each_client_is_stopped_unless_its_host_is_allowed(tmp_path, postgres, g
               - {{name: "fails in curl: 127.0.0.1:{web}", use: curl}}
               - name: "fails in gRPC: 127.0.0.1:{web}"
                 tool: AGENTS/outside_python.py:client
+                now: 2020-01-01T00:00:00Z
                 args: {{name: grpc, port: {web}}}
                 expect: {{result: failed}}
               - {{name: passes natively, use: client, allow_hosts: &both ["localhost:{postgres}", "127.0.0.1"]}}

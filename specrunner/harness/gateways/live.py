@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from specrunner import seccomp
 from specrunner.harness.model.exchange import SPEAKERS, Reply, Role
 from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad
@@ -45,7 +46,8 @@ def own_call() -> Iterator[None]:
     """For specrunner's own calls to a real model, which are neither guarded, mocked nor recorded as HTTP."""
     token = is_own_call.set(True)
     try:
-        yield
+        with seccomp.permitted(is_own_call=True):
+            yield
     finally:
         is_own_call.reset(token)
 

@@ -7,10 +7,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
-from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from specrunner.intercept.files import layer
-from specrunner.intercept.files.layer import SQLITE_PARTS, Layer, changing, is_within, own
+from specrunner.intercept.files.layer import Layer, changing, is_within, own
 
 WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # For calls that name a folder by its descriptor, as those of shutil.rmtree do.
@@ -25,7 +24,7 @@ def _absolute(given: Any, dir_fd: int | None = None) -> str | None:
     return None if folder is None else os.path.abspath(os.path.join(folder, os.fsdecode(given)))
 
 
-def _to_change(given: Any, dir_fd: int | None = None, follows: bool = False) -> str | None:
+def path_to_change(given: Any, dir_fd: int | None = None, follows: bool = False) -> str | None:
     """The path, if a change to it is to stay in the layer."""
     if (path := _absolute(given, dir_fd)) is None:
         return None
@@ -35,7 +34,7 @@ def _to_change(given: Any, dir_fd: int | None = None, follows: bool = False) -> 
         return resolved if is_covered else None
 
 
-def _to_read(given: Any, dir_fd: int | None = None, follows: bool = True) -> str | None:
+def place_to_read(given: Any, dir_fd: int | None = None, follows: bool = True) -> str | None:
     """The place, if it is not the path itself."""
     if not layer.current.changed or (path := _absolute(given, dir_fd)) is None:
         return None
@@ -68,7 +67,7 @@ def open_file(original: Any, file: Any, mode: str = "r", *args: Any, **kwargs: A
 
 
 def open_descriptor(original: Any, path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
-    if flags & WRITES and (changed := _to_change(path, dir_fd, follows=not flags & os.O_EXCL)):
+    if flags & WRITES and (changed := path_to_change(path, dir_fd, follows=not flags & os.O_EXCL)):
         with _on_behalf_of(path) as files:
             place = files.find(changed)
             if not (flags & os.O_EXCL and os.path.lexists(place)):
@@ -76,8 +75,8 @@ def open_descriptor(original: Any, path: Any, flags: int, mode: int = 0o777, *, 
             files.logs.update([place] if flags & os.O_APPEND else [])
         # Outside the lock, as opening a pipe waits for its other end.
         descriptor = _at(place, path, original, flags, mode)
-    elif place_to_read := _to_read(path, dir_fd):
-        descriptor = _at(place_to_read, path, original, flags, mode)
+    elif found := place_to_read(path, dir_fd):
+        descriptor = _at(found, path, original, flags, mode)
     else:
         with layer.real_paths():
             descriptor = original(path, flags, mode, dir_fd=dir_fd)
@@ -100,7 +99,7 @@ def _at(place: str, given: Any, function: Any, *args: Any, **kwargs: Any) -> Any
 def read(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
     if layer.current.changed:
         follows = kwargs.get("follow_symlinks", original.__name__ not in ("lstat", "readlink"))
-        if place := _to_read(path, kwargs.get("dir_fd"), follows):
+        if place := place_to_read(path, kwargs.get("dir_fd"), follows):
             return _at(place, path, original, *args, **kwargs)
     return original(path, *args, **kwargs)
 
@@ -112,7 +111,7 @@ def working_folder(original: Any) -> str:
 
 def change(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
     """For what changes a file that is there. The mode and the times of the user's own folders are left as they are."""
-    if not (changed := _to_change(path, kwargs.get("dir_fd"), kwargs.get("follow_symlinks", True))):
+    if not (changed := path_to_change(path, kwargs.get("dir_fd"), kwargs.get("follow_symlinks", True))):
         return original(path, *args, **kwargs)
     with _on_behalf_of(path) as files:
         os.lstat(files.find(changed))
@@ -121,7 +120,7 @@ def change(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def create(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-    if not (changed := _to_change(path, kwargs.get("dir_fd"))):
+    if not (changed := path_to_change(path, kwargs.get("dir_fd"))):
         return original(path, *args, **kwargs)
     with _on_behalf_of(path) as files:
         if os.path.lexists(files.find(changed)):
@@ -134,14 +133,14 @@ def symlink(original: Any, src: Any, dst: Any, *args: Any, **kwargs: Any) -> Any
 
 
 def link(original: Any, src: Any, dst: Any, **kwargs: Any) -> Any:
-    if changed := _to_change(src, kwargs.get("src_dir_fd"), follows=True):
+    if changed := path_to_change(src, kwargs.get("src_dir_fd"), follows=True):
         with _on_behalf_of(src) as files:
             src = files.writable(changed)
     return symlink(original, src, dst, **kwargs)
 
 
 def remove(original: Any, path: Any, *, dir_fd: int | None = None) -> None:
-    if not (changed := _to_change(path, dir_fd)):
+    if not (changed := path_to_change(path, dir_fd)):
         with layer.real_paths():
             original(path, dir_fd=dir_fd)
         return
@@ -150,7 +149,7 @@ def remove(original: Any, path: Any, *, dir_fd: int | None = None) -> None:
 
 
 def rename(original: Any, src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> None:
-    old, new = _to_change(src, src_dir_fd), _to_change(dst, dst_dir_fd)
+    old, new = path_to_change(src, src_dir_fd), path_to_change(dst, dst_dir_fd)
     if old and not new:
         copy: Any = shutil.copytree if os.path.isdir(old) else shutil.copy2
         copy(old, _absolute(dst, dst_dir_fd))
@@ -244,29 +243,3 @@ class _Entry:
 
     def inode(self) -> int:
         return self.stat(follow_symlinks=False).st_ino
-
-
-def connect_sqlite(original: Any, database: Any, *args: Any, **kwargs: Any) -> Any:
-    name = os.fsdecode(database)
-    uri = urlsplit(name) if name.startswith("file:") and kwargs.get("uri", args[6:7] == (True,)) else None
-    file, mode = (unquote(uri.path), parse_qs(uri.query).get("mode")) if uri else (name, None)
-    if file != ":memory:" and mode != ["memory"] and (path := _to_change(file, follows=True)):
-        with changing() as files, suppress(FileNotFoundError):
-            place = _database_place(files, path, only_reads=mode == ["ro"])
-            database = f"file:{quote(place)}?{uri.query}" if uri else place
-    with layer.real_paths():
-        return original(database, *args, **kwargs)
-
-
-def _database_place(files: Layer, path: str, only_reads: bool) -> str:
-    before = files.find(path)
-    if only_reads:
-        with open(before, "rb") as file:
-            # With a write-ahead log, even a reader makes files beside the database.
-            if file.read(19)[18:] != b"\2":
-                return before
-    if (place := files.writable(path)) != before:
-        for part in SQLITE_PARTS:
-            with suppress(FileNotFoundError):
-                shutil.copy2(files.find(path + part), place + part)
-    return place

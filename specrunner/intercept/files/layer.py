@@ -7,16 +7,17 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from specrunner.intercept.files import links
+
 # They are slow to make again, and native code shares in writing them.
-_CACHES = re.compile(r"[/\\](__pycache__|site-packages|\.cache[/\\](huggingface|torch|chroma))([/\\]|$)")
+CACHES = re.compile(r"[/\\](__pycache__|site-packages|\.cache[/\\](huggingface|torch|chroma))([/\\]|$)")
 _LARGE_FILE = 5_000_000
 _MOST_LINKS = 40
-SQLITE_PARTS = ("-wal", "-journal")
+DATABASE_PARTS = ("-wal", "-journal", ".wal")
 _numbers = itertools.count()
 
 
@@ -27,6 +28,8 @@ class _Own(threading.local):
 
 
 own, _lock = _Own(), threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @contextmanager
@@ -54,9 +57,13 @@ class Layer:
     Paths are absolute, and the methods are called within `real_paths`.
     """
 
-    def __init__(self, roots: Iterable[str] = (), scratch: str = "", below: "Layer | None" = None) -> None:
+    def __init__(
+        self, roots: Iterable[str] = (), scratch: str = "", below: "Layer | None" = None, temporary: str = ""
+    ) -> None:
         """The first root is the project. `below` is the layer of the import."""
         self.roots, self.scratch, self.pid = list(roots), scratch, os.getpid()
+        self.temporary: str = below.temporary if below else temporary
+        self.has_links: bool = bool(below and below.has_links)
         self.changed: dict[str, dict[str, str | None]] = {}
         """By folder and name, the place of each changed file or folder, or None if it is deleted."""
         self.folder = f"{scratch}{os.sep}files-{self.pid}-{next(_numbers)}"
@@ -72,30 +79,37 @@ class Layer:
 
     def covers(self, path: str) -> bool:
         """The folder for temporary files is the agent's to use, unless the project itself lies there."""
-        temporary = os.path.realpath(tempfile.gettempdir())
         roots = (root for root in self.roots if is_within(path, root))
-        is_covered = any(not (is_within(path, temporary) and is_within(temporary, root)) for root in roots)
-        return is_covered and not is_within(path, self.scratch) and (path in self.roots or not _CACHES.search(path))
+        is_covered = any(not (is_within(path, self.temporary) and is_within(self.temporary, root)) for root in roots)
+        return is_covered and not is_within(path, self.scratch) and (path in self.roots or not CACHES.search(path))
 
-    def resolve(self, path: str, follows: bool = True, links: int = 0) -> str:
+    def resolve(self, path: str, follows: bool = True, depth: int = 0) -> str:
         """The path with no link in it. Unless it `follows`, its last part may be one."""
         folder, name = os.path.split(path)
         if not name:
             return path
-        path = os.path.join(folder := self.resolve(folder, True, links), name)
-        if follows and links < _MOST_LINKS and os.path.islink(place := self.find(path)):
-            return self.resolve(os.path.normpath(os.path.join(folder, os.readlink(place))), True, links + 1)
+        path = os.path.join(folder := self.resolve(folder, True, depth), name)
+        if follows and depth < _MOST_LINKS and os.path.islink(place := self.find(path)):
+            return self.resolve(os.path.normpath(os.path.join(folder, os.readlink(place))), True, depth + 1)
         return path
 
     def find(self, path: str) -> str:
         """For a path that is deleted, a place where nothing is."""
+        start, rest = self._nearest_change(path)
+        return links.follow(start, rest) if self.has_links else start + rest
+
+    def place_or_link(self, path: str) -> str:
+        """As `find`, but it stays in a private folder that only links to the content."""
+        return "".join(self._nearest_change(path))
+
+    def _nearest_change(self, path: str) -> tuple[str, str]:
         folder, rest = path, ""
         while self.changed and (parts := os.path.split(folder))[1]:
             folder, name = parts
             if name in self.changed.get(folder, ()):
-                return (self.changed[folder][name] or os.path.join(self.scratch, "deleted", name)) + rest
+                return self.changed[folder][name] or os.path.join(self.scratch, "deleted", name), rest
             rest = os.sep + name + rest
-        return path
+        return path, ""
 
     def path_of(self, place: str) -> str:
         for folder, names in self.changed.items() if is_within(place, self.scratch) else ():
@@ -114,15 +128,16 @@ class Layer:
 
     def new_place(self, path: str) -> str:
         self.is_used = True
-        os.makedirs(folder := os.path.join(self.folder, str(next(_numbers))))
+        os.makedirs(folder := os.path.join(self.folder, f"{os.getpid()}-{next(_numbers)}"))
         return os.path.join(folder, os.path.basename(path))
 
     def put(self, path: str, place: str | None) -> None:
         """In a private folder it is really done, as a child process may look there."""
         folder, name = os.path.split(path)
         self.changed.get(folder, {}).pop(name, None)
-        if self.is_private(self.find(folder)):
-            natural = self.find(path)
+        if self.is_private(parent := self.place_or_link(folder)):
+            links.unfold(parent)
+            natural = os.path.join(parent, name)
             if os.path.isdir(natural) and not os.path.islink(natural):
                 shutil.rmtree(natural)
             elif os.path.lexists(natural):
@@ -132,8 +147,9 @@ class Layer:
             if self.is_private(place):
                 os.rename(place, natural)
                 return
-            with suppress(OSError):
-                os.symlink(place, natural)
+            if links.make(place, natural):
+                self.has_links = True
+                return
         self.changed.setdefault(folder, {})[name] = place
 
     def take_within(self, path: str) -> dict[str, dict[str, str | None]]:
@@ -147,6 +163,10 @@ class Layer:
         if self.is_private(place) or (os.path.lexists(place) and not os.path.isfile(place)):
             return place
         self.require_folder_of(path)
+        if self.is_private(parent := self.place_or_link(os.path.dirname(path))):
+            links.unfold(parent)
+            if self.is_private(place := self.find(path)):
+                return place
         private = self.new_place(path)
         if os.path.exists(place) and keeps_content:
             self._copy(place, private)
@@ -197,7 +217,7 @@ class Layer:
     def clear(self) -> None:
         for private, (spare, stamp) in self._large_copies.items():
             with suppress(OSError):
-                is_in_use = any(os.path.exists(private + each) for each in SQLITE_PARTS)
+                is_in_use = any(os.path.exists(private + each) for each in DATABASE_PARTS)
                 if os.stat(private).st_mtime_ns == stamp and not is_in_use:
                     os.rename(private, spare)
         if self.is_used:

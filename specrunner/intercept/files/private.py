@@ -5,7 +5,9 @@ import os
 import shutil
 import sqlite3
 import sys
+import tempfile
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -37,13 +39,15 @@ class PrivateFiles:
             for path, each in json.loads(seeds or "{}").items()
         }
         roots = [project, os.path.realpath(os.getcwd()), home, *paths]
-        self._of_import = layer.current = Layer(roots, os.path.realpath(scratch))
+        temporary = os.path.realpath(tempfile.gettempdir())
+        self._of_import = layer.current = Layer(roots, os.path.realpath(scratch), temporary=temporary)
         self._imported: dict[str, tuple[int, int]] | None = None
         for path, seed in paths.items():
             try:
                 _seed(path, seed)
             except (OSError, sqlite3.Error) as error:
                 raise CannotLoad(f"{os.path.basename(path)} under files cannot be made: {error}") from None
+        self.roots = self._of_import.roots, temporary, home
 
     def begin_test(self) -> None:
         if self._imported is None:
@@ -77,7 +81,7 @@ class PrivateFiles:
 def _seed(path: str, seed: dict[str, Any]) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
         shutil.rmtree(path)
-    for each in (path, *(path + part for part in layer.SQLITE_PARTS)):
+    for each in (path, *(path + part for part in layer.DATABASE_PARTS)):
         with suppress(FileNotFoundError):
             os.remove(each)
     if seed.get("exists") is False:
@@ -109,9 +113,13 @@ def refuse_real_write(event: str, args: tuple[Any, ...]) -> None:
     with layer.real_paths():
         is_covered = layer.current.covers(path)
     if is_covered:
-        cause = f"the agent changes {path} in a way that specrunner cannot keep to this test"
-        hint = "Mock the tool that does it. In the code, open(), os and sqlite3.connect() are kept private."
-        session.current().log.stop(Finding(cause, hint=hint, frames=current_frames()), "error")
+        session.current().log.stop(replace(refused_write(path), frames=current_frames()), "error")
+
+
+def refused_write(path: str, who: str = "the agent") -> Finding:
+    cause = f"{who} tried to change {path} in a way that specrunner cannot keep to this test"
+    hint = "The file is unchanged. Mock the tool that does it, or use env to point it at a temporary folder."
+    return Finding(cause, hint=hint, kind="error")
 
 
 def follow_early_names(modules: dict[str, Any]) -> None:

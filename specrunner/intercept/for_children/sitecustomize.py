@@ -13,7 +13,7 @@ class _Environ(os._Environ):  # type: ignore[type-arg]
 
     def __setitem__(self, name: str, value: str) -> None:
         is_from_a_file = sys._getframe(1).f_globals.get("__name__", "").startswith("dotenv")
-        if not (is_from_a_file and self.get(name) == self.get("SPECRUNNER_PLACEHOLDER")):
+        if not (is_from_a_file and self.get("SPECRUNNER_PLACEHOLDER", "\0") in self.get(name, "")):
             super().__setitem__(name, value)
 
 

@@ -1,4 +1,4 @@
-"""Answers the kernel's questions about the connections of native code and child processes.
+"""Answers the kernel's questions about what native code and child processes do, and judges their connections.
 
 It runs in the main process, as native code may connect while it holds its own process's interpreter.
 """
@@ -15,9 +15,13 @@ from typing import Any
 
 from specrunner import seccomp
 from specrunner.addresses import host_of, is_listed, shown_address
+from specrunner.harness.errors import refused_connection
+from specrunner.intercept.files.private import refused_write
+from specrunner.run.processes.file_guard import FileGuard
 from specrunner.worker.attempts import is_worker, note_attempt
 
 _NAME_SERVER = 53
+_UNREADABLE = "an address that cannot be read"
 # An id, flags, one question and no answer, then the name, its type and the class IN.
 _QUERY = re.compile(rb"..[\x00\x01].\x00\x01\x00{5}.([^\x00]+)\x00..\x00\x01.*", re.DOTALL)
 _ADDRESS_SIZES: dict[int, float] = {socket.AF_INET: 8, socket.AF_INET6: 24}
@@ -30,7 +34,8 @@ _OF_THE_SYSTEM = re.compile(r"/dev/log$|/run/systemd/(userdb|journal)/|/var/lib/
 class Firewall:
     """The rules for the processes of one agent."""
 
-    def __init__(self, listener: int, allow_hosts: tuple[str, ...], scratch: str) -> None:
+    def __init__(self, listener: int, allow_hosts: tuple[str, ...], scratch: str, host: int) -> None:
+        self._files = FileGuard(scratch, host)
         self._listener, self._allowed, self._scratch = listener, allow_hosts, scratch
         self._names: dict[str, set[str]] = {}
         """The addresses of each allowed name."""
@@ -43,15 +48,18 @@ class Firewall:
                 try:
                     is_allowed = call.is_permitted or self._judge(call)
                 except Exception:
-                    is_allowed = self._refuse(call, "an address that cannot be read")
+                    is_allowed = self._refuse(call, call.changes[0].path if call.changes else _UNREADABLE)
                 seccomp.answer(self._listener, call, is_allowed)
         finally:
             # From now on the kernel refuses every such call.
             os.close(self._listener)
 
     def _judge(self, call: seccomp.Call) -> bool:
+        if call.changes is not None:
+            path = next(filter(None, map(self._files.damage, call.changes)), None)
+            return not path or self._refuse(call, path)
         if call.messages is None:
-            return self._refuse(call, "an address that cannot be read")
+            return self._refuse(call, _UNREADABLE)
         for address, data in call.messages:
             host, port = _parse_address(address)
             if name := _queried_name(data) if port in (None, _NAME_SERVER) else None:
@@ -115,18 +123,20 @@ class Firewall:
         import psutil
 
         chain = [psutil.Process(call.thread)]
-        with suppress(OSError), open(f"/proc/{call.thread}/status", "rb") as status:
-            chain = [psutil.Process(int(re.findall(rb"\nTgid:\s*(\d+)", status.read())[0]))]
+        with suppress(OSError):
+            chain = [psutil.Process(seccomp.process_of(call.thread))]
         while not is_worker(self._scratch, chain[-1].pid) and (parent := chain[-1].parent()):
             chain.append(parent)
         return chain
 
-    def _refuse(self, call: seccomp.Call, address: str) -> bool:
+    def _refuse(self, call: seccomp.Call, target: str) -> bool:
         import psutil
 
         with suppress(psutil.Error, OSError):
             chain = self._processes(call)
-            note_attempt(self._scratch, chain[-1].pid, address, chain[0].name() if len(chain) > 1 else "")
+            who = f"the program {chain[0].name()}" if len(chain) > 1 else "the agent"
+            describe = refused_write if call.changes else refused_connection
+            note_attempt(self._scratch, chain[-1].pid, describe(target, who))
         return False
 
 

@@ -97,7 +97,7 @@ class Hosts:
         try:
             process = self._adopt(self._launcher.start(list(self._common)), host)
             process.wait_until_ready()
-            proxy_port = None if host.setup.live else self._guard_network(process, host.setup)
+            proxy_port = self._guard(process, host.setup)
         except (OSError, EOFError):
             hint = "Check the limits on open files (ulimit -n) and on memory, and the space for temporary files."
             broken = Broken(f"A worker process could not be started. {hint}")
@@ -116,15 +116,17 @@ class Hosts:
         host.failure = None if report.depends_on_test else report
         return replace(report), False
 
-    def _guard_network(self, process: Process, setup: Setup) -> int | None:
-        """By the kernel, or else by the proxy whose port this gives."""
+    def _guard(self, process: Process, setup: Setup) -> int | None:
+        """The files and the network by the kernel, or else the network by the proxy whose port this gives."""
         if seccomp.can_read(process.pid):
-            process.connection.send(("seal", None))
+            process.connection.send(("seal", not setup.live))
             if process.receive():
                 from multiprocessing.reduction import recv_handle
 
-                Firewall(recv_handle(process.connection), setup.allow_hosts, self._launcher.scratch)
+                Firewall(recv_handle(process.connection), setup.allow_hosts, self._launcher.scratch, process.pid)
                 return None
+        if setup.live:
+            return None
         with self._lock:
             self._proxy_port = self._proxy_port or start_proxy(self._launcher.scratch)
         return self._proxy_port
@@ -158,7 +160,7 @@ class Hosts:
         findings = report.findings or (timeout_finding(stated_limit, doing),)
         if attempt := first_attempt(self._launcher.scratch, process.pid):
             # A client that tries again and again is why the time ran out.
-            findings = (replace(attempt, kind="fault"),)
+            findings = (attempt,)
         elif is_import and isinstance(findings[0], Timeout):
             hint = "Importing its file must not start a server or wait for input."
             cause = f"the agent does not load: its import ran past {limit:g} s"

@@ -6,6 +6,7 @@ import socket
 import threading
 from contextlib import suppress
 
+from specrunner.harness.errors import refused_connection
 from specrunner.worker.attempts import note_attempt
 
 
@@ -28,6 +29,6 @@ def _refuse(client: socket.socket, scratch: str) -> None:
     target = re.match(r"\w+ (?:\w+://)?(?:[^@/\s]*@)?([^/\s]+)", head)
     user = re.search(r"(?im)^proxy-authorization: basic (\S+)", head)
     if target and user:
-        note_attempt(scratch, int(base64.b64decode(user[1]).partition(b":")[0]), target[1], "")
+        note_attempt(scratch, int(base64.b64decode(user[1]).partition(b":")[0]), refused_connection(target[1]))
     status = "403 Refused by specrunner" if user else "407 Proxy Authentication Required\r\nProxy-Authenticate: Basic"
     client.sendall(f"HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".encode())
