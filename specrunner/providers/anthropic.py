@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from specrunner.harness.model.exchange import Reply, pieces
 from specrunner.providers import rules
-from specrunner.providers.base import Call, Json, TextEvent, add_up, as_object, as_text, parsed, usage_in, without
+from specrunner.providers.base import Call, Json, TextEvent, add_up, as_object, as_text, parsed, runs, usage_in, without
 from specrunner.result import Finding
 from specrunner.transcript import ToolCall
 
@@ -53,18 +53,11 @@ class Messages(Call):
         self.thinks = (body.get("thinking") or {}).get("type") in ("enabled", "adaptive")
 
     def _read_message(self, role: str, blocks: list[Json]) -> None:
-        """Each tool result becomes a message of its own, in its place among the other blocks."""
-        rest: list[Json] = []
-        for block in blocks:
-            if block["type"] != "tool_result":
-                rest.append(block)
-                continue
-            if rest:
-                self.add(role, self._text_of(rest))
-            self.add_result(block["tool_use_id"], self._text_of(block.get("content")), bool(block.get("is_error")))
-            rest = []
-        if rest or not blocks:
-            self.add(role, self._text_of(rest), _calls_in(rest))
+        for are_results, part in runs(blocks, lambda block: block["type"] == "tool_result"):
+            for each in part if are_results else ():
+                self.add_result(each["tool_use_id"], self._text_of(each.get("content")), bool(each.get("is_error")))
+            if not are_results:
+                self.add(role, self._text_of(part), _calls_in(part))
 
     def _text_of(self, content: Any) -> str:
         given = (each for each in _blocks(content) if each["type"] in ("text", "image", "document", "search_result"))

@@ -1,10 +1,11 @@
 """What each protocol must be able to read and write."""
 
 import hashlib
+import itertools
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import unquote
@@ -145,6 +146,11 @@ def attachment(part: Json) -> str:
     written = json.dumps(without(part, "cache_control"), sort_keys=True, default=str)
     is_address = len(written) < 1000 and not re.search('base64|"(data|bytes)": ', written)
     return written if is_address else f"sha256:{hashlib.sha256(written.encode()).hexdigest()[:16]}"
+
+
+def runs(blocks: list[Json], is_result: Callable[[Json], bool]) -> list[tuple[bool, list[Json]]]:
+    """The tool results of a message, and the blocks before and after them. An empty message is one run."""
+    return [(are_results, list(run)) for are_results, run in itertools.groupby(blocks, is_result)] or [(False, [])]
 
 
 def without(data: Json, *keys: str) -> Json:

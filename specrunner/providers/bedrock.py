@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from specrunner.harness.model.exchange import Reply, pieces
 from specrunner.providers import rules
 from specrunner.providers.anthropic import SIGNATURE, Messages
-from specrunner.providers.base import Call, Json, TextEvent, add_up, as_object, as_text, parsed, usage_in, without
+from specrunner.providers.base import Call, Json, TextEvent, add_up, as_object, as_text, parsed, runs, usage_in, without
 from specrunner.result import Finding
 from specrunner.transcript import ToolCall
 
@@ -118,12 +118,7 @@ class Converse(_Bedrock):
         if body.get("system"):
             self.add("system", self._text_of(body["system"]))
         for each in body.get("messages") or ():
-            for result in (block["toolResult"] for block in each["content"] if "toolResult" in block):
-                self.add_result(result["toolUseId"], self._text_of(result["content"]), result.get("status") == "error")
-            if (rest := [b for b in each["content"] if not b.keys() & {"toolResult", "cachePoint"}]) or not each[
-                "content"
-            ]:
-                self.add(each["role"], self._text_of(rest), _calls_in(rest))
+            self._read_message(each["role"], [block for block in each["content"] if "cachePoint" not in block])
         for spec in (each["toolSpec"] for each in tools.get("tools") or () if "toolSpec" in each):
             self.add_tool(spec["name"], spec, spec["inputSchema"].get("json"))
         choice = tools.get("toolChoice") or {}
@@ -135,6 +130,13 @@ class Converse(_Bedrock):
         more = body.get("additionalModelRequestFields") or {}
         kinds = (each.get("type") for key, each in more.items() if re.match("thinking|reasoning_?[cC]onfig", key))
         self.thinks = any(kind in ("enabled", "adaptive") for kind in kinds)
+
+    def _read_message(self, role: str, blocks: list[Json]) -> None:
+        for are_results, part in runs(blocks, lambda block: "toolResult" in block):
+            for each in (block["toolResult"] for block in part if are_results):
+                self.add_result(each["toolUseId"], self._text_of(each["content"]), each.get("status") == "error")
+            if not are_results:
+                self.add(role, self._text_of(part), _calls_in(part))
 
     def _text_of(self, blocks: list[Json]) -> str:
         return "".join(map(self._text_in, blocks))

@@ -14,10 +14,10 @@ _SKIPPED = "This happens when a tool fails or is skipped, when a new message com
 
 
 def at_message(call: Call, index: int, rule: str, hint: str = "") -> Finding:
-    """A message at fault, with those around it."""
-    near = range(max(0, index - 2), min(len(call.messages), index + 3))
-    lines = (f"{n + 1} {call.messages[n].role}: {quoted(call.messages[n].text, 80)}" for n in near)
-    return Finding(f"message {index + 1} {rule}", actual="\n".join(lines), hint=hint)
+    """The message at fault, and the one before it."""
+    shown = [f"{each.role}: {quoted(each.text, 120)}" for each in call.messages[max(0, index - 1) : index + 1]]
+    actual = f"{shown[1]}, after {shown[0]}" if index else f"{shown[0]}, at the start"
+    return Finding(f"message {index + 1} {rule}", actual=actual, hint=hint)
 
 
 def stray_result(call: Call, index: int) -> Finding:

@@ -14,8 +14,9 @@ from typing_extensions import TypedDict as SchemaDict
 CLAUDE_ON_BEDROCK = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
 AWS = {"region_name": "us-east-1", "aws_access_key_id": "test", "aws_secret_access_key": "test"}
 MODELS = {
-    "openai": ("openai:gpt-4o", {"api_key": "test"}),
+    "openai": ("openai:gpt-4o", {"api_key": "test", "stream_usage": True}),
     "openai_responses": ("openai:gpt-4o", {"api_key": "test", "use_responses_api": True}),
+    "azure": ("azure_openai:gpt-4o", {"api_key": "test", "api_version": "2024-10-21", "stream_usage": True}),
     "anthropic": ("anthropic:claude-sonnet-4-5", {"api_key": "test"}),
     "gemini": ("google_genai:gemini-2.5-flash", {"api_key": "test"}),
     "gemini_3": ("google_genai:gemini-3-pro-preview", {"api_key": "test"}),
@@ -27,7 +28,8 @@ MODELS = {
 
 def build_model(provider, **more):
     name, options = MODELS[provider]
-    address = {"endpoint_url" if "bedrock" in provider else "base_url": os.environ["SERVICE_URL"]}
+    key = "endpoint_url" if "bedrock" in provider else "azure_endpoint" if provider == "azure" else "base_url"
+    address = {key: os.environ["SERVICE_URL"]}
     return init_chat_model(name, **options, **address, **more)
 
 
@@ -88,7 +90,7 @@ class State(TypedDict, total=False):
 
 
 def reply(state):
-    return {"output": reply_of(state["provider"], state["how"], state["offers"])}
+    return {"output": reply_of(state["provider"], state["how"], state["offers"]).model_dump(mode="json")}
 
 
 def structure(state):

@@ -7,8 +7,9 @@ import pytest
 
 from tests.agents import providers
 from tests.support import provider_wire as wire
+from tests.support.project import Project
 
-# What agents are seen to read. The rest is ids, times and empty fields.
+# The rest is ids, times and empty fields.
 READ_METADATA = (
     "finish_reason", "normalized_finish_reason", "stop_reason", "stopReason", "done_reason", "status", "model_provider",
     "eval_count",
@@ -16,6 +17,7 @@ READ_METADATA = (
 METHODS = {
     "openai": ["function_calling", "json_schema", "json_mode"],
     "openai_responses": ["function_calling", "json_schema", "json_mode"],
+    "azure": ["json_schema"],
     "anthropic": ["function_calling", "json_schema"],
     "gemini": ["function_calling", "json_schema", "json_mode"],
     "gemini_3": ["function_calling", "json_schema"],
@@ -26,6 +28,7 @@ METHODS = {
 STATUS_ERRORS = {
     "openai": ("RateLimitError", "InternalServerError"),
     "openai_responses": ("RateLimitError", "InternalServerError"),
+    "azure": ("RateLimitError", "InternalServerError"),
     "anthropic": ("RateLimitError", "InternalServerError"),
     "gemini": ("ChatGoogleGenerativeAIError", "ServerError"),
     "gemini_3": ("ChatGoogleGenerativeAIError", "ServerError"),
@@ -37,32 +40,45 @@ CALL = {"name": wire.NAME, "args": wire.ARGS}
 FORECAST = {"city": "Seoul", "readings": [{"degrees": 23.5}]}
 
 
-def shape_of(message):
-    content = message.content
-    if isinstance(content, list):
-        content = [
-            {"$includes": {key: block[key] for key in ("type", "text", "name") if key in block}} for block in content
-        ]
-    metadata = {key: value for key, value in message.response_metadata.items() if key in READ_METADATA}
-    for key in message.response_metadata.keys() & {"usage", "token_usage"}:
-        metadata[key] = {name: count for name, count in message.response_metadata[key].items() if count}
+def without_ids(value):
+    if isinstance(value, dict):
+        return {key: without_ids(each) for key, each in value.items() if key not in ("id", "index") and each}
+    return list(map(without_ids, value)) if isinstance(value, list) else value
+
+
+def essence(message):
+    """Of a message as plain data, all that an agent may act on."""
+    usage, metadata = message["usage_metadata"], message["response_metadata"]
     return {
-        "output.content": content,
-        "output.tool_calls": [{"$includes": CALL} for _ in message.tool_calls],
-        "output.response_metadata": {"$includes": metadata},
+        "content": without_ids(message["content"]),
+        "calls": [(call["name"], call["args"]) for call in message["tool_calls"]],
+        "metadata": {key: metadata.get(key) for key in READ_METADATA},
+        "tokens": (usage["input_tokens"], usage["output_tokens"]),
     }
 
 
-def shape_tests(provider, server):
-    for how, (offers, calls) in itertools.product(("invoke", "stream"), ((False, False), (True, False), (True, True))):
-        server.calls_a_tool = calls
-        response = {"text": wire.TEXT, "usage": {"input": wire.SENT, "output": wire.RECEIVED}}
-        yield {
-            "name": f"shape {how} {offers} {calls}",
-            "input": {"provider": provider, "how": how, "offers": offers},
-            "responses": [response | ({"tool_calls": [CALL]} if calls else {})],
-            "expect": {"state": shape_of(providers.reply_of(provider, how, offers)), "tokens": 12},
-        }
+@pytest.mark.parametrize("provider", providers.MODELS)
+def test_the_agent_gets_the_same_message_from_a_server_a_script_and_a_replay(tmp_path, monkeypatch, provider):
+    direct, tests = {}, []
+    with wire.serving() as server:
+        project = Project(tmp_path, f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("SERVICE_URL", project.env["SERVICE_URL"])
+        monkeypatch.setenv("LANGSMITH_TRACING", "false")
+        for how, offers in itertools.product(("invoke", "stream"), (False, True)):
+            name, said = f"{how} {offers}", providers.reply_of(provider, how, offers)
+            direct[name] = essence(said.model_dump(mode="json"))
+            response = {"text": wire.TEXT, "usage": {"input": wire.SENT, "output": wire.RECEIVED}}
+            given = {"input": {"provider": provider, "how": how, "offers": offers}, "expect": {"tokens": 12}}
+            tests.append(given | {"name": f"live {name}", "live": True})
+            tests.append(given | {"name": name, "responses": [response | ({"tool_calls": [CALL]} if offers else {})]})
+        project.write("s.yaml", json.dumps({"agent": "AGENTS/providers.py:graph", "tests": tests}, indent=1))
+        runs = [project.run("s.yaml", "--record", "--json", "recorded.json")]
+    runs.append(project.run("s.yaml", "--json", "replayed.json"))
+
+    for run, file in zip(runs, ("recorded.json", "replayed.json"), strict=True):
+        assert set(run.statuses.values()) == {"passed"}, run.out
+        got = {test["case"]["name"]: essence(test["transcript"]["state"]["output"]) for test in project.json(file)["tests"]}
+        assert got == direct | {f"live {name}": each for name, each in direct.items()}
 
 
 def structured_tests(provider):
@@ -111,11 +127,8 @@ def agent_tests(provider):
 
 
 @pytest.mark.parametrize("provider", providers.MODELS)
-def test_a_script_stands_in_for_the_service(project, monkeypatch, provider):
-    with wire.serving() as server:
-        monkeypatch.setenv("SERVICE_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("LANGSMITH_TRACING", "false")
-        tests = [*shape_tests(provider, server), *structured_tests(provider), *agent_tests(provider)]
+def test_structured_output_tools_and_errors(project, provider):
+    tests = [*structured_tests(provider), *agent_tests(provider)]
     spec = project.write("spec.yaml", json.dumps({"agent": "AGENTS/providers.py:graph", "tests": tests}, indent=1))
 
     run = project.run(spec, "-j1", env={"PROVIDER": provider})

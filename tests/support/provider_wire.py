@@ -10,7 +10,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TEXT, NAME, ARGS, ID = "Let me see.", "get_weather", {"city": "Seoul"}, "call_1"
 SENT, RECEIVED = 7, 5
-THOUGHT = "The user wants the weather."
 
 
 def _events(events):
@@ -81,7 +80,9 @@ def _anthropic(calls, streams):
 
 
 def _bedrock(calls, streams):
-    encoded = (b64encode(json.dumps(each).encode()).decode() for each in _anthropic_events(calls))
+    events = _anthropic_events(calls)
+    events[-1]["amazon-bedrock-invocationMetrics"] = {"inputTokenCount": SENT, "outputTokenCount": RECEIVED}
+    encoded = (b64encode(json.dumps(each).encode()).decode() for each in events)
     return _aws_events(("chunk", {"bytes": each}) for each in encoded) if streams else _anthropic(calls, False)
 
 
@@ -136,7 +137,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request, path = json.loads(self.rfile.read(int(self.headers["content-length"]))), self.path.lower()
         service = next(each for part, each in _BY_PATH.items() if part in path)
-        answer = service(self.server.calls_a_tool, "stream" in path or request.get("stream"))
+        answer = service(
+            bool(request.get("tools") or request.get("toolConfig")), "stream" in path or request.get("stream")
+        )
         body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         body = body.replace(b"MODEL", path.rpartition("/")[2].partition(":")[0].encode())
         self.send_response(200)
@@ -153,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving():
-    """Set `calls_a_tool` on the server to choose the reply."""
+    """Its reply calls a tool if one is offered."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

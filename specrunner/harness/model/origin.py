@@ -34,7 +34,7 @@ class Origin:
     _token: Token["Origin | None"]
 
     def __init__(self, call: FrameworkCall, can_be_replaced: bool) -> None:
-        """An object that `can_be_replaced` is left at its first request of an unknown kind. Its adapter then answers."""
+        """One that `can_be_replaced` is left at its first request of an unknown kind. Its adapter then answers."""
         self.call, self.can_be_replaced, self.outer = call, can_be_replaced, _current.get()
         self.was_heard = self.has_failed = self.was_left = False
 

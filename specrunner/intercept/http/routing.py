@@ -89,10 +89,8 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
     asking, seen = origin.current(), gateway.as_seen(request)
     if asking and call:
         asking.was_heard = True
-    elif asking and asking.can_be_replaced and not asking.was_heard:
-        # A class may first fetch an image that it is to send.
-        if seen.method != "GET" or not any(mock.fits(seen) for mock in running.plan.http_mocks):
-            raise origin.UnknownProtocol
+    elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_download(seen, running):
+        raise origin.UnknownProtocol
     key = gateway.note(seen)
     if (mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request))) is None:
         return _Recorded(key, seen) if running.recorder and running.is_live else None
@@ -118,6 +116,11 @@ def _is_plain_traffic(request: Outgoing, running: session.Session) -> bool:
     if plan.live:
         return bool(running.replayed_http and running.replayed_http.has_address_of(seen))
     return is_direct and _goes_to(plan.allow_hosts, request)
+
+
+def _is_mocked_download(request: HttpRequest, running: session.Session) -> bool:
+    """A model's class may first fetch an image that it is to send."""
+    return request.method == "GET" and any(mock.fits(request) for mock in running.plan.http_mocks)
 
 
 def _goes_to(hosts: list[str], request: Outgoing) -> bool:

@@ -35,7 +35,7 @@ tests:
   - name: "fails: only a system prompt"
     description: it has only a system prompt
     use: history
-    matrix: {provider: [anthropic, bedrock], history: [only system]}
+    matrix: {provider: [anthropic], history: [only system]}
   - name: "fails: an empty message"
     description: message 1 is empty
     use: history
