@@ -6,7 +6,7 @@ from specrunner.failures import NotObserved
 
 _NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a chain around it."
 _NOT_RETURNED = "It does not return them all. Check its tools with executed."
-_OWN_CLIENT = "It calls a model with a client that specrunner does not know. Check those requests with http."
+_OWN_CLIENT = "It calls a model or runs its tools in a way that specrunner cannot follow. Check its requests with http."
 
 
 class Signal(Enum):

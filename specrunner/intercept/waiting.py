@@ -25,6 +25,7 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.00005, 0.01
 _MOST_SKIPPED = 100 * 365 * 86_400
 # How long an agent may go on waiting after its test was stopped, in seconds of its clock.
 _SECONDS_TO_END = 30
+_LONGEST_UNCHECKED = 300
 T = TypeVar("T")
 
 
@@ -128,15 +129,17 @@ def _are_all_idle(seen: dict[int, Wait]) -> bool:
 
 
 def _may_skip(seconds: float) -> bool:
-    return 0 < seconds < _MOST_SKIPPED - agent_time.skipped and free_in_process == os.getpid() and not why_real()
+    return 0 < seconds < _MOST_SKIPPED - agent_time.skipped and free_in_process == os.getpid() and not why_real(seconds)
 
 
-def why_real() -> str | None:
-    """What goes on outside this process, in real time, that a thread may be asking about between its sleeps."""
+def why_real(seconds: float) -> str | None:
+    """Why a wait is not skipped. A thread may be asking between its sleeps about what goes on outside the process."""
     if (running := session.running) and running.is_live:
         return "the agent runs live"
     if running and running.uses_real_service:
         return "the agent has used a real service"
+    if seconds > _LONGEST_UNCHECKED and running and not running.plan.is_about_time:
+        return "five minutes in which nothing happens count as a hang, unless the test has now, delay or seconds"
     if hasattr(signal, "getitimer") and signal.getitimer(signal.ITIMER_REAL)[0]:
         return "the agent has set an alarm signal"
     return "a child process is running" if _has_a_child() else None

@@ -176,5 +176,12 @@ class Plan(TestSpec):
         return any(name in expect for expect in self.every_expect())
 
     @property
+    def is_about_time(self) -> bool:
+        scripts = (self.responses, *(turn.responses for turn in self.turns or ()))
+        entries: tuple[list[Any], ...] = (*scripts, *self.tool_mocks.values(), self.http_mocks)
+        has_a_date = any(each.now for each in (self, *(self.turns or ())))
+        return has_a_date or self.checks("seconds") or any(each.delay for listed in entries for each in listed)
+
+    @property
     def needs_real_model(self) -> bool:
         return self.live or self.user is not None or self.checks("judge")

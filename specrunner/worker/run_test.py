@@ -18,7 +18,7 @@ from specrunner.harness.gateways.functions import mock_function, watch_code
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad, resolve
-from specrunner.intercept import waiting
+from specrunner.intercept import agent_time, waiting
 from specrunner.load.references import split_reference
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
@@ -118,7 +118,8 @@ def report_timeout(conversation: Conversation, doing: str, interrupted: Any) -> 
     frames = max((errors.users_frames(reversed(list(traceback.walk_stack(top)))) for top in tops), key=len)
     conversation.end_turn()
     finding = timeout_finding(conversation.session.options.timeout, doing, frames)
-    if any(each.deadline < math.inf for each in list(waiting.waits.values())) and (reason := waiting.why_real()):
+    earliest = min((each.deadline for each in list(waiting.waits.values())), default=math.inf)
+    if earliest < math.inf and (reason := waiting.why_real(earliest - agent_time.seconds())):
         finding = replace(finding, hint=f"Waiting takes real time here, because {reason}. {finding.hint}")
     # After a fault, that the agent hangs is only what follows from it.
     log = conversation.session.log

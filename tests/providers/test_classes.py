@@ -77,7 +77,9 @@ def test_the_agent_gets_the_same_message_from_a_server_a_script_and_a_replay(tmp
 
     for run, file in zip(runs, ("recorded.json", "replayed.json"), strict=True):
         assert set(run.statuses.values()) == {"passed"}, run.out
-        got = {test["case"]["name"]: essence(test["transcript"]["state"]["output"]) for test in project.json(file)["tests"]}
+        got = {
+            test["case"]["name"]: essence(test["transcript"]["state"]["output"]) for test in project.json(file)["tests"]
+        }
         assert got == direct | {f"live {name}": each for name, each in direct.items()}
 
 

@@ -46,6 +46,7 @@ def _openai_responses(calls, streams):
     part = {"type": "output_text", "text": TEXT, "annotations": []}
     output = [{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]}]
     call = {"type": "function_call", "id": "fc_1", "call_id": ID, "name": NAME, "arguments": json.dumps(ARGS)}
+    call["status"] = "completed"
     usage = {"input_tokens": SENT, "output_tokens": RECEIVED, "total_tokens": SENT + RECEIVED}
     whole = {"id": "resp_1", "object": "response", "created_at": 1, "model": "gpt-4o", "status": "completed"}
     whole |= {"output": output + [call] * calls, "usage": usage}

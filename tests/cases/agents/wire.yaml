@@ -15,7 +15,7 @@ tests:
   - name: "fails: a result without its call"
     description: |
       would refuse the agent's request
-      message 2 is a tool result
+      is a tool result, and the call that it answers does not come before it
     use: history
     matrix: {provider: "{{ strict }}", history: [stray result]}
   - name: "fails: a call without its result"

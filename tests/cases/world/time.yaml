@@ -24,7 +24,7 @@ agent: ../../agents/waiting.py:run
 tests:
   - name: "passes: all clocks agree"
     input: clocks_agree
-    expect: {answer: "{10}"}
+    expect: {answer: "{10}", seconds: {min: 600}}
   - name: "passes: waiting is free"
     matrix: {way: [event, empty_queues, timer, join, pool, locks, scheduler, retries]}
     input: "{{ way }}"
