@@ -29,54 +29,40 @@ class _Machine(NamedTuple):
     on_files: dict[int, str]
 
 
-# The arguments of a call, up to its last path. A `folder` is a descriptor from which the next path starts. The path
-# is `opened` by the flags after it, or has one of the effects that are listed below. A file that is `held`
-# is changed through its descriptor.
-_RENAME_AT, _CHANGE_AT = "folder removed folder replaced", "folder changed"
-_X86_64 = {
-    2: "opened",
-    76: "changed",
-    82: "removed replaced",
-    83: "made",
-    84: "removed",
-    85: "written",
-    86: "- made",
-    87: "removed",
-    88: "- made",
-    90: "changed",
-    91: "held",
-    257: "folder opened",
-    258: "folder made",
-    263: "folder removed",
-    264: _RENAME_AT,
-    265: "- - folder made",
-    266: "- folder made",
-    268: _CHANGE_AT,
-    316: _RENAME_AT,
-    452: _CHANGE_AT,
-}
-_AARCH64 = {
-    34: "folder made",
-    35: "folder removed",
-    36: "- folder made",
-    37: "- - folder made",
-    38: _RENAME_AT,
-    45: "changed",
-    52: "held",
-    53: _CHANGE_AT,
-    56: "folder opened",
-    276: _RENAME_AT,
-    452: _CHANGE_AT,
+# Each call's numbers on x86-64 and on ARM64, and its arguments up to the last path. A `folder` is a descriptor from
+# which the next path starts. A path is `opened` by the flags after it, or has one of the effects that are listed below.
+# A file that is `held` is changed through its descriptor.
+_ON_FILES = {
+    "chdir": (80, 49, "entered"),
+    "chmod": (90, None, "changed"),
+    "creat": (85, None, "written"),
+    "fchmod": (91, 52, "held"),
+    "fchmodat": (268, 53, "folder changed"),
+    "fchmodat2": (452, 452, "folder changed"),
+    "link": (86, None, "- made"),
+    "linkat": (265, 37, "- - folder made"),
+    "mkdir": (83, None, "made"),
+    "mkdirat": (258, 34, "folder made"),
+    "open": (2, None, "opened"),
+    "openat": (257, 56, "folder opened"),
+    "rename": (82, None, "removed replaced"),
+    "renameat": (264, 38, "folder removed folder replaced"),
+    "renameat2": (316, 276, "folder removed folder replaced"),
+    "rmdir": (84, None, "removed"),
+    "symlink": (88, None, "- made"),
+    "symlinkat": (266, 36, "- folder made"),
+    "truncate": (76, 45, "changed"),
+    "unlink": (87, None, "removed"),
+    "unlinkat": (263, 35, "folder removed"),
 }
 MACHINES = {
-    "x86_64": _Machine(0xC000003E, 317, 42, 44, 46, 307, _X86_64),
-    "aarch64": _Machine(0xC00000B7, 277, 203, 206, 211, 269, _AARCH64),
+    "x86_64": _Machine(0xC000003E, 317, 42, 44, 46, 307, {call: args for call, _, args in _ON_FILES.values()}),
+    "aarch64": _Machine(0xC00000B7, 277, 203, 206, 211, 269, {n: args for _, n, args in _ON_FILES.values() if n}),
 }
 _IO_URING_SETUP, _OPENAT2 = 425, 437
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _WORKING_FOLDER, _LONGEST_PATH = -100, 4096
 _LOAD, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
-_SKIPS = {"": 0, "past flags": 2}
 _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _SET_NAME, _GET_NAME, _NO_NEW_PRIVILEGES = 15, 16, 38
 _SET_FILTER, _WITH_LISTENER, _SPECULATE, _DEFER_SIGNALS, _CONTINUE = 1, 8, 4, 32, 1
@@ -86,6 +72,8 @@ _SHORTEST_QUERY, _LONGEST_QUERY = 17, 512
 _PERMITTED, _OWN_CALL = b"specrunner-own", b"specrunner-call"
 # gRPC and clients written in Rust connect in threads of their own.
 _CLIENT_THREADS = (b"event_engine", b"grpc", b"tokio-")
+UNASKED = 0x5EA1ED if sys.platform == "linux" else None
+"""As the `dir_fd` of a call with a full path, for which it means nothing, it saves the time of a question."""
 _is_installed = False
 
 
@@ -95,7 +83,7 @@ def _libc() -> Any:
 
 
 def _program(machine: _Machine, guards_network: bool) -> bytes:
-    """A step is an operation, its value, and where to go when a comparison is true or false."""
+    """A step is an operation, its value, and the end to go to or the steps to skip if it is true or false."""
     steps: list[tuple[int, int, str, str]] = [
         (_LOAD, 4, "", ""),
         (_IF_EQUAL, machine.audit_arch, "", "allow"),
@@ -104,11 +92,14 @@ def _program(machine: _Machine, guards_network: bool) -> bytes:
         *((_IF_EQUAL, call, "fail", "") for call in (_IO_URING_SETUP, _OPENAT2)),
     ]
     for call, arguments in machine.on_files.items():
-        if arguments.endswith("opened"):
-            flags = (_LOAD, 16 + 8 * len(arguments.split()), "", "")
-            steps += [(_IF_EQUAL, call, "", "past flags"), flags, (_IF_ANY_BIT, _WRITES, "ask", "allow")]
+        kinds, body = arguments.split(), []
+        if "folder" in kinds:
+            body += [(_LOAD, 16 + 8 * kinds.index("folder"), "", ""), (_IF_EQUAL, UNASKED or 0, "allow", "")]
+        if kinds[-1] == "opened":
+            body += [(_LOAD, 16 + 8 * len(kinds), "", ""), (_IF_ANY_BIT, _WRITES, "ask", "allow")]
         else:
-            steps.append((_IF_EQUAL, call, "ask", ""))
+            body += [(_RETURN, _ASK, "", "")]
+        steps += [(_IF_EQUAL, call, "", str(len(body))), *body]
     on_the_network = [
         *((_IF_EQUAL, call, "ask", "") for call in (machine.connect, machine.sendmsg, machine.sendmmsg)),
         (_IF_EQUAL, machine.sendto, "", "allow"),
@@ -123,7 +114,9 @@ def _program(machine: _Machine, guards_network: bool) -> bytes:
     places = {name: len(steps) + index for index, name in enumerate(ends)}
     steps += [(_RETURN, value, "", "") for value in ends.values()]
     return b"".join(
-        struct.pack("HBBI", operation, *(places[to] - at - 1 if to in places else _SKIPS[to] for to in targets), value)
+        struct.pack(
+            "HBBI", operation, *(places[to] - at - 1 if to in places else int(to or 0) for to in targets), value
+        )
         for at, (operation, value, *targets) in enumerate(steps)
     )
 
@@ -166,6 +159,12 @@ def permitted(is_own_call: bool = False) -> Iterator[None]:
         _libc().prctl(_SET_NAME, name, 0, 0, 0)
 
 
+def wait_for_answers() -> None:
+    """Questions are answered in order, so this returns when all those before it have been. The call does nothing."""
+    if _is_installed:
+        _libc().rmdir(b"/dev/null")
+
+
 class Change(NamedTuple):
     """What a system call would do to a path."""
 
@@ -179,6 +178,7 @@ class Change(NamedTuple):
 
 
 _EFFECTS = {
+    "entered": (False, False, True),
     "changed": (True, False, True),
     "written": (True, True, True),
     "made": (False, True, False),

@@ -69,6 +69,11 @@ def read_text(path: str, max_megabytes: int) -> str:
         raise Problem("the file is not saved as UTF-8", span, "Save it again with the encoding UTF-8.") from None
 
 
+def encoding_of(path: str) -> str:
+    with open(path, "rb") as file:
+        return json.detect_encoding(file.read(4))
+
+
 def remember_text(path: str, text: str) -> str:
     """For text that stands in for a file, so that excerpts can be shown from it."""
     _texts[path] = text

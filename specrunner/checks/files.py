@@ -11,6 +11,7 @@ from specrunner.matchers.model import Flag, Words, about, refuse
 from specrunner.matchers.text import Text
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding
+from specrunner.source import encoding_of
 from specrunner.transcript import Transcript
 from specrunner.tree import KEY
 
@@ -50,7 +51,7 @@ class FilePattern(Text):
         elif self.model_fields_set != {"exists"}:
             if os.path.getsize(path) > MAX_MEGABYTES * 1_000_000:
                 raise OSError(f"it is larger than the limit of {MAX_MEGABYTES} MB")
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
+            with open(path, encoding=encoding_of(path), errors="replace") as file:
                 yield from self.findings(file.read(), name)
 
 

@@ -53,7 +53,7 @@ class Keys:
         from dotenv.parser import parse_stream
 
         lines = []
-        for each in parse_stream(io.StringIO(text.removeprefix("\ufeff"))):
+        for each in parse_stream(io.StringIO(text)):
             line = each.original.string
             if each.key and each.value and (stand_in := self._learn({each.key: each.value}).get(each.key)):
                 value = stand_in if stand_in == PLACEHOLDER else "'{}'".format(stand_in.replace("'", r"\'"))

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from specrunner import seccomp
 from specrunner.harness.errors import refused_connection
 from specrunner.result import Finding
 
@@ -51,6 +52,8 @@ def let_children_settle() -> None:
 
     deadline, quiet = time.monotonic() + _SECONDS_TO_SETTLE, 0
     while quiet < 3 and time.monotonic() < deadline:
+        # One that waits for the main process only seems to be at rest.
+        seccomp.wait_for_answers()
         with suppress(psutil.Error):
             # One that has ended counts, as the list may have been made just before it started another.
             if not (states := {child.status() for child in psutil.Process().children(recursive=True)}):

@@ -22,7 +22,7 @@ def note(path: Any, use: Use) -> None:
     # A path may be a file descriptor, and the working folder may be gone.
     with suppress(TypeError, OSError):
         path = os.path.abspath(os.fsdecode(path))
-        if is_users_file(path + os.sep) and not path.startswith(tuple(_ignored)) and not path.endswith(".pyc"):
+        if is_users_file(within := path + os.sep) and not within.startswith(tuple(_ignored)) and path[-4:] != ".pyc":
             _is_reported.setdefault((path, use), False)
 
 

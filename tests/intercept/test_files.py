@@ -38,7 +38,7 @@ CHANGES = {
     "assert Path('~/.tool/x').expanduser().read_text() == 'xy\\n'",
     "at home for a child": "os.system('true'); Path('~/.tool/y').expanduser().write_text('y'); "
     "assert subprocess.getoutput('cat ~/.tool/*') == 'xy'",
-    "child past the copy": "subprocess.run('mv node_modules/m/i.js j.js', shell=True, check=True); "
+    "child past the copy": "subprocess.run('cd node_modules/m; mv i.js ../../j.js', shell=True, check=True); "
     "assert not os.listdir('node_modules/m') and open('j.js').read() == 'i'",
     "child by a variable": "subprocess.run('echo b >> $F', shell=True, env={'F': os.path.abspath('a.txt')}); "
     "assert open('a.txt').read() == 'ab\\n'",
@@ -181,6 +181,7 @@ def test_nor_one_of_an_import_a_crash_or_a_timeout(project, start):
 def test_files_are_seeded_and_checked(project):
     env = fill(project)
     project.write("fixtures/prices.csv", "5")
+    project.write("fixtures/for-excel.csv", "Error".encode("utf-16"))
     project.write(
         "app/agent.py",
         """
@@ -222,6 +223,10 @@ def test_files_are_seeded_and_checked(project):
             files: {shop.db: {sql: create table t (n)}}
             expect: {files: {shop.db: {query: select count(*) as n from t, rows: [{n: 1}]}}}
           - {name: "fails missing: Did you mean report.md?", input: Go, expect: {files: {raport.md: {not_contains: a}}}}
+          - name: "fails in UTF-16: Error"
+            input: Go
+            files: {out.csv: {from: fixtures/for-excel.csv}}
+            expect: {files: {out.csv: {not_contains: Error}}}
           - {name: "fails there: should not be", input: Go, expect: {files: {report.md: {exists: false}}}}
           - name: "fails rows: has length 2, not 0"
             input: Go

@@ -128,6 +128,7 @@ def test_no_real_key_reaches_a_child(project):
     project.write(
         ".env", "MAPS_KEY=AIzaSyD8fK2mQ7xW1zR8vB4nL6tJ3hG5dS0aP9u\nHOOK=https://a.test/hooks/7xW1zR8vB4nL6tJ3hG5dS0\n"
     )
+    project.write(".env.windows", "OTHER_PASSWORD=x7W0rd9x\r\n".encode("utf-16"))
     project.write(".env.local", 'MAIL_PASSWORD="vB4n\\"L6tQ"\n# OLD_PASSWORD=zR8vB4nQ1\n')
     project.write(
         "agent.py",
@@ -143,7 +144,7 @@ def test_no_real_key_reaches_a_child(project):
             child = multiprocessing.get_context("spawn").Process(target=os.system, args=["env >> seen"])
             child.start()
             child.join()
-            seen = open("seen").read()
+            seen = open("seen", errors="replace").read().replace("\\0", "")
             words = ("4eC39Hq", "9fK2mQ7", "hunter2", "D8fK2mQ", "W0rd9x", "vB4n", "on-purpose", "A=sk-spec", "@db.")
             return " ".join(word for word in words if word in seen)
         """,

@@ -112,6 +112,14 @@ def test_a_no_is_not_taken_for_true_in_a_condition(tmp_path):
     assert "would count as true" in message
 
 
+def test_nor_is_a_cell_that_says_n(tmp_path):
+    (tmp_path / "rows.csv").write_text("a\nN\n", encoding="utf-8")
+
+    [(_, _, message)] = errors(tmp_path, resuming("{resume: '{{ 1 if a else 0 }}'}", "cases: rows.csv"))
+
+    assert "would count as true" in message
+
+
 def over_rows(tmp_path, rows):
     (tmp_path / "rows.csv").write_text(f"city,amount\n{rows}\nSeoul,5\nJeju,7\n", encoding="utf-8")
     return with_keys("cases: rows.csv\ninput: '{{ city }} {{ amount }}'\nexpect: {answer: x}")

@@ -67,6 +67,7 @@ def answer(text):
     with sqlite3.connect("shop.db") as db:
         db.execute("insert into log values (1)")
     db.close()
+    os.system("echo Nor does a program that it starts.")
     return "saw " + " ".join(filter(None, SEEN))
 """
 

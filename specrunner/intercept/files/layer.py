@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from specrunner.intercept.files import links
+from specrunner.intercept.files import bulk, links
 
 # They are slow to make again, and native code shares in writing them.
 CACHES = re.compile(r"[/\\](__pycache__|site-packages|\.cache[/\\](huggingface|torch|chroma))([/\\]|$)")
@@ -221,7 +221,7 @@ class Layer:
                 if os.stat(private).st_mtime_ns == stamp and not is_in_use:
                     os.rename(private, spare)
         if self.is_used:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            bulk.remove_tree(self.folder)
 
 
 def _error(number: int, path: str) -> OSError:

@@ -4,6 +4,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from specrunner.seccomp import UNASKED
+
 # It tells such a link from one that the user or the agent has made, and means nothing in a path.
 _MARK = f"{os.sep}.{os.sep}.{os.sep}"
 
@@ -11,7 +13,7 @@ _MARK = f"{os.sep}.{os.sep}.{os.sep}"
 def make(target: str, link: str) -> bool:
     """Whether there is now a link that can be told again. Windows allows none, or tidies the mark away."""
     with suppress(OSError):
-        os.symlink(os.path.dirname(target).rstrip(os.sep) + _MARK + os.path.basename(target), link)
+        os.symlink(os.path.dirname(target).rstrip(os.sep) + _MARK + os.path.basename(target), link, dir_fd=UNASKED)
     return _target(link) is not None
 
 

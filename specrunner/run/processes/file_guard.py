@@ -25,6 +25,9 @@ class FileGuard:
         if not self._layer.roots and (said := take_roots(self._scratch, self._host)):
             roots, temporary, self._home = said
             self._layer = Layer(roots, self._scratch, temporary=temporary)
+        if not (change.if_there or change.if_missing) and is_within(change.path, self._scratch):
+            # A program that entered a link would from then on work in the user's own folder.
+            links.unfold(change.path)
         # These mean something else in each process.
         if change.path.startswith(("/dev/", "/proc/", "/sys/")) or not (path := self._changed_file(change)):
             return None
