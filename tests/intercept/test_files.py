@@ -11,7 +11,7 @@ import pytest
 
 from tests.agents.file_operations import OPERATIONS
 from tests.support.project import AGENTS
-from tests.support.serving import assert_as_named
+from tests.support.serving import KEYS, assert_as_named, served
 
 # What an agent does. Each gives "ok" when it finds the files untouched, and then sees its own change.
 CHANGES = {
@@ -53,6 +53,7 @@ CHANGES = {
     "assert d.execute('delete from s.t').rowcount; d.commit()",
     "vacuum": "sqlite3.connect('shop.db').cursor().execute(\"VACUUM INTO 'b.db'\"); assert os.path.exists('b.db')",
     "module": "os.makedirs('made/here'); Path('made/here/m.py').write_text('N = 1'); from made.here.m import N",
+    "certificates": "import certifi, ssl; shutil.copy(certifi.where(), 'ca'); ssl.create_default_context(cafile='ca')",
     "free space": "os.mkdir('new'); assert shutil.disk_usage('new').total",
 }
 IMPORTS = "import bz2, glob, gzip, multiprocessing, os, shelve, shutil, sqlite3, subprocess, tarfile, tempfile\n"
@@ -260,3 +261,23 @@ def test_the_layer_behaves_as_the_disk_does(project):
     assert_as_named(project.run("a.yaml", env={"HOME": os.devnull}))
 
     assert contents(project) == before
+
+
+def test_a_recording_replays_though_a_child_says_where_it_works(tmp_path):
+    with served(tmp_path) as (project, _):
+        project.write(
+            "agent.py",
+            """
+            import subprocess
+            from langchain_openai import ChatOpenAI
+
+            def answer(text):
+                return ChatOpenAI().invoke(subprocess.getoutput("pwd; echo $HOME")).content
+            """,
+        )
+        project.write(
+            "a.yaml", "agent: agent.py:answer\ntests: [{name: passes, live: true, input: Go, expect: {model_calls: 1}}]"
+        )
+        assert_as_named(project.run("a.yaml", "--record", env=KEYS))
+
+        assert_as_named(project.run("a.yaml"))

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
+from specrunner import masking
 from specrunner.intercept.files import bulk, links
 from specrunner.intercept.files.layer import Layer, is_within
 from specrunner.seccomp import UNASKED
@@ -24,6 +25,8 @@ def copy_roots(layer: Layer, without_keys: Callable[[str], str] = str) -> None:
     for top in sorted({project, *around}, key=len):
         if not layer.is_private(layer.place_or_link(top)):
             _copy(layer, top, project, _MOST_FILES, _MOST_BYTES, without_keys)
+            # A program may print where it works, which differs in each run. A masked text still replays.
+            masking.add(os.path.dirname(layer.find(top)))
 
 
 def private_folder(layer: Layer, path: str) -> str:
