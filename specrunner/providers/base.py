@@ -34,6 +34,8 @@ class Call(ABC):
     """The keys of the body that hold it. A request has the first."""
     finishes: ClassVar[dict[str, str]]
     """The provider's words for `length` and `content_filter`."""
+    echoed: ClassVar[tuple[str, ...]] = ()
+    """The long parts of a request that its reply repeats. A recording has them once."""
     stream_type: ClassVar[str] = "text/event-stream"
     can_force_a_tool: ClassVar[bool] = True
     rewrites_results: ClassVar[bool] = False

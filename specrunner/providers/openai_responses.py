@@ -30,6 +30,7 @@ class Responses(OpenAI):
     protocol = "openai_responses"
     path = "/responses"
     conversation = ("input", "instructions", "previous_response_id", "conversation", "tools")
+    echoed = ("tools", "instructions")
     finishes: ClassVar = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
     @classmethod

@@ -76,7 +76,21 @@ def read_reply(call: Call, answer: Incoming) -> Reply:
     for error in filter(None, map(call.error_in, events)):
         raise ProviderError(answer, 500, *error)
     whole = call.join(events) if is_stream else events[0]
-    return replace(call.read(whole), original={call.protocol: whole})
+    return replace(call.read(whole), original={call.protocol: whole | dict.fromkeys(whole.keys() & call.echoed)})
+
+
+def _original(call: Call, reply: Reply) -> Json | None:
+    """The provider's own JSON, unless it says something else than the reply, as when a recording has been edited."""
+
+    def said(each: Reply) -> object:
+        calls, text = [(one.name, one.args) for one in each.tool_calls], "" if reply.structured else each.text
+        return text, calls, each.refusal or None, each.reasoning or None, each.finish, each.usage
+
+    with suppress(LookupError, TypeError, AttributeError):
+        if (whole := (reply.original or {}).get(call.protocol)) and said(call.read(whole)) == said(reply):
+            repeated = {key: call.body.get(key, [] if key == "tools" else None) for key in call.echoed if key in whole}
+            return {**whole, **repeated}
+    return None
 
 
 @contextmanager
@@ -183,7 +197,7 @@ class WireCall:
             cause = f"no model could give this response: {call.provider} has no {reply.finish}"
             self._running.log.stop(Finding(cause, (*reply.at, "finish")))
         serial = hashlib.sha256(repr(request.key).encode()).hexdigest()[:24]
-        whole = (reply.original or {}).get(call.protocol) or call.write(reply, serial, *reply.tokens(request))
+        whole = _original(call, reply) or call.write(reply, serial, *reply.tokens(request))
         call.remember(whole)
         if not (self._origin or reply.structured):
             self._running.has_unseen_tools |= not all(is_watched(each.name, self._running) for each in reply.tool_calls)
