@@ -121,6 +121,16 @@ _CLOCK = [
     Patch("asyncio:BaseEventLoop.call_later", "intercept.background:start"),
     Patch("asyncio:BaseEventLoop.call_exception_handler", "intercept.background:in_callback"),
 ]
+_DRAWS = ("randrange", "choice", "choices", "sample", "randbytes")
+_RANDOMNESS = [
+    Patch(target, "intercept.randomness:draw", if_present=True)
+    for target in (
+        *("os:urandom", "random:_urandom", "random:random", "random:getrandbits"),
+        *(f"random:{owner}{name}" for owner in ("", "Random.") for name in _DRAWS),
+        *(f"secrets:{name}" for name in ("choice", "randbelow", "randbits")),
+        *(f"uuid:uuid{version}" for version in (1, 6, 7, 8)),
+    )
+]
 _ON_FILES = {
     "open_file": ("builtins:open", "io:open"),
     "open_descriptor": ("os:open",),
@@ -258,6 +268,10 @@ ON_IMPORT = {
         *_sign_ins("botocore.signers:RequestSigner.sign"),
         Patch("botocore.endpoint:Endpoint._needs_retry", "intercept.provider_sdks:needs_retry", saves_time=True),
     ],
+    "uuid_utils": [
+        Patch(f"uuid_utils{target}", "intercept.randomness:draw", if_present=True)
+        for target in (":uuid1", ":uuid4", ":uuid6", ":uuid7", ".compat:_from_int")
+    ],
     "tenacity": [Patch("tenacity:DoSleep.__new__", "intercept.provider_sdks:pause_between_tries", saves_time=True)],
 }
 _MODELS = "langchain_core.language_models"
@@ -287,6 +301,10 @@ _LANGCHAIN = [
     Patch("langgraph.pregel._runner:_acall", "intercept.tasks:start_branch"),
     # With no checkpointer, only the run itself knows where it stopped.
     Patch("langgraph.pregel._loop:PregelLoop._suppress_interrupt", "adapters.langchain.pauses:leave_run"),
+    # The ids of checkpoints, and those of tasks and pauses, which are made from them.
+    Patch("langgraph.checkpoint.base.id:UUID.__init__", "intercept.randomness:build", if_present=True),
+    Patch("langgraph.pregel._algo:_xxhash_str", "intercept.randomness:draw", if_present=True),
+    Patch("langgraph.types:xxh3_128_hexdigest", "intercept.randomness:draw", if_present=True),
     Patch("langgraph._internal._constants:CONFIG_KEY_RUNTIME"),
     Patch("langgraph._internal._constants:CONFIG_KEY_CHECKPOINTER"),
     Patch("langgraph_sdk.runtime:_ExecutionRuntime", if_imported=True),
@@ -298,6 +316,7 @@ GROUPS = {
     "threads": ("Python", _THREADS),
     "process": ("Python", _PROCESS),
     "clock": ("Python", _CLOCK),
+    "randomness": ("Python", _RANDOMNESS),
     "anyio": ("anyio", _ANYIO),
     "files": ("Python", _FILES),
     **{f"{client} guard": (client, patches) for client, patches in NATIVE_CLIENTS.items()},
@@ -326,8 +345,8 @@ def install(group: str) -> None:
 
 def around(original: Any, replacement: Any) -> Any:
     """It keeps the original's signature and async kind, as libraries look at both."""
-    if inspect.isbuiltin(original) or isinstance(original, functools.partial):
-        # Unlike a function, neither becomes a method when a class keeps it.
+    if inspect.isbuiltin(original) or inspect.ismethod(original) or isinstance(original, functools.partial):
+        # Unlike a function, none of these becomes a method when a class keeps it.
         return functools.update_wrapper(functools.partial(replacement, original), original)
 
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 
-from specrunner.harness.recording.normalizer import MONTH, WEEKDAY
+from specrunner.harness.recording.looks import MONTH, WEEKDAY
 
 _LONGEST_PHRASE = 70
 _CALENDAR = rf"{WEEKDAY}|{MONTH}|[AP]M|o'clock"

@@ -1,5 +1,6 @@
 """What `run` and `merge` both do with a finished run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from specrunner.report.baseline import changes
@@ -20,15 +21,16 @@ class Reports:
         self.baseline = read_results(given["baseline"]) if given["baseline"] else None
         self.files.clear(filter(None, [*inputs, given["baseline"]]))
 
-    def publish(self, run: Run) -> int:
+    def publish(self, run: Run, unused_recordings: Sequence[str] = ()) -> int:
         try:
             self.files.write(run)
         finally:
-            self._show(run)
+            self._show(run, unused_recordings)
         return exit_code(run)
 
-    def _show(self, run: Run) -> None:
+    def _show(self, run: Run, unused_recordings: Sequence[str]) -> None:
         self.terminal.finish(run)
+        self.terminal.unused_recordings(unused_recordings)
         if self.baseline:
             self.terminal.show(changes(self.baseline, run), "")
         if is_on_github():

@@ -17,12 +17,13 @@ from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.script import Script
 from specrunner.harness.options import RunOptions
 from specrunner.harness.parts import Parts
+from specrunner.harness.recording.comparison import normalizers
 from specrunner.harness.recording.http import ReplayedHttp
-from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.harness.recording.made_ids import MadeIds
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
 from specrunner.harness.started_work import StartedWork
-from specrunner.spec.real_models import RealModel
+from specrunner.spec.real_models import Models, RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan
 
@@ -68,17 +69,19 @@ class Session:
         self.replayed_http: ReplayedHttp | None = None
         self.replays: dict[str, Replay] = {}
         """By role: agent, user and judge."""
+        self.made = MadeIds()
         if options.recording:
-            self._replay(options.recording, Normalizer(plan.replay_ignore))
-        is_recorded = options.mode == "record" and plan.needs_real_model
-        self.recorder = Recorder(Normalizer(plan.replay_ignore)) if is_recorded else None
+            self._replay(options.recording)
+        self.recorder = Recorder(plan, self.made) if options.mode == "record" and plan.needs_real_model else None
 
-    def _replay(self, recording: Recording, normalizer: Normalizer) -> None:
+    def _replay(self, recording: Recording) -> None:
+        log, models = self.log, self.plan.models or Models()
+        self.normalizer, of_judge = normalizers(recording, self.plan, self.made, log.now)
         if self.plan.live:
-            self.replayed_http = ReplayedHttp(recording.http_mocks, normalizer, self.log)
-            self.replays["agent"] = Replay(recording.responses, "agent", normalizer, self.log)
-        self.replays["user"] = Replay(recording.user, "user", normalizer, self.log)
-        self.replays["judge"] = Replay(recording.judge, "judge", normalizer, self.log)
+            self.replayed_http = ReplayedHttp(recording.http_mocks, self.normalizer, log)
+            self.replays["agent"] = Replay(recording.responses, "agent", models.agent, self.normalizer, log)
+        self.replays["user"] = Replay(recording.user, "user", models.user, self.normalizer, log)
+        self.replays["judge"] = Replay(recording.judge, "judge", models.judge, of_judge, log)
 
     def set_agent(self, parts: Parts) -> None:
         self.parts, self.unwatched_functions = parts, dict(parts.functions)

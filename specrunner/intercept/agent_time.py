@@ -42,7 +42,7 @@ def skip_to(deadline: float) -> None:
 def enter_zone(moment: datetime) -> float:
     """It gives the moment's timestamp. One without a zone is in the zone that the process has."""
     offset = moment.utcoffset()
-    _set_zone(os.environ.get("TZ") if offset is None else _as_variable(offset))
+    set_zone(os.environ.get("TZ") if offset is None else _as_variable(offset))
     return moment.timestamp()
 
 
@@ -54,7 +54,7 @@ def set_to(moment: datetime) -> None:
 
 def restore_zone() -> None:
     if _zone_before:
-        _set_zone(_zone_before.pop())
+        set_zone(_zone_before.pop())
 
 
 def set_date(timestamp: float, ticks: bool = True) -> None:
@@ -95,7 +95,7 @@ def _as_variable(offset: timedelta) -> str:
     return f"<{east}{hours:02}{minutes:02}>{west}{hours:02}:{minutes:02}" if offset else "UTC0"
 
 
-def _set_zone(variable: str | None) -> None:
+def set_zone(variable: str | None) -> None:
     if variable is None:
         os.environ.pop("TZ", None)
     else:

@@ -1,7 +1,7 @@
 """Reads and stores recordings."""
 
+import functools
 import os
-from typing import Any
 
 from specrunner.load.validation import validated
 from specrunner.load.yaml_reader import read_yaml
@@ -13,8 +13,22 @@ MAX_MEGABYTES = 100
 
 
 def read_recording(path: str) -> Recording:
+    """It is needed to choose a test's process, and then to run the test."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return parse_recording(path)
+    return _read_once(path, status.st_mtime_ns, status.st_size)
+
+
+@functools.lru_cache(maxsize=1000)
+def _read_once(path: str, *version: int) -> Recording:
+    return parse_recording(path)
+
+
+def parse_recording(path: str, text: str | None = None) -> Recording:
     problems: list[Problem] = []
-    documents, _ = read_yaml(path, problems, MAX_MEGABYTES)
+    documents, _ = read_yaml(path, problems, MAX_MEGABYTES, text)
     if problems:
         raise problems[0]
     if len(documents) != 1 or not isinstance(documents[0][0], Map):
@@ -33,22 +47,11 @@ def read_recording(path: str) -> Recording:
     return recording
 
 
-def has_http(path: str) -> bool:
-    """Without reading it as YAML. A replay that has none need not pay for patching the HTTP clients."""
-    try:
-        with open(path, "rb") as file:
-            return b"http_mocks" in file.read()
-    except OSError:
-        return False
-
-
-def store_recording(path: str, recording: dict[str, Any]) -> bool:
+def store_recording(path: str, text: str, has_passed: bool) -> bool:
     """Write it, unless it failed and a good one is there."""
-    from specrunner.load.yaml_writer import dump_yaml
-
-    if recording["outcome"] != "passed" and os.path.exists(path) and _passed(path):
+    if not has_passed and os.path.exists(path) and _passed(path):
         return False
-    write_whole(path, dump_yaml(recording))
+    write_whole(path, text)
     return True
 
 

@@ -31,7 +31,6 @@ class Setup:
     pythonpath: tuple[str, ...] = ()
     env: tuple[tuple[str, str | None], ...] = ()
     model: str = ""
-    watches_http: bool = False
     live: bool = False
     replays: bool = False
     has_own_memory: bool = False
@@ -41,6 +40,10 @@ class Setup:
     """The `files` setting as JSON, as the agent may read them when it is imported."""
     now: str = ""
     """As text, since two equal moments may be in different zones."""
+    zone: str = ""
+    is_recorded: bool = False
+    """Its tests are being recorded, or replayed at the time of their recording."""
+    may_trace: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +129,6 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",
-        bool(plan.http_mocks or plan.allow_hosts),
         plan.live,
         has_own_memory=plan.memory == "own",
         allow_hosts=tuple(plan.allow_hosts),

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from specrunner.report.explanation import explain, explain_finding, tally, verdi
 from specrunner.report.files import is_on_github
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
 from specrunner.result import AgentCoverage, Finding, RecordedNote, Result, Run
+from specrunner.source import shown_path
 
 _COLOURS = {"cause": "1", "place": "36", "caret": "1;31", "expected": "32", "actual": "31", "hint": "33", "dim": "2"}
 _LABELS = {
@@ -118,6 +119,14 @@ class Terminal:
         for each in run.coverage:
             self.show(coverage_lines(each), "")
         self.show(_real_model_lines(run), "")
+
+    def unused_recordings(self, paths: Sequence[str]) -> None:
+        if paths:
+            shown = paths if self.verbose else paths[:_MOST_SKIPS]
+            self.say(f"\nNo test uses {counted(len(paths), 'recording')}, which can be deleted:")
+            self.say("\n".join(f"  {shown_path(path)}" for path in shown))
+            if len(paths) > len(shown):
+                self.say(f"  ... and {len(paths) - len(shown):,} more. -v lists them.")
 
     def summary(self, run: Run) -> None:
         has_passes = any(result.outcome == "passed" for result in run.tests)

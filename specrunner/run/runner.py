@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from specrunner import masking
 from specrunner.failures import ModelUnavailable, OwnFault
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.options import Mode, RunOptions
-from specrunner.load.recordings import has_http, read_recording, store_recording
+from specrunner.load.recordings import read_recording
 from specrunner.load.test import Setup, Test
-from specrunner.result import Finding, Metrics, RecordedNote, Result, outcome_of
+from specrunner.result import Finding, Metrics, Result, outcome_of
+from specrunner.run.processes.hosts import Stopped
 from specrunner.run.processes.pool import Pool, Task
+from specrunner.run.recorded import keep_if_it_replays, replay_setup
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
 from specrunner.worker.protocol import Job, Report
@@ -55,7 +57,10 @@ class Runner:
                 tasks.append(self.task(test, test, self.job))
         self._check_models([task.subject for task in tasks if task.waits])
         for test, report in self.pool.run(tasks):
-            result = self.result(test, report)
+            try:
+                result = self.result(test, report)
+            except Stopped:
+                continue
             is_unjudged = test.case.id in unrecorded and result.outcome == "passed"
             yield test, _skipped_for_recording(test) if is_unjudged else result
 
@@ -65,13 +70,13 @@ class Runner:
         return Task(subject, self._setup(test), make_job, test.timeout + grace, is_real)
 
     def _setup(self, test: Test) -> Setup:
-        """Patching the HTTP clients is slow, so it is done only where there is traffic to record or to replay."""
-        if not test.setup.live:
+        if not test.real_models or self.mode == "live":
             return test.setup
-        if self.mode != "replay":
-            return replace(test.setup, watches_http=True)
-        watches_http = test.setup.watches_http or has_http(test.recording_path)
-        return replace(test.setup, live=False, replays=True, watches_http=watches_http)
+        if self.mode == "record":
+            return replace(test.setup, is_recorded=True)
+        with suppress(Problem):
+            return replay_setup(test.setup, read_recording(test.recording_path))
+        return replay_setup(test.setup, None)
 
     def _lacks_recording(self, test: Test) -> bool:
         return test.real_models and self.mode == "replay" and not os.path.exists(test.recording_path)
@@ -111,19 +116,8 @@ class Runner:
         self.had_own_fault |= any(isinstance(finding, OwnFault) for finding in report.findings)
         if report.outline and test.case.agent:
             self.outlines[test.case.agent] = report.outline
-        findings = _located(test, report.findings) if report.findings else ()
-        note = ""
-        if report.recording:
-            try:
-                is_stored = store_recording(test.recording_path, masking.mask_within(report.recording))
-                path = shown_path(test.recording_path)
-                note = (
-                    RecordedNote(RecordedNote.LEAD + path)
-                    if is_stored
-                    else f"Kept the earlier, passing recording {path}"
-                )
-            except OSError as error:
-                findings += (Finding(f"the recording cannot be written: {error}", kind="error"),)
+        note, more = keep_if_it_replays(test, report.recording, report, self.pool) if report.recording else ("", ())
+        findings = _located(test, report.findings + more) if report.findings or more else ()
         outcome, score = outcome_of(findings), report.score or 0
         return Result(
             test.case,

@@ -53,13 +53,19 @@ class HttpMock(RequestPattern):
     base64: Annotated[Base64Bytes, Field(strict=False), WithJsonSchema({"type": "string"})] | None = about(
         "The answer's body, as bytes in Base64."
     )
-    headers: dict[str, str] = about("The answer's headers.", {})
+    headers: dict[str, OneOrMany[str]] = about(
+        "The answer's headers. A list repeats one, as for several cookies under set-cookie.", {}
+    )
     error: Literal["timeout", "connection", "disconnect"] | None = about(
         "No answer comes: the client raises its own error."
     )
     delay: Delay = about(DELAY, 0)
     times: Times = about(_TIMES, math.inf)
     optional: Flag = about(_OPTIONAL, False)
+
+    @property
+    def header_pairs(self) -> list[tuple[str, str]]:
+        return [(name.lower(), value) for name, values in self.headers.items() for value in values]
 
     @model_validator(mode="after")
     def _gives_one_answer(self) -> Self:

@@ -7,6 +7,7 @@ from specrunner.failures import Timeout
 from specrunner.harness.keys import Key
 from specrunner.harness.options import RunOptions
 from specrunner.harness.probe import Probe
+from specrunner.harness.recording.made_ids import MadeIds
 from specrunner.harness.timeline import Timeline
 from specrunner.load.test import Setup
 from specrunner.result import Finding, Metrics
@@ -52,6 +53,7 @@ class ReplayDetails:
     answered: tuple[tuple[Key, int], ...]
     """Each call to the agent's model, with the index of its recorded response."""
     timeline: Timeline
+    made: MadeIds
 
 
 @dataclass(slots=True)

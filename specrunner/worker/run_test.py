@@ -65,10 +65,10 @@ def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Rep
         spoken = conversation.user.typed_turns if conversation.user else ()
         answered = session.replays["agent"].answered if session.plan.live else ()
         report.played = ReplayDetails(
-            tuple(conversation.turns), tuple(spoken), tuple(sorted(answered)), session.log.root.timeline
+            tuple(conversation.turns), tuple(spoken), tuple(sorted(answered)), session.log.root.timeline, session.made
         )
     if session.recorder and all(finding.kind != "error" for finding in report.findings):
-        report.recording = session.recorder.as_recording(session.options.name, passed=not report.findings)
+        report.recording = session.recorder.as_recording(session.options.name, not report.findings, session.log.now())
     return report
 
 

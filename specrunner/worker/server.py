@@ -39,6 +39,7 @@ from specrunner.worker.conversation import Conversation
 from specrunner.worker.isolation.snapshot import Snapshot
 from specrunner.worker.lifetime import detach
 from specrunner.worker.protocol import Job, Prepare, Report
+from specrunner.worker.recorded_import import RecordedImport
 from specrunner.worker.run_probe import run_probe
 from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
 from specrunner.worker.seal import Seal, hand_over_listener
@@ -54,6 +55,7 @@ class Worker:
         self._session_of_import: session.Session | None = None
         self._branch_of_import: Branch | None = None
         self._seal: Seal | None = None
+        self._recorded: RecordedImport | None = None
         self._watches_files = False
         self._dying: list[int] = []
         self._secrets_shared = 0
@@ -176,7 +178,11 @@ class Worker:
             self._install("offline")
         self._install("process")
         self._install("clock")
-        clock.begin(datetime.fromisoformat(order.setup.now) if order.setup.now else None)
+        now = datetime.fromisoformat(order.setup.now) if order.setup.now else None
+        if order.setup.is_recorded:
+            self._install("randomness")
+            self._recorded = RecordedImport(order.setup)
+        clock.begin(self._recorded.moment if self._recorded else now)
         self._seal = Seal(order, project, self._scratch, self._install)
         project.enter(order.setup.pythonpath)
         self._loader = AgentLoader(order.setup, project, self._adapters)
@@ -236,6 +242,8 @@ class Worker:
     def _run(self, job: Job) -> Report:
         conversation, loader = self._begin(job), self._loader
         clock.begin(conversation.session.plan.now)
+        if self._recorded:
+            self._recorded.begin_test(conversation.session)
         conversation.session.log.start_clock()
         assert self._seal
         if job.only_checks_models:

@@ -3,7 +3,7 @@
 import operator
 import os
 import uuid
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, TypedDict
 
 from langchain.agents import create_agent
@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 OPTIONS = {"use_responses_api": True} if os.environ.get("RESPONSES_API") else {}
 model = init_chat_model(os.environ.get("MODEL", "openai:gpt-4o"), max_retries=0, **OPTIONS)
-NOW = datetime.now() - timedelta(days=int(os.environ.get("DAYS_AGO", "0")))
+NOW = datetime.now()
 
 
 @tool(description=os.environ.get("DESCRIPTION", "Today's weather in a city."))

@@ -56,9 +56,9 @@ def test_replay_holds_through_what_differs_on_every_run(tmp_path):
             """,
         )
         server.reply = lambda c: [("search", {"query": "bobcats"})] if c.last == "Search" else ticket_reply(c)
-        assert_as_named(project.run("a.yaml", "--record", env=KEYS | {"DAYS_AGO": "40"}))
+        assert_as_named(project.run("a.yaml", "--record", env=KEYS | {"TZ": "AAA-14"}))
         server.calls.clear(), server.requests.clear()
-        assert_as_named(project.run("a.yaml", env={"SHIFT": "B-2"}))
+        assert_as_named(project.run("a.yaml", env={"SHIFT": "B-2", "TZ": "BBB+12"}))
         assert not server.calls and not server.requests
 
 
@@ -82,7 +82,7 @@ EDITS = {
     "prompt": ("Never guess.", "Guess freely.", "Guess freely"),
     "tools": ("The weather.", "The climate.", "is offered other tools"),
     "model": ("gpt-4.1", "gpt-5", "is another one"),
-    "result": ("hail", "sleet", "sleet"),
+    "result": ("hail", "sleet", "the tool get_weather gives another result"),
     "criteria": ("Is polite", "Is rude", "Is rude"),
     "answer": ("a window", "an aisle", "an aisle"),
     "date": ("25 March", "26 March", "26 March"),
@@ -174,7 +174,7 @@ def test_http_traffic_is_replayed_and_holds_no_secret(tmp_path):
         stored = recordings(project)
         secrets = ["in-the-query-99", "in-the-body-77", "issued-token-7391", "cookie-value-5512", "written-in-the-code"]
         for text in stored.values():
-            assert not [each for each in (*secrets, *KEYS.values(), "set-cookie", "authorization") if each in text]
+            assert not [each for each in (*secrets, *KEYS.values()) if each in text]
 
     with served(tmp_path) as (project, server):
         assert_as_named(project.run("a.yaml"))

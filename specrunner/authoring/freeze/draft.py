@@ -7,7 +7,7 @@ from specrunner.authoring.checks import exact_checks, without_empty
 from specrunner.authoring.freeze.original import Original, masked_literal
 from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of
 from specrunner.harness.recording import masks
-from specrunner.harness.recording.normalizer import Normalizer
+from specrunner.harness.recording.comparison import normalizers
 from specrunner.load.test import Test
 from specrunner.load.yaml_writer import spec_text
 from specrunner.matchers.model import as_written
@@ -28,7 +28,11 @@ class Draft:
         self._own_checks, self._shared_checks = original.expect()
         self._responses, self._turns = original.get("responses"), [*original.turns(), *masked_literal(played.spoken)]
         self._is_one_turn = len(self._turns) == 1 and not plan.turns
-        stability = Stability(Normalizer(plan.replay_ignore), _all_that_is_scripted(test, recording, played))
+        if recording.clock and not plan.now:
+            # The responses were given on that day. From the start of a minute, the test ends within it.
+            self._settings["now"] = recording.clock.now.replace(second=0, microsecond=0).isoformat()
+        normalizer, _ = normalizers(recording, plan, played.made, float)
+        stability = Stability(normalizer, as_json(as_written(plan)), _all_that_is_scripted(test, recording, played))
         if mocks := http_mocks_of(recording, stability) if plan.live else []:
             self._settings["http_mocks"] = [*self._settings.get("http_mocks", ()), *masked_literal(mocks)]
         scripts = responses_of(recording, played, stability, keeps_usage=plan.checks("tokens"))

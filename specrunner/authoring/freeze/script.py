@@ -8,15 +8,16 @@ from typing import Any
 
 from specrunner.authoring.responses import shortest_form
 from specrunner.harness.model.when import when_for
-from specrunner.harness.recording.http import pattern_of
-from specrunner.harness.recording.normalizer import Normalizer, hide_keys
+from specrunner.harness.recording.masks import hide_keys
+from specrunner.harness.recording.normalizer import Normalizer, any_of
+from specrunner.harness.recording.requests import pattern_of
 from specrunner.masking import MASK
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.spec.recording import Recording
 from specrunner.worker.protocol import ReplayDetails
 
-_ANSWER = ("status", "headers", "text", "base64", "error")
+_ANSWER = ("status", "text", "base64", "error")
 
 
 @dataclass(frozen=True)
@@ -24,22 +25,29 @@ class Stability:
     """Tells what will be the same tomorrow."""
 
     normalizer: Normalizer
+    typed: str
+    """All the text of the spec."""
     scripted: str
-    """All the text of the script. A date or an id that comes from there does not change."""
+    """That, and all that models and services said."""
 
     def is_stable(self, value: Any) -> bool:
         if isinstance(value, dict | list):
             return all(map(self.is_stable, value.values() if isinstance(value, dict) else value))
-        text = str(value)
-        is_scripted = all(part in self.scripted for part in self.normalizer.parts(text))
-        return is_scripted and MASK not in hide_keys(text) and not self.normalizer.tells_the_time(text)
+        return not self._varying(text := str(value)) and MASK not in hide_keys(text)
+
+    def _varying(self, text: str) -> list[str]:
+        return self.normalizer.varying(text, self.typed, self.scripted)
+
+    def steady(self, text: str) -> str:
+        """With * for each part that varies, and for each secret."""
+        return re.sub(r"\*+", "*", re.sub(any_of(self._varying(text)), "*", hide_keys(text)))
 
     def pieces(self, text: str) -> list[str]:
         """Words, then whole lines, that can be looked for in it."""
         lines = [
             part.strip()
             for line in reversed(text.splitlines())
-            for part in ([line] if self.is_stable(line) else self.normalizer.steady(line).split("*"))
+            for part in ([line] if self.is_stable(line) else self.steady(line).split("*"))
         ]
         return [*(word for line in lines for word in re.findall(r"\w[\w.:/-]*\w", line)), *filter(None, lines)]
 
@@ -55,6 +63,8 @@ def responses_of(
         for call, (order, index) in calls:
             said = as_written(recording.responses[index])
             said = {key: part for key, part in said.items() if key not in left_out}
+            for asked in said.get("tool_calls", ()):
+                asked.pop("id", None)
             rivals = [
                 other
                 for other, (other_order, _) in calls
@@ -72,11 +82,15 @@ def http_mocks_of(recording: Recording, stability: Stability) -> list[dict[str, 
         query = {name: value for name, value in pattern.get("query", {}).items() if stability.is_stable(value)}
         request = {
             "method": pattern.get("method"),
-            "url": url if stability.is_stable(url) else stability.normalizer.steady(url),
+            "url": url if stability.is_stable(url) else stability.steady(url),
             "query": query,
             "body": body if stability.is_stable(body) else None,
         }
         answer = {key: written[key] for key in _ANSWER if key in written}
+        if headers := {
+            name: each[0] if len(each) == 1 else each for name, each in recorded.headers.items() if name != "date"
+        }:
+            answer["headers"] = headers
         mocks.append(({key: part for key, part in request.items() if part}, answer))
     # A mock also fits a request that has more than it names, so the one that names most comes first.
     mocks.sort(key=lambda mock: (_has_a_wildcard(mock[0]), -_details_named(mock[0]), as_json(mock[0])))

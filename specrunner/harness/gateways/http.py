@@ -5,6 +5,7 @@ from typing import NoReturn
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from specrunner.harness import session
+from specrunner.harness.compression import compress
 from specrunner.harness.errors import current_frames
 from specrunner.harness.keys import Key
 from specrunner.harness.mocks.http import unmocked
@@ -28,8 +29,15 @@ def as_incoming(mock: HttpMock) -> Incoming:
     kind, body = "text/plain; charset=utf-8", mock.base64 or (mock.text or "").encode(errors="replace")
     if "json_" in mock.model_fields_set:
         kind, body = "application/json", as_json(settle(mock.json_)).encode(errors="replace")
-    headers = {"content-type": kind} | {name.lower(): value for name, value in mock.headers.items()}
-    return Incoming(mock.status, list(headers.items()), body)
+    headers = mock.header_pairs
+    if encoding := not mock.base64 and body and dict(headers).get("content-encoding"):
+        packed = compress(body, encoding)
+        body, headers = (
+            (packed, headers) if packed else (body, [each for each in headers if each[0] != "content-encoding"])
+        )
+    return Incoming(
+        mock.status, headers if "content-type" in dict(headers) else [("content-type", kind), *headers], body
+    )
 
 
 def note(request: HttpRequest) -> Key:
@@ -38,21 +46,21 @@ def note(request: HttpRequest) -> Key:
     return key
 
 
-def answer(request: HttpRequest, key: Key, is_allowed: bool) -> HttpMock | None:
+def answer(request: HttpRequest, sent: Outgoing, key: Key, is_allowed: bool) -> HttpMock | None:
     """The mock or the recorded answer for a request, or None if it is to go out."""
     running = session.current()
     replayed = running.replayed_http
-    mock = running.http_mocks.answer(request, key) or (replayed.answer(request) if replayed else None)
+    mock = running.http_mocks.answer(request, key) or (replayed.answer(request, sent, key) if replayed else None)
     if not (mock or is_allowed or running.is_live):
-        _refuse(request)
+        _refuse(request, sent)
     running.uses_real_service |= mock is None
     return mock
 
 
-def _refuse(request: HttpRequest) -> NoReturn:
+def _refuse(request: HttpRequest, sent: Outgoing) -> NoReturn:
     running, frames = session.current(), current_frames()
     if near_miss := running.http_mocks.near_miss(request):
         running.log.note(near_miss)
     if running.replayed_http:
-        running.log.stop(replace(running.replayed_http.difference(request), frames=frames), "stale")
+        running.log.stop(replace(running.replayed_http.difference(request, sent), frames=frames), "stale")
     running.log.stop(replace(unmocked(request), frames=frames))

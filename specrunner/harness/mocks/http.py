@@ -8,7 +8,7 @@ from specrunner.failures import NetworkAttempt
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
-from specrunner.harness.recording.http import as_pattern
+from specrunner.harness.recording.requests import as_pattern
 from specrunner.harness.secrets import learn_from_message
 from specrunner.masking import MASK, learn_within
 from specrunner.matchers.values import settle
@@ -31,7 +31,7 @@ class HttpMocks:
         taken = self.entries.take(key, request, lambda each: each.fits(request))
         if taken.entry:
             mock = taken.entry.value
-            learn_from_message(mock.headers.items(), mock.text or "")
+            learn_from_message(mock.header_pairs, mock.text or "")
             learn_within(settle(mock.json_))
             return mock
         for spent in reversed(self.entries.entries):

@@ -5,28 +5,55 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from specrunner.harness.compression import compress, decompress
 from specrunner.harness.secrets import learn_from_message
+from specrunner.harness.traffic import Incoming
 from specrunner.masking import MASK, mask
+from specrunner.masking.names import Secrecy, secrecy
 from specrunner.masking.shapes import JWT_CLAIMS
 from specrunner.masking.text import mask_keeping_numbers, mask_known
 
-_KEPT_HEADER = re.compile(r"content-(type|disposition|range)|location|link|retry-after|etag|x-total(-count|-pages)?")
+# These are for a proxy or a browser, or tell of a connection that a replay does not have.
+_LEFT_OUT = re.compile(
+    r"connection|keep-alive|transfer-encoding|alt-svc|via|nel|report(-to|ing-endpoints)|strict-transport-security"
+    r"|content-security-policy.*|(permissions|referrer|cross-origin-.*)-policy|x-(frame|content-type)-options"
+)
 
 
-def as_answer(status: int, headers: dict[str, list[str]], body: bytes) -> dict[str, Any]:
-    """As a mock's keys. Of the headers, only those that are known to hold no credential."""
-    learn_from_message(((name, each) for name in headers for each in headers[name]), body.decode(errors="replace"))
-    kept = {name: values[0] for name, values in sorted(headers.items()) if _KEPT_HEADER.fullmatch(name)}
-    return {"status": status, **({"headers": kept} if kept else {}), **_body(body)}
+def as_answer(answer: Incoming, method: str) -> dict[str, Any]:
+    """As a mock's keys."""
+    encoding = answer.header("content-encoding")
+    plain = decompress(answer.body, encoding)
+    learn_from_message(answer.headers, (plain or b"").decode(errors="replace"))
+    headers: dict[str, list[str]] = {}
+    for name, value in sorted(((name.lower(), value) for name, value in answer.headers), key=lambda each: each[0]):
+        if not _LEFT_OUT.fullmatch(name) and (name != "content-length" or method == "HEAD"):
+            headers.setdefault(name, []).append(_without_secret(name, value))
+    kept = {name: values[0] if len(values) == 1 else values for name, values in headers.items()}
+    body = _as_base64(answer.body) if plain is None else _body(plain, encoding)
+    return {"status": answer.status, **({"headers": kept} if kept else {}), **body}
 
 
-def _body(body: bytes) -> dict[str, Any]:
+def _without_secret(name: str, value: str) -> str:
+    if name == "set-cookie":
+        pair, semicolon, attributes = value.partition(";")
+        cookie, equals, content = pair.partition("=") if "=" in pair else ("", "", pair)
+        # An empty value deletes the cookie.
+        return f"{cookie}{equals}{MASK}{semicolon}{attributes}" if content.strip('" ') else value
+    return MASK if secrecy(name) >= Secrecy.UNLESS_WORDS else value
+
+
+def _body(body: bytes, encoding: str) -> dict[str, Any]:
     """As text even when it is JSON: a tool that hands the body on must get the same characters."""
     try:
         text = re.sub(rf"{JWT_CLAIMS}[\w-]++(?!\.[\w-])", _unsigned, body.decode())
         return {"text": mask_keeping_numbers(text)}
     except UnicodeDecodeError:
-        return {"base64": base64.b64encode(mask_known(body.decode("latin-1")).encode("latin-1")).decode()}
+        return _as_base64(compress(mask_known(body.decode("latin-1")).encode("latin-1"), encoding) or b"")
+
+
+def _as_base64(body: bytes) -> dict[str, Any]:
+    return {"base64": base64.b64encode(body).decode()}
 
 
 def _unsigned(jwt: re.Match[str]) -> str:

@@ -1,116 +1,117 @@
-"""How a tool's HTTP request is written in a recording, with no secret in it, and how it is recognised on replay."""
+"""Answers HTTP requests from a recording, as long as they are the requests that were recorded."""
 
+import json
+import os
 import re
-import threading
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl, unquote_plus
+from urllib.parse import parse_qs
 
 from specrunner.harness.event_log import EventLog
-from specrunner.harness.recording import masks
-from specrunner.harness.recording.normalizer import Normalizer, hide_keys
-from specrunner.masking import MASK, mask_within
+from specrunner.harness.keys import Key
+from specrunner.harness.recording.normalizer import Normalizer, Parts
+from specrunner.harness.recording.requests import as_pattern, as_recorded, credentials, pattern_of
+from specrunner.harness.recording.waiting import Waiting
+from specrunner.harness.traffic import Outgoing
+from specrunner.masking import MASK, PLACEHOLDER
 from specrunner.masking.names import Secrecy, secrecy
+from specrunner.matchers.model import as_written
+from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, shorten
 from specrunner.result import Finding
+from specrunner.spec.recording import RecordedHttp
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
-_LOOPBACK_PORT = re.compile(r"^(https?://(?:127\.0\.0\.1|localhost)):\d+")
+_BY = "authorized by "
 
 
-def as_pattern(request: HttpRequest) -> dict[str, Any]:
-    """Credentials are left out whatever their value, as a replay may have none at all."""
-    # The server of a test run often has a new port each time.
-    url = re.sub(r"[*?]+", "*", _LOOPBACK_PORT.sub(r"\1:*", hide_keys(request.url)))
-    hidden = {
-        name: list(map(hide_keys, values)) for name, values in mask_within(replace(request, body="")).query.items()
+def parts_of(recorded: dict[str, Any]) -> Parts:
+    """The first word of a label says what kind of part it is."""
+    body = recorded.get("body", "")
+    form = parse_qs(body, keep_blank_values=True) if re.fullmatch(r"[\w.%\[\]-]++=\S*", body) else {}
+    named = {
+        "parameter": recorded.get("query", {}),
+        "field": {name: values[0] if len(values) == 1 else values for name, values in form.items()},
+        "part": recorded.get("parts", {}),
     }
-    query = {
-        name: values[0] if len(values) == 1 else values
-        for name, values in sorted(hidden.items())
-        if secrecy(name) < (Secrecy.UNLESS_WORDS if MASK in values else Secrecy.ALWAYS)
+    return {
+        "address": f"{recorded.get('method')} {re.sub(r'(?<!:)[*]', MASK, recorded['url'])}",
+        **{
+            f"{kind} {name}": f"{name}={value if isinstance(value, str) else as_json(value)}"
+            for kind, values in named.items()
+            for name, value in sorted(values.items())
+        },
+        **({} if form else {"body": body or recorded.get("digest") or ""}),
+        **{_BY + each["by"]: _BY + each["by"] for each in recorded.get("authorized", ())},
     }
-    body = hide_keys(request.body) if "\ufffd" not in request.body else ""
-    parts = {"method": request.method, "url": url, "query": query, "body": body}
-    return {name: part for name, part in parts.items() if part}
 
 
-def pattern_of(mock: HttpMock) -> dict[str, Any]:
-    lists = {name: each if isinstance(each, list) else [each] for name, each in mock.query.items()}
-    query = {name: [text.equals for text in texts] for name, texts in lists.items()}
-    parts = {
-        "method": mock.method,
-        "url": mock.url,
-        "query": {name: values[0] if len(values) == 1 else values for name, values in sorted(query.items())},
-        "body": mock.body and mock.body.equals,
-    }
-    return {name: part for name, part in parts.items() if part}
+def _beyond_pattern(mock: RecordedHttp) -> dict[str, Any]:
+    return {"parts": settle(mock.parts), "digest": mock.digest, "authorized": as_written(mock.authorized)}
 
 
-def _lines(pattern: dict[str, Any]) -> str:
-    query = (f"{name}={value}" for name, value in pattern.get("query", {}).items())
-    return "\n".join([f"{pattern.get('method')} {pattern['url']}", *query, unquote_plus(pattern.get("body", ""))])
-
-
-def _fits(then: dict[str, Any], now: dict[str, Any], normalizer: Normalizer) -> bool:
-    """Whether two requests differ only in their secrets. A client leaves out a parameter whose key is missing."""
-    (old, old_body), (new, new_body) = _parameters(then), _parameters(now)
-    for name in old.keys() ^ new.keys():
-        if secrecy(name) < Secrecy.UNLESS_WORDS and MASK not in str(old.get(name) or new.get(name)):
-            return False
-    pairs = [(re.sub(r"(?<!:)\*", MASK, then["url"]), now["url"]), (old_body, new_body)]
-    pairs += [(str(old[name]), str(new[name])) for name in old.keys() & new.keys() if old[name] != MASK]
-    return then.get("method") == now["method"] and all(masks.fits(*pair, normalizer) for pair in pairs)
-
-
-def _parameters(pattern: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    """Those of the query and of a form, and the body if it is no form."""
-    query, body = pattern.get("query", {}), pattern.get("body", "")
-    form = parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w.%\[\]-]++=\S*", body) else []
-    if form and len(dict(form)) == len(form):
-        return query | {f"form {name}": value for name, value in form}, ""
-    return query, body
+def _is_a_key(label: str, text: str) -> bool:
+    kind, _, name = label.partition(" ")
+    return kind in ("parameter", "field", "part") and (secrecy(name) >= Secrecy.UNLESS_WORDS or MASK in text)
 
 
 class ReplayedHttp:
-    """Recorded answers. Each serves one request: the very same if there is one, else one with other dates or ids."""
+    """The recorded answers of services."""
 
-    def __init__(self, mocks: list[HttpMock], normalizer: Normalizer, log: EventLog) -> None:
+    def __init__(self, mocks: list[RecordedHttp], normalizer: Normalizer, log: EventLog) -> None:
         self._mocks, self._normalizer, self._log = mocks, normalizer, log
-        self._lock = threading.Lock()
-        self._waiting: dict[str, list[tuple[int, str]]] = {}
-        for index, mock in enumerate(mocks):
-            text = _lines(pattern_of(mock))
-            self._waiting.setdefault(normalizer.steady(text), []).append((index, text))
+        self._parts = [parts_of(pattern_of(mock) | _beyond_pattern(mock)) for mock in mocks]
+        requests = [(parts, mock.branch) for parts, mock in zip(self._parts, mocks, strict=True)]
+        self._waiting = Waiting(requests, normalizer, self._compared)
 
-    def answer(self, request: HttpRequest) -> HttpMock | None:
-        text = _lines(pattern := as_pattern(request))
-        with self._lock:
-            if not (fitting := self._waiting.get(self._normalizer.steady(text)) or self._with_other_secrets(pattern)):
-                return None
-            chosen = next((each for each in fitting if each[1] == text), fitting[0])
-            fitting.remove(chosen)
-        return self._mocks[chosen[0]]
+    def answer(self, request: HttpRequest, sent: Outgoing, key: Key) -> HttpMock | None:
+        if not (taken := self._waiting.take(self._parts_now(request, sent), key)):
+            return None
+        mock = self._mocks[taken.number]
+        return mock.model_copy(update=taken.as_for_this_run({"text": mock.text, "headers": mock.headers}))
 
-    def has_address_of(self, request: HttpRequest) -> bool:
-        return any(mock.addresses(request) for mock in self._mocks)
+    def holds_model_call(self, request: HttpRequest) -> bool:
+        return not self._normalizer.reads_all and any(mock.addresses(request) for mock in self._mocks)
 
-    def _with_other_secrets(self, now: dict[str, Any]) -> list[tuple[int, str]]:
-        groups = filter(None, self._waiting.values())
-        return next((each for each in groups if _fits(pattern_of(self._mocks[each[0][0]]), now, self._normalizer)), [])
+    def _parts_now(self, request: HttpRequest, sent: Outgoing) -> Parts:
+        if not self._normalizer.reads_all:
+            return parts_of(as_pattern(request))
+        made_up = {_BY + place: PLACEHOLDER for place, value in credentials(request) if PLACEHOLDER in value}
+        return parts_of(as_recorded(request, sent)) | made_up
 
-    def _left(self) -> list[str]:
-        return [text.strip() for _, text in sorted(each for waiting in self._waiting.values() for each in waiting)]
+    def _compared(self, index: int, now: Parts) -> tuple[Parts, Parts]:
+        """Without the keys that one machine has and the other lacks. A client leaves out such a parameter."""
+        then, authorized = self._parts[index], self._mocks[index].authorized
+        left_out = {_BY + each.by for each in authorized if each.variable and not os.environ.get(each.variable)}
+        for label, text in (now | then).items():
+            is_on_one_side = label not in then or label not in now
+            is_all_secret = text == f"{label.partition(' ')[2]}={MASK}"
+            if now.get(label) == PLACEHOLDER or is_all_secret or (is_on_one_side and _is_a_key(label, text)):
+                left_out.add(label)
+        then, now = ({label: text for label, text in parts.items() if label not in left_out} for parts in (then, now))
+        if self._normalizer.match(then.get("body", ""), now.get("body", "")) is None:
+            # The order of the keys in JSON means nothing.
+            with suppress(ValueError, KeyError, RecursionError):
+                then["body"], now["body"] = [_in_order(each["body"]) for each in (then, now)]
+        return then, now
 
-    def difference(self, request: HttpRequest) -> Finding:
-        now = _lines(as_pattern(request)).strip()
-        first = now.partition("\n")[0]
-        then = next((text for text in self._left() if text.partition("\n")[0] == first), None)
-        cause = f"the recording is out of date: it has no answer to {shorten(str(request), 200)}"
-        return Finding(cause, (), as_json(then), as_json(now)) if then else Finding(cause)
+    def difference(self, request: HttpRequest, sent: Outgoing) -> Finding:
+        now, named = self._parts_now(request, sent), shorten(str(request), 200)
+        left = ((index, self._parts[index]["address"]) for index in list(self._waiting.left))
+        alike = [index for index, address in left if self._normalizer.match(address, now["address"]) is not None]
+        if not (closest := self._waiting.closest(now, alike)):
+            return Finding(f"the recording is out of date: it has no answer to {named}")
+        if closest.labels and all(label.startswith(_BY) for label in closest.labels):
+            how = "is no longer" if closest.labels[0] in closest.then else "is now"
+            return Finding(f"the recording is out of date: {named} {how} {closest.labels[0]}")
+        return closest.finding(f"it has no answer to {named}")
 
     def finish(self) -> None:
-        for text in self._left()[:1]:
-            cause = f"the recording is out of date: the agent no longer asks for {shorten(text.splitlines()[0], 200)}"
-            self._log.note(Finding(cause), "stale")
+        for index in list(self._waiting.left)[:1]:
+            address = shorten(self._parts[index]["address"], 200)
+            self._log.note(Finding(f"the recording is out of date: the agent no longer asks for {address}"), "stale")
+
+
+def _in_order(body: str) -> str:
+    return json.dumps(json.loads(body), ensure_ascii=False, sort_keys=True)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from specrunner.harness.recording.normalizer import Normalizer, hide_keys
-from specrunner.masking import MASK
+from specrunner.masking import MASK, PLACEHOLDER, mask
 from specrunner.masking.shapes import JWT_CLAIMS
 
+HOLE = "\0"
 # A numbered mask stands for a secret that a model was sent and then repeated.
 _NUMBERED = r"\*\*\*\d+\*\*\*"
 _ANY_MASK = rf"{_NUMBERED}|(?:{JWT_CLAIMS})?\*\*\*"
@@ -19,22 +19,30 @@ def numbered(number: int) -> str:
     return f"{MASK}{number}{MASK}"
 
 
-def fits(then: str, now: str, normalizer: Normalizer) -> bool:
-    """Whether they differ only in dates, ids and secrets. A mask stands for one word, or for a part of one."""
-    # Masked afresh, as more is known by now than when the recording was read.
-    before, after = (re.sub(_ANY_MASK, "\0", hide_keys(text)) for text in (then, now))
-    before, after = normalizer.steady(before), normalizer.steady(after)
-    if "\0" not in before + after:
-        return before == after
-    # In JSON a secret may have quotes on one side only, being a number or null on the other.
-    pairs = _word_pairs(*(re.sub(r"""[\\"']""", "", text) for text in (before, after)))
-    return bool(pairs) and all(old == new or _word_fits(old, new) or _word_fits(new, old) for old, new in pairs)
+def hide_keys(text: str) -> str:
+    return mask(text).replace(PLACEHOLDER, MASK)
+
+
+def with_holes(text: str) -> str:
+    """With HOLE for each mask. It is masked afresh, as more is known by now than when the recording was read."""
+    return re.sub(_ANY_MASK, HOLE, hide_keys(text))
+
+
+def other_words(then: str, now: str) -> list[tuple[str, str]] | None:
+    """Of two texts with holes, the words that differ by more than a secret. None if they do not line up."""
+    if HOLE in then + now:
+        # In JSON a secret may have quotes on one side only, being a number or null on the other.
+        then, now = (re.sub(r"""[\\"']""", "", text) for text in (then, now))
+    if not (pairs := _word_pairs(then, now)):
+        return None
+    return [(old, new) for old, new in pairs if not (old == new or _word_fits(old, new) or _word_fits(new, old))]
 
 
 def _word_fits(old: str, new: str) -> bool:
-    if "\0" not in old or (re.search(_MARKDOWN, old) and len(new) < len(old) + 7):
-        return old.replace("\0", "*") == new
-    first, *middle, last = old.split("\0")
+    """A mask stands for one word, or for a part of one."""
+    if HOLE not in old or (re.search(_MARKDOWN, old) and len(new) < len(old) + 7):
+        return old.replace(HOLE, "*") == new
+    first, *middle, last = old.split(HOLE)
     at = len(first)
     for part in middle:
         if (found := new.find(part, at)) < 0:

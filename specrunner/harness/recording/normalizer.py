@@ -1,106 +1,129 @@
-"""The parts of a prompt that differ from one run to the next without anything having changed."""
+"""Whether a text of this run is a recorded one, but for secrets, the present moment and ids that the runs made."""
 
-import functools
+import hashlib
 import re
-import time
-from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Iterator
 
-from specrunner.masking import MASK, PLACEHOLDER, mask
+from specrunner.harness.recording import looks, masks
+from specrunner.harness.recording.made_ids import SURE, MadeIds
+from specrunner.harness.recording.moments import READING, Moments, in_one_word, is_round
 
-MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?)"
-)
-WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = "|".join(
-    (
-        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-        r"\d\d?[-/.]\d\d?[-/.]\d{4}",
-        rf"{MONTH}\.? +{_DAY}(?:,? (?:{_TIME} )?\d{{4}})?",
-        rf"{_DAY} {MONTH}\.?(?:,? \d{{4}})?",
-        rf"{MONTH}\.? \d{{4}}",
-        r"\d{4}[년年] ?\d\d?[월月] ?\d\d?[일日](?: ?\(?[월화수목금토일]요일\)?)?",
+Pairs = list[tuple[str, str]]
+"""What the recording has, and what this run has in its place."""
+Parts = dict[str, str]
+"""The texts of a request, each under a label."""
+
+# The address of an object as Python prints it, and the port that a local server was given.
+OF_THE_PROCESS = r"(?<= at 0x)[0-9a-fA-F]{6,16}(?=[>,;])|(?:(?<=127\.0\.0\.1:)|(?<=localhost:))\d{5}\b"
+_SHORTEST_RENAMED = 3
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A regular expression. A short text is also a part of many words that have nothing to do with it."""
+    ordered = sorted(texts, key=len, reverse=True)
+    apart = r"(?<![^\W_])(?<!\d[.:]){}(?![^\W_])(?![.:]\d)"
+    return (
+        "|".join(re.escape(each) if len(each) >= SURE else apart.format(re.escape(each)) for each in ordered) or "(?!)"
     )
-)
-_IDS = (
-    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
-    r"(?<![0-9A-Za-z])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{16,64}(?![0-9A-Za-z])",
-    r"\b(?:call|toolu|tooluse|msg|resp|run)_[0-9A-Za-z_-]{16,}",
-    r"\bcall_\d+_\d+\b",
-    r"\b0x[0-9a-f]{8,16}\b",
-    # How near a search result lies, unrounded, which moves with any id in the query.
-    r"(?:(?<=similarity: )|(?<=score: )|(?<=score=))0\.\d{10,}",
-)
-# An agent that prints whole messages into a prompt prints these too, and a replay cannot give them the same content.
-_BOOKKEEPING = r"\b(?:additional_kwargs|response_metadata|usage_metadata)=" + functools.reduce(
-    lambda inner, _: rf"\{{(?:[^{{}}]|{inner})*\}}", range(5), r"\{[^{}]*\}"
-)
-_CLOCK = (
-    rf"(?<![0-9A-Za-z])(?:{WEEKDAY},? )?(?:{_DATE})(?:[T ]{_TIME})?(?!\d)(?:,? \(?{WEEKDAY}\b\)?)?",
-    rf"(?<![\d:]){_TIME}(?![\d:])",
-    rf"(?<=[Tt]oday is ){WEEKDAY}\b",
-    r"(?<![\d.])1[6-9]\d{8}(?:\d{3}|\.\d+)?(?!\d)",
-)
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(masks.hide_keys(text).encode(errors="replace")).hexdigest()[:16]
 
 
 class Normalizer:
-    """Finds ids, dates and times in a text, and whatever the `named` regular expressions match."""
+    """The comparison of one test with its recording."""
 
-    def __init__(self, named: Iterable[str]) -> None:
-        self._ids = [*map(re.compile, named), re.compile("|".join(_IDS))]
-        self._clock = re.compile("|".join(_CLOCK))
-        self._steady: dict[str, str] = {}
+    reads_all = True
+    """Whether the recording has a request's settings, files and credentials."""
 
-    def steady(self, text: str) -> str:
-        """The text with * for each such part, and for each secret."""
-        if text not in self._steady:
-            self._steady[text] = self._clock.sub("*", self.without_ids(text))
-        return self._steady[text]
+    def __init__(self, ignored: Iterable[str], made_then: Iterable[str], made_now: MadeIds, moments: Moments) -> None:
+        self._ignored, self._made_then = tuple(ignored), set(made_then)
+        self._made_now, self._moments = made_now, moments
+        self._varying = re.compile(f"({masks.HOLE})|({any_of(self._made_then)})|({READING})")
+        self._matched: dict[tuple[str, str], Pairs] = {}
+        self.bound: dict[str, str] = {}
+        """This run's id for each recorded one. It must be the same wherever that turns up."""
 
-    def without_ids(self, text: str) -> str:
-        text = re.sub(_BOOKKEEPING, "*", hide_keys(text).replace(MASK, "*"))
-        for pattern in self._ids:
-            text = pattern.sub("*", text)
-        return text
+    def match(self, then: str, now: str) -> Pairs | None:
+        """None if they differ in more than they may."""
+        if then == now:
+            return []
+        if (pairs := self._matched.get((then, now))) is None and (pairs := self._match(then, now)) is not None:
+            pairs = self._matched[then, now] = [*pairs, *masks.values_of_numbered(then, now)]
+        return pairs
 
-    def keeps_its_dates(self, then: str, now: str) -> bool:
-        """Of two texts that are alike when steady: each date or time is as it was, or was just read off a clock."""
-        before, after = (self._clock.findall(self.without_ids(text)) for text in (then, now))
-        return len(before) == len(after) and all(
-            a == b or _is_the_present(b) for a, b in zip(before, after, strict=True)
-        )
+    def _match(self, then: str, now: str) -> Pairs | None:
+        words = masks.other_words(self._steady(then), self._steady(now))
+        if words is None:
+            return None
+        pairs = self._named_pairs(self._ignored, then, now)
+        for old, new in words:
+            if (ids := self._ids_in(old, new)) is None:
+                return None
+            pairs += ids
+        return pairs
 
-    def parts(self, text: str) -> list[str]:
-        return [found[0] for pattern in (*self._ids, self._clock) for found in pattern.finditer(text)]
+    def _steady(self, text: str) -> str:
+        text = masks.with_holes(text)
+        for pattern in (looks.BOOKKEEPING, *self._ignored, OF_THE_PROCESS):
+            text = re.sub(pattern, "*", text)
+        return in_one_word(text)
 
-    def tells_the_time(self, text: str) -> bool:
-        return any(map(_is_the_present, self._clock.findall(text)))
+    def _named_pairs(self, patterns: Iterable[str], then: str, now: str) -> Pairs:
+        then = masks.filled_in(then, now)
+        found = (zip(re.finditer(each, then), re.finditer(each, now), strict=False) for each in patterns)
+        return [(old[0], new[0]) for pairs in found for old, new in pairs if len(old[0]) > _SHORTEST_RENAMED]
 
-    def renamed_ids(self, then: str, now: str) -> dict[str, str]:
-        pairs = (zip(each.finditer(then), each.finditer(now), strict=False) for each in self._ids if then != now)
-        return {old[0]: new[0] for found in pairs for old, new in found if old[0] != new[0] and len(old[0]) > 3}
+    def _ids_in(self, old: str, new: str) -> Pairs | None:
+        """Of two words that differ."""
+        parts, pattern, done = list(self._varying.finditer(old)), "", 0
+        for part in parts:
+            anything = ".*?" if part[1] else f".{{{len(part[0])}}}|.+?" if part[2] else READING
+            pattern, done = f"{pattern}{re.escape(old[done : part.start()])}({anything})", part.end()
+        if all(part[1] for part in parts) or not (found := re.fullmatch(pattern + re.escape(old[done:]), new)):
+            return None
+        changed = [
+            (part, now) for part, now in zip(parts, found.groups(), strict=True) if part[0] != now and not part[1]
+        ]
+        for part, now in changed:
+            is_new_id = part[2] and self._made_now.has(now)
+            if not (is_new_id or (part[3] and self._moments.are_alike(part[0], now))):
+                return None
+        return [(part[0], now) for part, now in changed if part[2]]
 
+    def differences(self, then: Parts, now: Parts, renamed: dict[str, str]) -> Iterator[str]:
+        """The labels of the parts that differ. What this run has in place of each id is added to `renamed`."""
+        for label in then | now:
+            pairs = self.match(then[label], now[label]) if label in then and label in now else None
+            if pairs is None or not all(self._rename(renamed, *pair) for pair in pairs):
+                yield label
 
-def _is_the_present(reading: str) -> bool:
-    numbers, now = [int(each) for each in re.findall(r"\d+", reading)], time.time()
-    if not numbers or numbers[0] > 10**9:
-        return not numbers or abs(int(str(numbers[0])[:10]) - now) < 600
-    moments = [datetime.fromtimestamp(now - 60 * ago, zone) for ago in range(3) for zone in (None, UTC)]
-    if re.fullmatch(_TIME, reading):
-        return any((each.hour % 12, each.minute) == (numbers[0] % 12, numbers[1]) for each in moments)
-    # In some time zone it is already tomorrow, or still yesterday. Only a reading with seconds is given that room.
-    moments += [moments[1] + timedelta(hours=hours) for hours in (-12, 14) if reading.count(":") > 1]
-    day = [int(each) for each in re.findall(r"\d+", re.sub(_TIME, "", reading))]
-    return any(
-        sorted(day) in map(sorted, ([each.day], [each.year], [each.day, each.year]))
-        if f"{each:%b}" in reading
-        else sorted(day) == sorted([each.year, each.month, each.day])
-        for each in moments
-    )
+    def _rename(self, renamed: dict[str, str], old: str, new: str) -> bool:
+        """Two ids may not become one, nor one id two."""
+        if self._is_sure(old) and renamed.get(old) != new and (old in renamed or new in renamed.values()):
+            return False
+        if old != new and len(old) >= _SHORTEST_RENAMED:
+            renamed[old] = new
+        return True
 
+    def _is_sure(self, old: str) -> bool:
+        return len(old) >= SURE and old in self._made_then
 
-def hide_keys(text: str) -> str:
-    return mask(text).replace(PLACEHOLDER, MASK)
+    def bind(self, renamed: dict[str, str]) -> None:
+        self.bound |= {old: new for old, new in renamed.items() if self._is_sure(old)}
+
+    def key(self, parts: Parts) -> int:
+        """Of the recorded requests, those with the same key are tried first."""
+        return hash(re.sub(r"\d", "", re.sub(r"[\w-]{8,}+", "", "\n".join(parts.values()))))
+
+    def varying(self, text: str, typed: str, scripted: str) -> list[str]:
+        """The parts that another run would have otherwise. `typed` is the spec, and `scripted` all that it is told."""
+        named = (found[0] for each in (*self._ignored, OF_THE_PROCESS) for found in re.finditer(each, text))
+        readings = (each for each in re.findall(READING, in_one_word(text)) if not is_round(each))
+        ids = [*re.findall(any_of(self._made_then), text), *self._made_now.found_in([text])]
+        return [*(part for part in (*named, *readings) if part not in typed), *ids]
+
+    def digest(self, text: str, known: Iterable[str]) -> str:
+        """Under which its embedding is stored. `known` are the recorded texts that have an id or a time."""
+        return digest_of(next((each for each in known if self.match(each, text) is not None), text))

@@ -8,7 +8,8 @@ from specrunner.masking.store import SHORTEST_REDACTED
 from specrunner.masking.text import secrets_in
 from specrunner.phrasing import as_json
 
-_SAID = ("text", "tool_calls", "structured")
+_TEXTS = ("text", "refusal", "reasoning", "structured")
+_SAID = (*_TEXTS, "tool_calls")
 
 
 def number_masks(exchanges: list[dict[str, Any]]) -> None:
@@ -33,6 +34,6 @@ def number_masks(exchanges: list[dict[str, Any]]) -> None:
 
     for exchange in exchanges:
         exchange["sent"]["messages"] = change(exchange["sent"]["messages"])
-        exchange |= {part: change(exchange[part]) for part in ("text", "structured", "original") if part in exchange}
+        exchange |= {part: change(exchange[part]) for part in (*_TEXTS, "original") if part in exchange}
         for call in exchange.get("tool_calls", ()):
             call["args"] = change(call["args"])

@@ -18,6 +18,7 @@ from specrunner.harness.gateways.live import is_own_call
 from specrunner.harness.gateways.model import call_model, call_model_async
 from specrunner.harness.keys import Key
 from specrunner.harness.model import origin
+from specrunner.harness.recording.answers import as_answer
 from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Refused, TimedOut
 from specrunner.intercept import sockets
@@ -42,6 +43,7 @@ class _Recorded(NamedTuple):
 
     key: Key
     request: HttpRequest
+    outgoing: Outgoing
 
 
 def is_watched() -> bool:
@@ -92,8 +94,8 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
     elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_download(seen, running):
         raise origin.UnknownProtocol
     key = gateway.note(seen)
-    if (mock := gateway.answer(seen, key, _goes_to(running.plan.allow_hosts, request))) is None:
-        return _Recorded(key, seen) if running.recorder and running.is_live else None
+    if (mock := gateway.answer(seen, request, key, _goes_to(running.plan.allow_hosts, request))) is None:
+        return _Recorded(key, seen, request) if running.recorder and running.is_live else None
     if request.timeout is not None and mock.delay > request.timeout:
         return _Later(request.timeout, None)
     if mock.error == "connection":
@@ -114,7 +116,7 @@ def _is_plain_traffic(request: Outgoing, running: session.Session) -> bool:
     if any(mock.fits(seen) for mock in plan.http_mocks):
         return True
     if plan.live:
-        return bool(running.replayed_http and running.replayed_http.has_address_of(seen))
+        return bool(running.replayed_http and running.replayed_http.holds_model_call(seen))
     return is_direct and _goes_to(plan.allow_hosts, request)
 
 
@@ -136,7 +138,7 @@ def _recording(sent: _Recorded) -> Iterator[Callable[[Incoming], Incoming]]:
     assert recorder
 
     def keep(answer: Incoming) -> Incoming:
-        recorder.add_http(*sent, recorder.answer(answer))
+        recorder.add_http(*sent, as_answer(answer, sent.request.method))
         return answer
 
     try:

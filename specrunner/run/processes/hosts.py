@@ -25,7 +25,7 @@ IMPORT_TIMEOUT = 120
 _SECONDS_TO_ANSWER = 1.5
 _MOST_IDLE_HOSTS = 16
 # The root imports these once for all agents. What they read from the environment is read again in each host.
-_COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "vcr", "specrunner.")
+_COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "specrunner.")
 
 
 class Stopped(Exception):
@@ -103,9 +103,8 @@ class Hosts:
             broken = Broken(f"A worker process could not be started. {hint}")
             raise Stopped if self.is_stopped else broken from None
         libraries = tuple(host.libraries) if host.preloads else ()
-        self.send(
-            process, "prepare", Prepare(host.setup, job, self._traces, self._watches_files, proxy_port, libraries)
-        )
+        traces = self._traces and host.setup.may_trace
+        self.send(process, "prepare", Prepare(host.setup, job, traces, self._watches_files, proxy_port, libraries))
         report = self.receive(process, IMPORT_TIMEOUT, IMPORT_TIMEOUT, is_import=True)
         self._common.update((name, None) for name in report.libraries if name.startswith(_COMMON))
         host.files.update(report.files)

@@ -11,6 +11,7 @@ from specrunner.cli import options
 from specrunner.cli.reports import Reports
 from specrunner.cli.workers import Workers
 from specrunner.load.selection import Suite
+from specrunner.load.unused_recordings import unused_recordings
 from specrunner.report.lines import BLANK, Line, one_line
 from specrunner.report.trace import trace_lines
 from specrunner.result import Result
@@ -74,7 +75,7 @@ def _run_and_report(
     reached, seconds = coverage.measure(runner.outlines, results), time.perf_counter() - started
     whole = build_run(results, when, seconds, reached, given["min_coverage"], suite.shard, suite.junit_file_attribute)
     try:
-        code = reports.publish(whole)
+        code = reports.publish(whole, unused_recordings(options.selection(given), suite))
     finally:
         last_failed.remember(reports.files.junit, suite, ran.done)
     if workers.signal:
