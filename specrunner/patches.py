@@ -35,12 +35,8 @@ _THREADS = [
     Patch("threading:Thread.join", "intercept.threads:wait_for_one"),
     Patch("threading:Event.set", "intercept.signals:set_event"),
     Patch("threading:Event.wait", "intercept.signals:wait_for_event"),
-    Patch("threading:Condition.__enter__", "intercept.signals:enter_condition"),
-    *(Patch(f"threading:Condition.{name}", "intercept.signals:notify") for name in ("notify", "notify_all")),
+    Patch("threading:Condition.__init__", "intercept.signals:make_condition"),
     *(Patch(f"{module}:Semaphore.__init__", "intercept.queues:make_semaphore") for module in ("threading", "asyncio")),
-    *(Patch(f"{module}:Semaphore.release", "intercept.queues:release") for module in ("threading", "asyncio")),
-    *(Patch(f"threading:Semaphore.{name}", "intercept.queues:acquire") for name in ("acquire", "__enter__")),
-    Patch("asyncio:Semaphore.acquire", "intercept.queues:await_acquire"),
     Patch("queue:Queue.put", "intercept.queues:put"),
     Patch("queue:Queue.get", "intercept.queues:get"),
     Patch("queue:Queue.task_done", "intercept.queues:task_done"),
@@ -109,7 +105,6 @@ _CLOCK = [
     Patch("time:sleep", alter="intercept.clock:patch_time"),
     Patch("threading:Lock", alter="intercept.locks:patch_locks"),
     Patch("threading:Condition.wait", "intercept.waits:on_condition"),
-    Patch("threading:Condition.wait", "intercept.signals:wait_for_notice"),
     Patch("threading:Thread.join", "intercept.waits:join"),
     Patch("queue:SimpleQueue", alter="intercept.waits:patch_simple_queue"),
     Patch("selectors:DefaultSelector.select", "intercept.waits:in_loop"),
@@ -356,6 +351,13 @@ def around(original: Any, replacement: Any) -> Any:
         return await replacement(original, *args, **kwargs)
 
     return functools.wraps(original)(call_async if inspect.iscoroutinefunction(replacement) else call)
+
+
+@functools.cache
+def patched_subclass(kind: type, **replacements: Any) -> type:
+    """For a class that is written in C, or of which only a few objects are to pay for the patches."""
+    methods = {name: around(getattr(kind, name), each) for name, each in replacements.items()}
+    return type(kind.__name__, (kind,), {"__module__": kind.__module__, **methods})
 
 
 def _apply(patch: Patch) -> None:

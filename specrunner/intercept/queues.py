@@ -9,14 +9,13 @@ from specrunner.harness import session
 from specrunner.harness.channel import Channel
 from specrunner.harness.session import current_branch
 from specrunner.intercept.callers import called_by_user, called_from, caller
-from specrunner.patches import around
+from specrunner.patches import patched_subclass
 
 _LIBRARIES = (
     *("langgraph.", "langsmith.", "concurrent.", "urllib3.", "logging", "threading"),
     *("anyio._backends.", "anyio.streams.memory"),
 )
 """What these pass around is not the agent's work."""
-_IS_SIGNAL = "_specrunner_is_signal"
 
 
 def channel_of(owner: object) -> Channel | None:
@@ -106,20 +105,20 @@ async def await_join(original: Any, owner: Any) -> None:
 
 def follow_simple_queues(simple: Any) -> None:
     """The class is written in C, so only a subclass can be patched."""
-    patched = {"put": put, "put_nowait": put, "get": get, "get_nowait": get}
-    methods = {name: around(getattr(simple, name), patch) for name, patch in patched.items()}
-    vars(queue)["SimpleQueue"] = type("SimpleQueue", (simple,), {"__module__": "queue", **methods})
+    vars(queue)["SimpleQueue"] = patched_subclass(simple, put=put, put_nowait=put, get=get, get_nowait=get)
 
 
 def make_semaphore(original: Any, semaphore: Any, value: int = 1) -> None:
     """One that starts above zero only limits how many run at once. Which of them goes first is chance."""
     original(semaphore, value)
     if value == 0 and called_by_user():
-        setattr(semaphore, _IS_SIGNAL, True)
+        is_sync = hasattr(semaphore, "__enter__")
+        taking = {"acquire": acquire, "__enter__": acquire} if is_sync else {"acquire": await_acquire}
+        semaphore.__class__ = patched_subclass(semaphore.__class__, release=release, **taking)
 
 
 def _channel_of_semaphore(semaphore: object) -> Channel | None:
-    if channel := channel_of(semaphore) if hasattr(semaphore, _IS_SIGNAL) else None:
+    if channel := channel_of(semaphore):
         channel.is_anonymous = True
     return channel
 

@@ -1,6 +1,7 @@
 """Notes what threads and tasks tell each other through events and conditions."""
 
 import dis
+import sys
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -9,8 +10,10 @@ from specrunner.harness import session
 from specrunner.harness.channel import Channel
 from specrunner.harness.keys import strand_of
 from specrunner.harness.session import current_branch
+from specrunner.harness.user_code import is_users_file
 from specrunner.intercept.callers import called_by_user, caller
 from specrunner.intercept.queues import channel_of
+from specrunner.patches import patched_subclass
 
 
 def set_event(original: Any, event: Any) -> None:
@@ -37,6 +40,14 @@ async def await_event(original: Any, event: Any) -> Any:
     is_set = await original(event)
     _was_set(channel)
     return is_set
+
+
+def make_condition(original: Any, condition: Any, /, *args: Any, **kwargs: Any) -> None:
+    """Every event, queue and future has a condition. Only those of the user's own code are followed."""
+    original(condition, *args, **kwargs)
+    if is_users_file(sys._getframe(2).f_code.co_filename):
+        patched = {"__enter__": enter_condition, "wait": wait_for_notice, "notify": notify, "notify_all": notify}
+        condition.__class__ = patched_subclass(condition.__class__, **patched)
 
 
 def notify(original: Any, condition: Any, /, *args: Any, **kwargs: Any) -> None:

@@ -15,6 +15,7 @@ from specrunner.adapters.langchain import real_models
 from specrunner.adapters.langchain.model_call import ChatCall
 from specrunner.adapters.langchain.offline import count_tokens_offline
 from specrunner.adapters.langchain.plain_replies import chunks
+from specrunner.adapters.langchain.scripted_model import ScriptedModel
 from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
 from specrunner.adapters.langchain.wrappers import is_users_method, is_wrapper, speaks_a_known_protocol
 from specrunner.harness import hooks
@@ -92,8 +93,9 @@ class _Run:
     def __init__(self, method: Any, model: Any, call: ChatCall) -> None:
         self._method, self._model = method, model
         self._origin: Origin | None = None
-        self.is_own = hooks.is_own_call.get() or is_wrapper(model, method)
-        if not hooks.is_own_call.get() and speaks_a_known_protocol(model, method):
+        is_plain = hooks.is_own_call.get() or type(model) is ScriptedModel
+        self.is_own = hooks.is_own_call.get() if is_plain else is_wrapper(model, method)
+        if not is_plain and speaks_a_known_protocol(model, method):
             self._origin, self.is_own = Origin(call, can_be_replaced=not self.is_own), True
             if hooks.asks_own_model():
                 hooks.require_model(lambda: real_models.require_key(model))
