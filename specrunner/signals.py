@@ -20,6 +20,9 @@ class Signal(Enum):
     STORE = "store", ("store",), _NAME_THE_GRAPH
     PAUSES = "pauses", ("pauses",), _NAME_THE_GRAPH
 
+    # Enum's own is written in Python, and every check looks its signal up in a set.
+    __hash__ = object.__hash__
+
     def __init__(self, words: str, fields: tuple[str, ...], advice: str) -> None:
         self.words, self.advice = words, advice
         self.fields = fields

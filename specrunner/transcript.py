@@ -64,7 +64,7 @@ class Raised:
         return f"{name}: {self.message}" if self.message else f"{name}, with no message"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ModelCall:
     """One call to a model. Times are seconds from the test's start."""
 

@@ -10,10 +10,11 @@ _OURS = ("specrunner.patches", "specrunner.intercept.")
 
 def caller(frames: int = 1) -> Any:
     """The frame that called the patch, or one so many calls further out. Other patches on the way do not count."""
-    frame: Any = sys._getframe()
-    while frames and frame.f_back:
-        frame = frame.f_back
-        frames -= not frame.f_globals.get("__name__", "").startswith(_OURS)
+    frame: Any = sys._getframe(1)
+    for _ in range(frames):
+        frame = frame.f_back or frame
+        while frame.f_globals.get("__name__", "").startswith(_OURS) and frame.f_back:
+            frame = frame.f_back
     return frame
 
 

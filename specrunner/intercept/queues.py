@@ -8,7 +8,7 @@ from typing import Any
 from specrunner.harness import session
 from specrunner.harness.channel import Channel
 from specrunner.harness.session import current_branch
-from specrunner.intercept.callers import called_by_user, called_from, caller
+from specrunner.intercept.callers import called_by_user, caller
 from specrunner.patches import patched_subclass
 
 _LIBRARIES = (
@@ -22,7 +22,8 @@ def channel_of(owner: object) -> Channel | None:
     if not session.running or type(owner).__module__.startswith("langgraph."):
         return None
     # `put` may itself be the target of a thread.
-    if called_from(_LIBRARIES) and caller().f_code.co_qualname not in ("Thread.run", "Timer.run", "_WorkItem.run"):
+    is_library = (frame := caller()).f_globals.get("__name__", "").startswith(_LIBRARIES)
+    if is_library and frame.f_code.co_qualname not in ("Thread.run", "Timer.run", "_WorkItem.run"):
         return None
     # Both ends of a memory stream, and their clones, have one state.
     is_stream = type(owner).__module__ == "anyio.streams.memory"
@@ -57,7 +58,9 @@ def _took(channel: Channel | None, item: Any) -> Any:
 
 
 def put(original: Any, owner: Any, /, item: Any, *args: Any, **kwargs: Any) -> Any:
-    with _putting(channel_of(owner), item):
+    if not (channel := channel_of(owner)):
+        return original(owner, item, *args, **kwargs)
+    with _putting(channel, item):
         return original(owner, item, *args, **kwargs)
 
 

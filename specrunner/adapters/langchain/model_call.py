@@ -1,7 +1,6 @@
 """A call to a chat model, as LangChain has it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -57,7 +56,7 @@ class ChatCall:
 
     def with_attachments(self) -> "ChatCall":
         """At the wire they are read from the request."""
-        self.request = replace(self.request, attachments=requests.attachments(self._messages))
+        self.request.attachments = requests.attachments(self._messages)
         return self
 
     def refusal(self) -> None:

@@ -21,7 +21,7 @@ class ModelStatusError(Exception):
 
 
 def as_message(reply: Reply, request: Request) -> AIMessage:
-    sent, received = reply.tokens(request)
+    sent, received = request.call.input_tokens, request.call.output_tokens
     calls = [{"name": call.name, "args": parsed(call.args), "id": call.id} for call in reply.tool_calls]
     extras = {"refusal": reply.refusal, "reasoning_content": reply.reasoning}
     ending = reply.finish or ("tool_calls" if calls else "stop")

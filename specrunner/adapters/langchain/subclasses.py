@@ -1,5 +1,6 @@
 """Patches each subclass of a LangChain class, as providers override the methods that matter."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,8 @@ def wrap_overrides(cls: type, base: type, wrappers: Mapping[str, Callable[..., A
         method = getattr(cls, name, None)
         if method is not None and method is not getattr(base, name, None) and method not in _wrapped:
             _wrapped.add(replacement := around(method, wrapper))
+            # LangChain reads it on every call.
+            replacement.__signature__ = inspect.signature(method)
             setattr(cls, name, replacement)
 
 

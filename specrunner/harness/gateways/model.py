@@ -62,18 +62,18 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
     log.known_tools.update(dict.fromkeys(request.tools))
     log.offered.update(request.tools)
     watch_offered(request.tools, running)
-    outcome: dict[str, Any] = {"error": NO_RESPONSE}
+    (seen := request.call).error = NO_RESPONSE
 
     def answer() -> T:
         if timeout:
             raise timeout[1]
         if reply.error:
-            outcome["error"] = str(reply.error)
+            seen.error = str(reply.error)
             return pending.deliver(reply, request)
         if (asked := session.current_branch().asked_in_tool) is not None:
             asked.update(call.name for call in reply.tool_calls)
-        outcome.update(error=None, reply=reply.message, structured=reply.structured)
-        outcome["input_tokens"], outcome["output_tokens"] = reply.tokens(request)
+        seen.error, seen.reply, seen.structured = None, reply.message, reply.structured
+        seen.input_tokens, seen.output_tokens = reply.tokens(request)
         for call in () if reply.structured else reply.tool_calls:
             if call.name in request.schema_tools:
                 refuse_mock_without_effect(call.name, running)
@@ -87,25 +87,21 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
         timeout = pending.timeout_within(reply.delay) if reply.delay else None
         yield timeout[0] if timeout else reply.delay, answer
     except Exception as error:
-        outcome["error"] = f"{type(error).__name__}: {error}"
+        seen.error = f"{type(error).__name__}: {error}"
         raise
     finally:
-        log.events.append((request.key, replace(request.call, end=log.now(), **outcome)))
+        seen.end = log.now()
+        log.events.append((request.key, seen))
 
 
 def _request(pending: PendingCall[Any], named: RealModel | None, running: session.Session) -> Request:
-    branch, parts, given = session.current_branch(), running.parts, pending.request
-    call = replace(
-        given.call,
-        model=named.model.split(":", 1)[-1] if named else given.call.model,
-        tools=tuple(given.tools),
-        descriptions={name: tool.description for name, tool in given.tools.items()},
-        nodes=branch.nodes,
-        agent=branch.agent,
-        start=running.log.now(),
-    )
-    schemas = tuple(name for name in given.tools if name not in parts.tools)
-    request = replace(given, call=call, key=branch.tick(), schema_tools=schemas, output_tools=parts.output_tools)
+    branch, parts, request = session.current_branch(), running.parts, pending.request
+    call, tools = request.call, request.tools
+    call.model = named.model.split(":", 1)[-1] if named else call.model
+    call.tools, call.descriptions = tuple(tools), {name: tool.description for name, tool in tools.items()}
+    call.nodes, call.agent, call.start = branch.nodes, branch.agent, running.log.now()
+    request.key, request.output_tools = branch.tick(), parts.output_tools
+    request.schema_tools = tuple(name for name in tools if name not in parts.tools)
     return running.options.mutation.on_request(request) if running.options.mutation else request
 
 

@@ -16,7 +16,7 @@ Role = Literal["agent", "user", "judge"]
 SPEAKERS = {"agent": "the agent's model", "user": "the simulated user", "judge": "the judge"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     """What a model is asked."""
 
@@ -42,7 +42,7 @@ class Request:
         return None if choice in (None, "auto", "none", "validated") else "any" if choice == "required" else str(choice)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     """What a model answers."""
 

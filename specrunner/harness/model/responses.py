@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -23,13 +22,9 @@ _ON_PURPOSE = "If the model should get it wrong on purpose, add unchecked: true 
 
 
 def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable[[int], str], log: EventLog) -> Reply:
-    reply = replace(
-        _said(response, request, at, call_id, log),
-        finish=response.finish,
-        refusal=response.refusal,
-        reasoning=response.reasoning,
-        delay=response.delay,
-    )
+    reply = _said(response, request, at, call_id, log)
+    reply.finish, reply.refusal, reply.reasoning = response.finish, response.refusal, response.reasoning
+    reply.delay = response.delay
     if not response.unchecked and (finding := why_impossible(reply, request)):
         log.stop(finding.under(*at))
     return reply

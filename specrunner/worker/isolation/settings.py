@@ -14,7 +14,10 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain, filterfalse
+from operator import attrgetter, call
 from typing import Any
 
 from specrunner.intercept import agent_time, waiting
@@ -22,6 +25,7 @@ from specrunner.intercept import agent_time, waiting
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
 _HOOKS = ("excepthook", "displayhook", "unraisablehook", "stdin", "dont_write_bytecode")
 _OF_TLS = ("check_hostname", "verify_mode", "verify_flags", "options", "minimum_version", "maximum_version")
+_is_logger = partial(type.__instancecheck__, logging.Logger)
 _GETTERS = (
     *(sys.getrecursionlimit, sys.getswitchinterval, sys.get_int_max_str_digits, sys.gettrace, sys.getprofile),
     *(socket.getdefaulttimeout, threading.enumerate),
@@ -54,8 +58,8 @@ def read_settings() -> list[Any]:
         # The raw variables, as decoding them all would take longer than everything else here.
         *(dict(vars(os.environ)["_data"]), folder, umask, time.tzname, locale.setlocale(locale.LC_ALL)),
         *(list(sys.path), list(sys.meta_path), list(sys.argv), list(warnings.filters), list(gc.callbacks)),
-        *(getter() for getter in _GETTERS),
-        *(getattr(sys, name) for name in _HOOKS),
+        *map(call, _GETTERS),
+        *attrgetter(*_HOOKS)(sys),
         *map(signal.getsignal, _SIGNALS),
         *((each, getattr(each, "closed", None)) for each in (sys.stdout, sys.stderr)),
         *map(repr, (decimal.getcontext(), decimal.DefaultContext)),
@@ -74,13 +78,11 @@ def log_handlers() -> list[logging.Handler]:
     return [handler for logger in _configured_loggers() for handler in logger.handlers]
 
 
-def _configured_loggers() -> list[logging.Logger]:
-    return [
-        each
-        for each in (logging.root, *logging.root.manager.loggerDict.values())
-        if isinstance(each, logging.Logger)
-        and (each.handlers or each.level or each.disabled or each.filters or not each.propagate)
-    ]
+def _configured_loggers() -> Iterable[Any]:
+    """With no loop in Python, as there are hundreds and this runs after every test."""
+    loggers = [logging.root, *filter(_is_logger, logging.root.manager.loggerDict.values())]
+    changed = (filter(attrgetter(name), loggers) for name in ("handlers", "level", "disabled", "filters"))
+    return dict.fromkeys(chain(*changed, filterfalse(attrgetter("propagate"), loggers)))
 
 
 def _logging() -> list[Any]:
