@@ -12,6 +12,7 @@ _MOST_VALUES, _LONGEST = 10_000, 256
 # A piece of this length is no coincidence. A shorter one counts only as the start or the end of a value.
 SURE = 6
 _SHORTEST_PIECE = 4
+_CUT_IN_A_GROUP = r"[0-9a-f]{8}(-[0-9a-f]{4})*-[0-9a-f]{1,3}"
 
 
 class MadeIds:
@@ -91,7 +92,8 @@ def _length_at(run: str, at: int, forms: str, heads: set[str]) -> int:
             longest += 1
         # What follows a shortened id may go on like the whole one by chance.
         for end in range(longest, at + SURE - 1, -1):
-            if f"{run[at:end]}\n" in forms or (run[end - 1].isalnum() and not run[end : end + 1].isalnum()):
+            ends_a_word = run[end - 1].isalnum() and not run[end : end + 1].isalnum()
+            if f"{run[at:end]}\n" in forms or (ends_a_word and not re.fullmatch(_CUT_IN_A_GROUP, run[at:end])):
                 return end - at
         return longest - at if head in heads else 0
     return len(word[0]) if word and _is_in(forms, word[0]) else 0
