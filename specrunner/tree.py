@@ -19,7 +19,7 @@ KEY = "[key]"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99}|(?=\.[0-9]))(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?")
 _NUMBER_OR_CODE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?|0x[0-9a-fA-F]+|0o[0-7]+")
 _FLAGS = {spell(word): word == "true" for word in ("true", "false") for spell in (str, str.title, str.upper)}
-YES_OR_NO = frozenset(("yes", "no", "on", "off"))
+YES_OR_NO = frozenset(("yes", "no", "n", "on", "off"))
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 
 

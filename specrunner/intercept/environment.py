@@ -71,12 +71,7 @@ def _invented(name: str) -> str | None:
 
 
 def _hidden(name: str, value: str) -> str:
-    if (
-        not _hides_keys
-        or not masking.API_KEY_NAME.search(name)
-        or value.isdigit()
-        or (_traces and name.startswith(_OF_LANGSMITH))
-    ):
+    if not (_hides_keys and masking.is_api_key(name, value)) or (_traces and name.startswith(_OF_LANGSMITH)):
         return value
     if value != PLACEHOLDER:
         _real_keys[name] = value
@@ -90,7 +85,7 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     # Settings libraries read .env for themselves, but a variable that is set comes first.
     beside = read_dotenv(project.root, ".env")
     masking.learn(beside)
-    keys_beside = {name: value for name, value in beside.items() if masking.API_KEY_NAME.search(name)}
+    keys_beside = {name: value for name, value in beside.items() if masking.is_api_key(name, value)}
     masking.learn(declared)
     masking.learn(os.environ)
     # LangGraph's server lays the variables of langgraph.json over those that it was started with.

@@ -4,7 +4,7 @@ from specrunner.masking.data import is_in, learn_within, mask_within
 from specrunner.masking.names import API_KEY_NAME
 from specrunner.masking.store import MASK, add, adopt, known
 from specrunner.masking.text import learn_basic_auth, mask
-from specrunner.masking.variables import is_secret_variable, learn, redact
+from specrunner.masking.variables import is_api_key, is_secret_variable, learn, redact
 
 __all__ = [
     "API_KEY_NAME",
@@ -12,6 +12,7 @@ __all__ = [
     "PLACEHOLDER",
     "add",
     "adopt",
+    "is_api_key",
     "is_in",
     "is_secret_variable",
     "known",

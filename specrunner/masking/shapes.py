@@ -48,11 +48,15 @@ def may_be_in(text: str) -> bool:
     return bool(redacted) or _ANY_MARKER.search(text) is not None
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where the text has something that is a secret wherever it stands."""
+def known_spans(text: str) -> Iterator[tuple[int, int]]:
     for pattern in {_BY_MARKER[marker] for marker in _ANY_MARKER.findall(text)}:
         for found in re.finditer(f"{_STARTS_A_WORD}(?:{pattern})", text, re.ASCII):
             yield found.span(found.lastindex or 0)
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has something that is a secret wherever it stands."""
+    yield from known_spans(text)
     for pattern in tuple(redacted):
         yield from (found.span() for found in re.finditer(pattern, text) if found[0])
 

@@ -33,6 +33,12 @@ def is_secret_variable(name: str, value: str) -> bool:
     return kind == Secrecy.ALWAYS or not shapes.is_words(value)
 
 
+def is_api_key(name: str, value: str) -> bool:
+    """Whether a placeholder can stand for it. A password, a private key or a JWT may have to be real to be read."""
+    has_the_shape = re.fullmatch(r"[\w-]+", value) and (0, len(value)) in shapes.known_spans(value)
+    return bool(has_the_shape or (names.API_KEY_NAME.search(name) and not value.isdigit()))
+
+
 def learn(variables: Mapping[str, str | None]) -> None:
     for name, given in variables.items():
         value, kind = (given or "").strip(), names.secrecy_of_variable(name)

@@ -49,11 +49,11 @@ def _refuse_unclear_answers(node: Any, at: KeyPath = ()) -> Any:
     if isinstance(node, dict | list):
         for step, each in node.items() if isinstance(node, dict) else enumerate(node):
             _refuse_unclear_answers(each, (*at, step))
-    elif (word := spelled(node)) in YES_OR_NO or word == "0":
+    elif (word := spelled(node)) in YES_OR_NO or word in ("0", "0.0"):
         flag = "true" if word in ("yes", "on") else "false"
         as_text = f'put quotes around it, "{node}"'
         if isinstance(node, Cell):
-            as_text = 'write "{{ column | string }}" here' + (", and for a number, | int" if word == "0" else "")
+            as_text = 'write "{{ column | string }}" here' + (", and for a number, | int" if word[0] == "0" else "")
         refuse(f"{node} could be a flag or text", *at, hint=f"For the flag, write {flag}. For the text, {as_text}.")
     return node
 

@@ -136,7 +136,8 @@ def test_no_real_key_reaches_a_child(project):
         import multiprocessing, os, subprocess
 
         def answer(text):
-            key = os.environ["STRIPE_KEY"]
+            key = os.environ["GITHUB_PAT"]
+            subprocess.run("cat >> seen", shell=True, input=os.environ["STRIPE_KEY"], text=True)
             os.system("env >> seen")
             command = ["sh", "-c", "(env; cat .env*; echo $0) >> seen", f"Bearer {key}"]
             subprocess.run(command, env=os.environ | {"A": key})

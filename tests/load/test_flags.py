@@ -67,6 +67,7 @@ def test_flag_cells_reach_the_agent_as_flags(project):
     ("turn", "more"),
     [
         ("{resume: {decisions: [{approved: NO}]}}", ""),
+        ("{resume: n}", ""),
         ("{resume_each: [{value: a, with: [off]}]}", ""),
         ("{resume: '{{ a }}'}", "vars: {a: Yes}"),
         ("{resume: '{{ a }}'}", "vars: {a: {b: [no]}}"),

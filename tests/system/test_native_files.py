@@ -15,6 +15,8 @@ CHANGES = {
     "chroma": "import chromadb; c = chromadb.PersistentClient('data'); "
     "c = c.create_collection('abc', embedding_function=None); "
     "c.add(ids=['a'], embeddings=[[1, 2]]); assert os.path.exists('data/chroma.sqlite3')",
+    "faiss": "import faiss; assert not os.path.exists('i'); faiss.write_index(faiss.IndexFlatL2(2), 'i'); "
+    "assert faiss.read_index('i').d == 2",
     "pandas": "import pandas as p; p.concat([p.read_parquet('t.parquet')] * 2).to_parquet('t.parquet'); "
     "assert len(p.read_parquet('t.parquet')) == 2",
     "pyarrow": "import pyarrow.parquet as p; t = p.read_table('t.parquet'); assert len(t) == 1; "
@@ -27,6 +29,13 @@ CHANGES = {
     "child = loop.run_until_complete(asyncio.create_subprocess_shell('echo $STRIPE_KEY >> a.txt')); "
     "loop.run_until_complete(child.wait()); assert open('a.txt').read() == 'ask-specrunner-placeholder\\n'",
 }
+
+
+def test_an_agent_may_hold_objects_of_such_a_library(project):
+    project.write("a.py", "import faiss\nindex = faiss.IndexFlatL2(2)\ndef size(text): return str(index.d)")
+    project.write("a.yaml", "agent: a.py:size\ntests: [{name: passes, repeat: 2, input: a, expect: {answer: '2'}}]")
+
+    assert_as_named(project.run("a.yaml"))
 
 
 def test_no_change_outlasts_its_test(project):

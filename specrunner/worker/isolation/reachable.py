@@ -13,6 +13,7 @@ import sys
 import threading
 import types
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -164,8 +165,10 @@ class ReachableObjects:
     def _add_instance(self, item: Any, kind: type) -> list[Any]:
         fields = None
         if kind.__dictoffset__ and not issubclass(kind, threading.local):
-            fields = object.__getattribute__(item, "__dict__")
-            self.owners[id(fields)] = kind
+            # A class in C may have one and not show it.
+            with suppress(AttributeError):
+                fields = object.__getattribute__(item, "__dict__")
+                self.owners[id(fields)] = kind
         if issubclass(kind, BaseModel) and (private := getattr(item, "__pydantic_private__", None)):
             self.owners[id(private)] = kind
         if issubclass(kind, dict):
