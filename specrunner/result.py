@@ -92,6 +92,7 @@ class RecordedNote(str):
     """The note of a test whose recording this run wrote."""
 
     LEAD = "Recorded in "
+    UNTRIED = ". Not replayed yet, as that would have used a host in allow_hosts again."
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,9 +107,15 @@ class Terminal:
             self.write("\n")
         self.failures(run.results)
         noted = [result for result in run.tests if result.outcome == "skipped"]
+        untried = [result for result in run.tests if result.note.endswith(RecordedNote.UNTRIED)]
         shown = noted if self.verbose else noted[:_MOST_SKIPS]
         judged = [result for result in run.tests if result.verdicts and result.outcome == "passed"]
-        listing = [*shown, *judged, *(gate for gate in run.gates if not gate.is_red)]
+        listing = [
+            *shown,
+            *judged,
+            *(each for each in untried if each not in judged),
+            *(gate for gate in run.gates if not gate.is_red),
+        ]
         self.write("\n" if listing else "")
         for result in listing:
             self.write(f"{self._title(result)}\n")

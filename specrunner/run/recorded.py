@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from specrunner import masking
@@ -16,7 +17,6 @@ from specrunner.source import Problem, shown_path
 from specrunner.spec.recording import Recording
 from specrunner.worker.protocol import Job, Report
 
-_NOT_TRIED = ". It was not replayed, as that would have used a host in allow_hosts again."
 _ADVICE = (
     "What differs from run to run is shown below. Mock the tool that it comes from, or name it under replay_ignore, "
     "and record again."
@@ -28,7 +28,8 @@ def replay_setup(setup: Setup, recording: Recording | None) -> Setup:
     setup = replace(setup, live=False, replays=setup.live)
     if not (recording and (clock := recording.clock)):
         return setup
-    zone = dict(setup.env).get("TZ") or clock.zone or ""
+    has_a_zone = setup.now and datetime.fromisoformat(setup.now).tzinfo
+    zone = "" if has_a_zone else dict(setup.env).get("TZ") or clock.zone or ""
     return replace(setup, is_recorded=True, now=setup.now or clock.imported.isoformat(), zone=zone)
 
 
@@ -50,7 +51,7 @@ def keep_if_it_replays(test: Test, data: dict[str, Any], live: Report, pool: Poo
             return f"Kept the earlier, passing recording {shown_path(path)}", ()
     except OSError as error:
         return "", (Finding(f"the recording cannot be written: {error}", kind="error"),)
-    return RecordedNote(RecordedNote.LEAD + shown_path(path) + (_NOT_TRIED if is_untried else "")), ()
+    return RecordedNote(RecordedNote.LEAD + shown_path(path) + (RecordedNote.UNTRIED if is_untried else "")), ()
 
 
 def _replay(test: Test, recording: Recording, pool: Pool) -> Report:

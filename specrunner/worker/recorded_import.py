@@ -15,6 +15,7 @@ class RecordedImport:
     def __init__(self, setup: Setup) -> None:
         assert session.running
         self._made = session.running.made
+        agent_time.set_zone(os.environ.get("TZ"))
         # To the minute, so that the tests of one run have the same, and their replays can share an import.
         self.moment = datetime.fromisoformat(setup.now) if setup.now else datetime.fromtimestamp(time.time() // 60 * 60)
         if setup.zone:

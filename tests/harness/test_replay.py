@@ -4,9 +4,12 @@ import re
 import shutil
 import threading
 
+import pytest
 import yaml
 
+from specrunner.load.recordings import read_recording
 from specrunner.load.yaml_writer import dump_yaml
+from specrunner.matchers.model import as_written
 from tests.support.model_server import Status, plain_reply
 from tests.support.project import ROOT
 from tests.support.serving import KEYS, assert_as_named, recordings, served
@@ -189,14 +192,22 @@ def test_http_traffic_is_replayed_and_holds_no_secret(tmp_path):
     assert all(any(words in text for text in explanations) for words in ("no answer to POST", "no longer asks for GET"))
 
 
-def test_a_recording_of_version_1_is_still_replayed(project):
+def keys_in(data):
+    if isinstance(data, dict):
+        return {key: keys_in(each) for key, each in data.items() if key not in ("headers", "query", "body")}
+    return list(map(keys_in, data)) if isinstance(data, list) else None
+
+
+@pytest.mark.parametrize("released", ["recording-version-1", "recording-version-1-sdk", "recording-version-2"])
+def test_a_recording_of_each_released_version_is_still_replayed(project, released):
     """These files must never be recorded again: they stand for those that teams have committed."""
-    shutil.copytree(ROOT / "tests" / "released" / "recording-version-1", project.folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests" / "released" / released, project.folder, dirs_exist_ok=True)
     project.write("specrunner.yaml", "memory: server")
     assert_as_named(project.run("a.yaml"))
 
-    (path, text), *_ = recordings(project).items()
-    path.write_text(text.replace("version: 1", "version: 99"))
+    for path, text in recordings(project).items():
+        assert keys_in(as_written(read_recording(str(path)))) == keys_in(yaml.safe_load(text))
+    path.write_text(re.sub("^version: .", "version: 99", text))
     assert "from a newer specrunner" in project.run("a.yaml").out
 
 

@@ -13,7 +13,7 @@ from specrunner.load.yaml_writer import spec_text
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.result import Finding
-from specrunner.spec.recording import Recording
+from specrunner.spec.recording import RecordedClock, Recording
 from specrunner.worker.protocol import ReplayDetails
 
 
@@ -29,8 +29,7 @@ class Draft:
         self._responses, self._turns = original.get("responses"), [*original.turns(), *masked_literal(played.spoken)]
         self._is_one_turn = len(self._turns) == 1 and not plan.turns
         if recording.clock and not plan.now:
-            # The responses were given on that day. From the start of a minute, the test ends within it.
-            self._settings["now"] = recording.clock.now.replace(second=0, microsecond=0).isoformat()
+            self._start_at(recording.clock, has_a_zone="TZ" in plan.env)
         normalizer, _ = normalizers(recording, plan, played.made, float)
         stability = Stability(normalizer, as_json(as_written(plan)), _all_that_is_scripted(test, recording, played))
         if mocks := http_mocks_of(recording, stability) if plan.live else []:
@@ -49,6 +48,13 @@ class Draft:
                 responses=masks.each_text(masked_literal(script), lambda text: masks.put_back(text, typed))
             )
             turn["expect"] = own | masked_literal(filled)
+
+    def _start_at(self, clock: RecordedClock, has_a_zone: bool) -> None:
+        """The responses were given on that day. From the start of a minute, the test ends within it."""
+        now = clock.now.replace(second=0, microsecond=0)
+        if not has_a_zone and (has_a_zone := bool(re.match(r"(?!Etc)\w+/", clock.zone or ""))):
+            self._settings["env"] = self._settings.get("env", {}) | {"TZ": clock.zone}
+        self._settings["now"] = (now.replace(tzinfo=None) if has_a_zone else now).isoformat()
 
     def as_yaml(self) -> str:
         script = without_empty(responses=self._responses)

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
 from specrunner.harness.recording.normalizer import Normalizer, Parts
-from specrunner.harness.recording.requests import as_pattern, as_recorded, credentials, pattern_of
+from specrunner.harness.recording.requests import as_pattern, as_recorded, credentials, may_be_an_id, pattern_of
 from specrunner.harness.recording.waiting import Waiting
 from specrunner.harness.traffic import Outgoing
 from specrunner.masking import MASK, PLACEHOLDER
@@ -24,6 +24,8 @@ from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
 _BY = "authorized by "
+# For a credential that is no change if the recording lacks it, such as a key that specrunner has made up.
+_IF_RECORDED = "perhaps authorized"
 
 
 def parts_of(recorded: dict[str, Any]) -> Parts:
@@ -77,8 +79,11 @@ class ReplayedHttp:
     def _parts_now(self, request: HttpRequest, sent: Outgoing) -> Parts:
         if not self._normalizer.reads_all:
             return parts_of(as_pattern(request))
-        made_up = {_BY + place: PLACEHOLDER for place, value in credentials(request) if PLACEHOLDER in value}
-        return parts_of(as_recorded(request, sent)) | made_up
+        authorized = {
+            _BY + place: _IF_RECORDED if PLACEHOLDER in value or may_be_an_id(place) else _BY + place
+            for place, value in credentials(request)
+        }
+        return parts_of(as_recorded(request, sent)) | authorized
 
     def _compared(self, index: int, now: Parts) -> tuple[Parts, Parts]:
         """Without the keys that one machine has and the other lacks. A client leaves out such a parameter."""
@@ -87,7 +92,7 @@ class ReplayedHttp:
         for label, text in (now | then).items():
             is_on_one_side = label not in then or label not in now
             is_all_secret = text == f"{label.partition(' ')[2]}={MASK}"
-            if now.get(label) == PLACEHOLDER or is_all_secret or (is_on_one_side and _is_a_key(label, text)):
+            if now.get(label) == _IF_RECORDED or is_all_secret or (is_on_one_side and _is_a_key(label, text)):
                 left_out.add(label)
         then, now = ({label: text for label, text in parts.items() if label not in left_out} for parts in (then, now))
         if self._normalizer.match(then.get("body", ""), now.get("body", "")) is None:

@@ -57,7 +57,8 @@ def as_recorded(request: HttpRequest, sent: Outgoing) -> dict[str, Any]:
     body = decompress(sent.body, sent.header("content-encoding")) or sent.body
     boundary = re.match(r'(?i)multipart/.*boundary="?([^";]+)', sent.header("content-type"))
     parts, text = _parts_of(body, boundary[1].encode()) if boundary else {}, _as_text(body)
-    found = ((place, _variable_with(value)) for place, value in credentials(request))
+    named = ((place, _variable_with(value)) for place, value in credentials(request))
+    found = ((place, variable) for place, variable in named if variable or not may_be_an_id(place))
     more = {
         # Under this key, the name of a field tells whether it is secret.
         "parts": mask_within({"value": parts})["value"],
@@ -75,9 +76,15 @@ def credentials(request: HttpRequest) -> Iterator[tuple[str, str]]:
             yield from ((f"the cookie {key}", own) for key, own in sorted(re.findall(r"([^\s=;]+)=([^;]*)", value)))
         elif secrecy(name) >= Secrecy.UNLESS_WORDS and not re.fullmatch(_NO_CREDENTIAL, value):
             yield f"the header {name}", value
-    for name in sorted(request.query.keys() - as_pattern(replace(request, body="")).get("query", {}).keys()):
-        if not re.fullmatch(_NO_CREDENTIAL, value := request.query[name][0]):
+    for name, (value, *_) in sorted(request.query.items()):
+        if secrecy(name) and not re.fullmatch(_NO_CREDENTIAL, value):
             yield f"the parameter {name}", value
+
+
+def may_be_an_id(place: str) -> bool:
+    """A parameter such as `key` counts as a credential only if its value came from a variable."""
+    kind, _, name = place.rpartition(" ")
+    return kind.endswith("parameter") and secrecy(name) == Secrecy.IF_RANDOM
 
 
 def _variable_with(credential: str) -> str | None:
