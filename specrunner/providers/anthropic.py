@@ -1,5 +1,6 @@
 """Anthropic's Messages, at Anthropic itself and on Vertex AI."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -74,11 +75,23 @@ class Messages(Call):
             if not each["content"] and (number < len(sent) or each["role"] != "assistant"):
                 index = next(n for n, m in enumerate(self.messages) if m.role == each["role"] and not m.text)
                 yield rules.at_message(self, index, "is empty")
-        # The SDK's ThinkingConfigEnabledParam.budget_tokens. Thinking between tools may have a larger budget.
-        budget = (self.body.get("thinking") or {}).get("budget_tokens")
-        if budget is not None and (budget < 1024 or (budget >= self.body["max_tokens"] and not self.tools)):
-            rule = f"at least 1024, and less than max_tokens, which is {self.body['max_tokens']}"
-            yield Finding("its budget for thinking is out of range", expected=rule, actual=str(budget))
+        # Other models are served in this protocol too, under rules that are not known.
+        if "claude" in self.model:
+            yield from self._claudes_faults()
+
+    def _claudes_faults(self) -> Iterator[Finding]:
+        body = self.body
+        # The service says: "Tool names must be unique". See https://github.com/anthropics/claude-code/issues/10687.
+        names = Counter(each["name"] for each in body.get("tools") or () if "name" in each)
+        hint = "Give each tool a name of its own, or offer it once."
+        yield from (Finding(f"it offers {n} tools named {name}", hint=hint) for name, n in names.items() if n > 1)
+        # The service says: "A maximum of 4 blocks with cache_control may be provided".
+        # See https://github.com/tghamm/Anthropic.SDK/issues/50.
+        parts = (body.get("tools"), body.get("system"), *(each["content"] for each in body["messages"]))
+        if (marked := sum(bool(block.get("cache_control")) for part in parts for block in _blocks(part))) > 4:
+            hint = "Take the mark off earlier messages when a new one gets it."
+            yield Finding(f"it marks {marked} blocks with cache_control, and 4 are allowed", hint=hint)
+        yield from thinking_faults(self, body.get("thinking") or {})
 
     def write(self, reply: Reply, serial: str, sent: int, received: int) -> Json:
         content: list[Json] = []
@@ -147,6 +160,24 @@ class Messages(Call):
     def error(self, status: int, code: str | None, message: str) -> Json:
         kind = code or _ERRORS.get(status, "api_error" if status >= 500 else "invalid_request_error")
         return {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def thinking_faults(call: Call, thinking: Json) -> Iterator[Finding]:
+    """Claude's rules for thinking with a budget, in whichever protocol it is asked."""
+    if thinking.get("type") != "enabled":
+        return
+    # The SDK's ThinkingConfigEnabledParam.budget_tokens. Thinking between tools may have a larger budget.
+    budget, limit = thinking.get("budget_tokens") or 0, call.settings.get("max_tokens")
+    if budget < 1024 or (limit and budget >= limit and not call.tools):
+        rule = f"at least 1024, and less than max_tokens{f', which is {limit}' if limit else ''}"
+        yield Finding("its budget for thinking is out of range", expected=rule, actual=str(budget))
+    # The service says: "`temperature` may only be set to 1 when thinking is enabled".
+    # See https://github.com/theopenco/llmgateway/pull/1726.
+    if (temperature := call.settings.get("temperature", 1)) != 1:
+        yield Finding("it turns thinking on, and sets a temperature", expected="1, or none", actual=str(temperature))
+    # The service says: "Thinking may not be enabled when tool_choice forces tool use". See ChatAnthropic.bind_tools.
+    if call.settings.get("tool_choice") not in (None, "auto", "none"):
+        yield Finding("it turns thinking on, and requires a tool call", hint="Do only one of the two.")
 
 
 def _blocks(content: Any) -> list[Json]:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from specrunner.harness.model.exchange import Reply, pieces
 from specrunner.providers import rules
-from specrunner.providers.anthropic import SIGNATURE, Messages
+from specrunner.providers.anthropic import SIGNATURE, Messages, thinking_faults
 from specrunner.providers.base import Call, Json, TextEvent, add_up, as_object, as_text, parsed, runs, usage_in, without
 from specrunner.result import Finding
 from specrunner.transcript import ToolCall
@@ -128,8 +128,9 @@ class Converse(_Bedrock):
         if form := (body.get("outputConfig") or {}).get("textFormat"):
             self.json_schema = json.loads(form["structure"]["jsonSchema"]["schema"])
         more = body.get("additionalModelRequestFields") or {}
-        kinds = (each.get("type") for key, each in more.items() if re.match("thinking|reasoning_?[cC]onfig", key))
-        self.thinks = any(kind in ("enabled", "adaptive") for kind in kinds)
+        given = map(more.get, ("thinking", "reasoning_config", "reasoningConfig"))
+        self._thinking = next((each for each in given if isinstance(each, dict)), {})
+        self.thinks = self._thinking.get("type") in ("enabled", "adaptive")
 
     def _read_message(self, role: str, blocks: list[Json]) -> None:
         for are_results, part in runs(blocks, lambda block: "toolResult" in block):
@@ -156,6 +157,12 @@ class Converse(_Bedrock):
         # The service says: "A conversation must start with a user message". A stored prompt brings its own.
         if ":prompt/" not in self.model:
             yield from rules.no_conversation(self)
+        # Not every model is known to insist. For Nova, see https://github.com/strands-agents/harness-sdk/issues/2085.
+        if "amazon.nova" in self.model:
+            rule = "starts the conversation, and is not from the user"
+            yield from rules.bad_start(self, lambda first: first.role == "user", rule)
+        if "anthropic.claude" in self.model:
+            yield from thinking_faults(self, self._thinking)
         # The service says: "The toolConfig field must be defined when using toolUse and toolResult content blocks".
         if self.result_ids and "toolConfig" not in self.body:
             yield rules.at_message(self, min(self.result_ids), "is a tool result, and the request offers no tools")

@@ -77,6 +77,10 @@ class GenerateContent(Call):
                 if index + 1 not in self.result_ids:
                     left = (call for call in self.messages[asked_at].tool_calls if waiting[call.name])
                     yield from (rules.missing_result(self, asked_at, call) for call in left)
+        # It also says that a "function call turn comes immediately after a user turn or after a function response
+        # turn". See https://github.com/diegosouzapw/OmniRoute/pull/13573.
+        rule = "calls a tool, and no message from the user comes before it"
+        yield from rules.bad_start(self, lambda first: not first.tool_calls, rule)
         # The SDK's FunctionDeclaration.name. It refuses a request with no contents itself.
         rule = "a letter or an underscore, then up to 127 letters from A to Z, digits, or any of _ . : -"
         yield from rules.bad_names((each["name"] for each in self._functions), r"(?a)[a-zA-Z_][\w.:-]{0,127}", rule)

@@ -28,11 +28,14 @@ class OpenAI(Call):
     def text_of(self, content: Any) -> str:
         if not isinstance(content, list):
             return content or ""
-        return "".join(
-            str(part.get("text", part.get("refusal", ""))) if part.keys() & {"text", "refusal"} else self.attach(part)
-            for part in content
-            if part.get("type") not in ("thinking", "reasoning")
-        )
+        return "".join(map(self._text_in, content))
+
+    def _text_in(self, part: Any) -> str:
+        if not isinstance(part, dict):
+            return str(part)
+        if part.get("type") in ("thinking", "reasoning"):
+            return ""
+        return str(part.get("text", part.get("refusal"))) if part.keys() & {"text", "refusal"} else self.attach(part)
 
     def read_common(self, functions: list[Json], form: Json) -> None:
         """`functions` and `form` are the tools and the response format, without what is wrapped around them."""
@@ -97,11 +100,23 @@ class ChatCompletions(OpenAI):
             yield from rules.no_conversation(self)
         if self.is_openai_itself:
             yield from self.common_faults()
+            yield from self._message_faults()
+            # The service says: "'parallel_tool_calls' is only allowed when 'tools' are specified".
+            # See https://github.com/openai/swarm/issues/30.
+            if "parallel_tool_calls" in self.settings and not self.tools:
+                yield Finding("it sets parallel_tool_calls, and offers no tools", hint="Set it where tools are bound.")
+
+    def _message_faults(self) -> Iterator[Finding]:
+        for index, message in enumerate(self.body["messages"]):
             # The service says that messages[n].name must match ^[^\s<|\\/>]+$.
-            for index, message in enumerate(self.messages):
-                if message.name and re.search(r"[\s<|\\/>]", message.name):
-                    rule = f'has the name "{message.name}", and a name may not have a space or any of < > | / \\'
-                    yield rules.at_message(self, index, rule, "An agent's name goes into its messages. Rename it.")
+            if (name := self.messages[index].name) and re.search(r"[\s<|\\/>]", name):
+                rule = f'has the name "{name}", and a name may not have a space or any of < > | / \\'
+                yield rules.at_message(self, index, rule, "An agent's name goes into its messages. Rename it.")
+            # The SDK's ChatCompletionContentPartParam: each part is an object, and its type is required.
+            parts = message.get("content")
+            if isinstance(parts, list) and not all(isinstance(each, dict) and "type" in each for each in parts):
+                hint = "Turn the list into text first, as with json.dumps. A tool that returns a list is a usual cause."
+                yield rules.at_message(self, index, "holds a list of something other than content blocks", hint)
 
     def write(self, reply: Reply, serial: str, sent: int, received: int) -> Json:
         calls = [
@@ -124,6 +139,7 @@ class ChatCompletions(OpenAI):
             "object": "chat.completion",
             "created": int(time.time()),
             "model": self.model,
+            "system_fingerprint": None,
             "choices": [{"index": index, **choice} for index in range(self.body.get("n") or 1)],
             "usage": usage if is_counted else None,
         }

@@ -1,16 +1,17 @@
 """Rules that several providers have. Each protocol says which of them it follows, and on whose word."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from specrunner.phrasing import quoted, shorten
 from specrunner.providers.base import Call
 from specrunner.result import Finding
-from specrunner.transcript import ToolCall
+from specrunner.transcript import Message, ToolCall
 
 _TRIMMED = "Code that shortens or filters the history must keep a call and its result together."
 _SKIPPED = "This happens when a tool fails or is skipped, when a new message comes at a pause, or when history is cut."
+_NOT_STRICT = {"not", "dependentRequired", "dependentSchemas", "if", "then", "else"}
 
 
 def at_message(call: Call, index: int, rule: str, hint: str = "") -> Finding:
@@ -54,6 +55,13 @@ def bad_plain_names(names: Iterable[str], longest: int, what: str = "tool") -> I
     return bad_names(names, f"[a-zA-Z0-9_-]{{1,{longest}}}", rule, what)
 
 
+def bad_start(call: Call, is_allowed: Callable[[Message], bool], rule: str) -> Iterator[Finding]:
+    """About the first message after the system prompt."""
+    index = next((n for n, each in enumerate(call.messages) if each.role != "system"), None)
+    if index is not None and not is_allowed(call.messages[index]):
+        yield at_message(call, index, rule, "Code that shortens the history must start it at a message from the user.")
+
+
 def no_conversation(call: Call) -> Iterator[Finding]:
     if all(message.role == "system" for message in call.messages):
         what = "only a system prompt" if call.messages else "no message"
@@ -73,8 +81,11 @@ def not_strict(schema: Any, what: str) -> Iterator[Finding]:
             rule = "allows keys that it does not name"
         elif optional := [key for key in part.get("properties", ()) if key not in part.get("required", ())]:
             rule = f"does not require {optional[0]}, and strict mode requires every key"
-        elif unknown := sorted(part.keys() & {"not", "dependentRequired", "dependentSchemas", "if", "then", "else"}):
+        elif unknown := sorted(part.keys() & _NOT_STRICT):
             rule = f"uses {unknown[0]}, which strict mode lacks"
+        # The service says: "'oneOf' is not permitted". See https://github.com/livekit/agents/issues/5302.
+        elif "oneOf" in part:
+            rule = "uses oneOf, as a union with a discriminator does, and strict mode takes only a plain union"
         if rule:
             yield Finding(f"{where}the strict schema of {what} {rule}", hint=hint)
 

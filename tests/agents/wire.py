@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from typing import Literal
 
 import anthropic
 import openai
@@ -13,10 +14,11 @@ from langchain_google_genai import GoogleGenerativeAIEmbeddings
 from langchain_ollama import OllamaEmbeddings
 from langchain_openai import AzureChatOpenAI, ChatOpenAI, OpenAIEmbeddings
 from providers import build_model, get_weather
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 ASKED = AIMessage("", tool_calls=[{"name": "get_weather", "args": {"city": "Seoul"}, "id": f"c{n}"} for n in (1, 2)])
 RESULTS = [ToolMessage("sunny", tool_call_id=f"c{n}") for n in (1, 2)]
+CACHED = {"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}
 HISTORIES = {
     "whole": ["Hi", ASKED, *RESULTS],
     "stray result": ["Hi", *RESULTS],
@@ -25,6 +27,11 @@ HISTORIES = {
     "only system": [SystemMessage("Be brief.")],
     "spaced name": ["Hi", AIMessage("Hello", name="Travel Agent"), "Bye"],
     "empty": [HumanMessage("")],
+    "call first": [SystemMessage("Be brief."), ASKED, *RESULTS],
+    "greeting first": [AIMessage("Hello"), "Hi"],
+    "list of texts": ["Hi", ASKED, RESULTS[0], ToolMessage(["sunny", "warm"], tool_call_id="c2")],
+    "list of rows": ["Hi", ASKED, RESULTS[0], ToolMessage([{"sky": "blue"}], tool_call_id="c2")],
+    **{f"{n} marks": [HumanMessage([CACHED] * n)] for n in (4, 5)},
 }
 ENDINGS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 
@@ -33,8 +40,22 @@ class Prices(BaseModel):
     by_city: dict[str, int]
 
 
+class Cat(BaseModel):
+    kind: Literal["cat"]
+
+
+class Dog(BaseModel):
+    kind: Literal["dog"]
+
+
+class Owner(BaseModel):
+    pet: Cat | Dog = Field(discriminator="kind")
+
+
 def history(given):
-    return build_model(given["provider"]).bind_tools([get_weather]).invoke(HISTORIES[given["history"]]).text
+    model = build_model(given["provider"])
+    model = model.model_copy(update={"model_id": given["model_id"]}) if "model_id" in given else model
+    return model.bind_tools([get_weather]).invoke(HISTORIES[given["history"]]).text
 
 
 def mends_its_history(text):
@@ -47,7 +68,12 @@ def mends_its_history(text):
 def bound(given):
     tool = get_weather.model_copy(update={"name": given.get("name", "get_weather")})
     model = build_model(given["provider"], **given.get("model", {}))
-    return model.bind_tools([tool], **given.get("options", {})).invoke("Hi", stop=given.get("stop")).text
+    model = model.bind_tools([tool] * given.get("copies", 1) + given.get("more", []), **given.get("options", {}))
+    return model.bind(**given.get("raw", {})).invoke("Hi", stop=given.get("stop")).text
+
+
+def owner(provider):
+    return str(build_model(provider).bind_tools([Owner], strict=True).invoke("Hi"))
 
 
 def structured(given):

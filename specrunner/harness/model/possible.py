@@ -8,7 +8,11 @@ from specrunner.result import Finding
 def why_impossible(reply: Reply, request: Request) -> Finding | None:
     settings, names = request.call.settings, [call.name for call in reply.tool_calls]
     forced, is_cut_short = request.forced, reply.finish or reply.refusal or reply.error
-    if forced and not (names or is_cut_short) and any(tool.parameters for tool in request.tools.values()):
+    # A provider's own tool, such as its search, is only named. Its run does not show among a reply's calls.
+    options = [request.tools[forced]] if forced in request.tools else request.tools.values()
+    if not (options and all(tool.parameters or tool.description for tool in options)):
+        forced = None
+    if forced and not (names or is_cut_short):
         return _impossible(f"the agent requires a call to {'a tool' if forced == 'any' else forced}, and this is text")
     if forced in request.tools and (other := next((name for name in names if name != forced), None)):
         return _impossible(f"the agent requires a call to {forced}, and this calls {other}")

@@ -32,6 +32,33 @@ tests:
       - {provider: ollama, history: stray result}
       - {provider: openai_responses, history: message between}
       - {provider: openai, history: only system}
+      - {provider: openai, history: call first}
+      - {provider: gemini, history: greeting first}
+      - {provider: bedrock_converse, history: greeting first}
+      - {provider: anthropic, history: 4 marks}
+  - name: "fails: a history that starts with a call"
+    description: message 2 calls a tool, and no message from the user comes before it
+    use: history
+    vars: {provider: gemini, history: call first}
+  - name: "fails: a history that starts with the assistant"
+    description: message 1 starts the conversation, and is not from the user
+    input: {provider: bedrock_converse, history: greeting first, model_id: "us.amazon.nova-pro-v1:0"}
+    responses: [Fine.]
+    expect: {answer: Fine.}
+  - name: "fails: a result that is a list"
+    description: message 4 holds a list of something other than content blocks
+    use: history
+    matrix: {provider: [openai], history: [list of texts, list of rows]}
+  - name: "fails: too many marks for the cache"
+    description: it marks 5 blocks with cache_control
+    use: history
+    vars: {provider: anthropic, history: 5 marks}
+  - name: "fails: a union with a discriminator"
+    description: pet in the strict schema of the tool Owner uses oneOf
+    agent: ../../agents/wire.py:owner
+    input: openai
+    responses: [Fine.]
+    expect: {model_calls: 1}
   - name: "fails: only a system prompt"
     description: it has only a system prompt
     use: history
@@ -75,6 +102,31 @@ tests:
   - name: "fails: a budget for thinking"
     description: its budget for thinking is out of range
     input: {provider: anthropic, model: {thinking: {type: enabled, budget_tokens: 10}}}
+    responses: [Fine.]
+  - name: "fails: thinking with a temperature"
+    description: it turns thinking on, and sets a temperature
+    cases:
+      - {provider: anthropic, model: {temperature: 0, thinking: &thinking {type: enabled, budget_tokens: 1024}}}
+      - {provider: bedrock_converse, model: {temperature: 0, additional_model_request_fields: {thinking: *thinking}}}
+    input: {provider: "{{ provider }}", model: "{{ model }}"}
+    responses: [Fine.]
+  - name: "fails: thinking with a required tool"
+    description: it turns thinking on, and requires a tool call
+    input: {provider: anthropic, model: {thinking: *thinking}, raw: {tool_choice: {type: any}}}
+    responses: [{tool_calls: ["{{ call }}"]}]
+  - name: "fails: two tools of one name"
+    description: it offers 2 tools named get_weather
+    input: {provider: anthropic, copies: 2}
+    responses: [Fine.]
+  - name: "fails: parallel calls of no tools"
+    description: it sets parallel_tool_calls, and offers no tools
+    input: {provider: openai, copies: 0, options: {parallel_tool_calls: false}}
+    responses: [Fine.]
+  - name: "passes: text where the required tool may be the provider's own"
+    cases:
+      - {provider: openai_responses, tool: {type: web_search}, choice: {type: web_search}}
+      - {provider: anthropic, tool: {type: web_search_20250305, name: web_search}, choice: any}
+    input: {provider: "{{ provider }}", more: ["{{ tool }}"], options: {tool_choice: "{{ choice }}"}}
     responses: [Fine.]
   - name: "fails: text where a tool is required"
     description: "no model could give this response: the agent requires a call to"
