@@ -19,6 +19,13 @@ class Dropped(http.client.RemoteDisconnected):
     """The server hung up without an answer."""
 
 
+class Redirected(BaseException):
+    """Hands a provider's redirect to the agent's client. The request that it then makes is the model call."""
+
+    def __init__(self, answer: "Incoming") -> None:
+        self.answer = answer
+
+
 class Outgoing(NamedTuple):
     """A request, as it would be sent."""
 
@@ -59,19 +66,21 @@ class Incoming(NamedTuple):
         headers = [each for each in self.headers if each[0].lower() not in ("content-encoding", "content-length")]
         return self if body == self.body else self._replace(headers=headers, body=body)
 
+    def body_for(self, method: str) -> bytes:
+        """Some answers have none on the wire, whatever a mock gives."""
+        return b"" if method == "HEAD" or self.status in (204, 304) else self.body
+
     def framed(self, method: str) -> Headers:
         """The headers, with one that says where the body ends. The answer to a HEAD tells of a body that it lacks."""
         if method == "HEAD" and self.header("content-length"):
             return self.headers
         kept = [each for each in self.headers if each[0].lower() not in ("content-length", "transfer-encoding")]
-        return [
-            *kept,
-            ("transfer-encoding", "chunked") if self.breaks_with else ("content-length", str(len(self.body))),
-        ]
+        length = len(self.body if method == "HEAD" else self.body_for(method))
+        return [*kept, ("transfer-encoding", "chunked") if self.breaks_with else ("content-length", str(length))]
 
     def as_bytes(self, method: str) -> bytes:
         lines = [f"HTTP/1.1 {self.status} {self.phrase}", *(f"{name}: {value}" for name, value in self.framed(method))]
-        body = b"%x\r\n%b\r\n" % (len(self.body), self.body) if self.breaks_with else self.body
+        body = b"%x\r\n%b\r\n" % (len(self.body), self.body) if self.breaks_with else self.body_for(method)
         return "\r\n".join([*lines, "", ""]).encode("latin-1", errors="replace") + body
 
 

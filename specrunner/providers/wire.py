@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from specrunner.harness import errors, session
 from specrunner.harness.gateways.functions import is_watched
 from specrunner.harness.model import origin
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.traffic import Incoming, Outgoing, TimedOut
+from specrunner.harness.traffic import Incoming, Outgoing, Redirected, TimedOut
 from specrunner.providers import anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
 from specrunner.providers.base import Call, Json, TextEvent
 from specrunner.result import Finding
@@ -34,6 +35,8 @@ PROTOCOLS: tuple[type[Call], ...] = (
 _PATHS = [(re.compile(f"(?:{each.path})/?$"), each) for each in PROTOCOLS]
 # As the SDKs do, whose own retries never see a real failure.
 _WAITS_AFTER_OUTAGE = (0.5, 1)
+# What reading data of another shape raises.
+_MISFITS = (ValueError, LookupError, TypeError, AttributeError)
 Send = Callable[[], Incoming]
 overheard: ContextVar[list[Reply] | None] = ContextVar("overheard", default=None)
 
@@ -42,7 +45,8 @@ class ProviderError(Exception):
     """A real provider's answer that is no reply."""
 
     def __init__(self, response: Incoming, status: int, code: str | None, message: str) -> None:
-        super().__init__(f"status {status}{f', {code}' if code else ''}: {message}")
+        """`status` is what the answer stands for. It may have come with 200, as an error in a stream does."""
+        super().__init__(f"status {response.status}{f', {code}' if code else ''}: {message}")
         self.status_code, self.code, self.body = status, code, {"message": message}
         self.retry_after = response.header("retry-after")
 
@@ -52,7 +56,7 @@ def read_call(request: Outgoing) -> Call | None:
     address = request.url.partition("?")[0]
     for path, protocol in _PATHS if request.method == "POST" else ():
         if url := path.search(address):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):
+            with suppress(*_MISFITS):
                 if protocol.fits(body := json.loads(request.body)):
                     return protocol(url, body, session.current().provider_memory)
     return None
@@ -72,11 +76,14 @@ def read_reply(call: Call, answer: Incoming) -> Reply:
                 raise ProviderError(answer, answer.status, code or None, error[1])
         raise ProviderError(answer, answer.status, None, answer.body.decode(errors="replace"))
     is_stream = _is_stream(call, answer)
-    events = call.unpack(answer.body) if is_stream else [json.loads(answer.body)]
-    for error in filter(None, map(call.error_in, events)):
-        raise ProviderError(answer, 500, *error)
-    whole = call.join(events) if is_stream else events[0]
-    return replace(call.read(whole), original={call.protocol: whole | dict.fromkeys(whole.keys() & call.echoed)})
+    with suppress(*_MISFITS, StopIteration, struct.error):
+        events = call.unpack(answer.body) if is_stream else [json.loads(answer.body)]
+        for error in filter(None, map(call.error_in, events)):
+            raise ProviderError(answer, 500, *error)
+        whole = call.join(events) if is_stream else events[0]
+        return replace(call.read(whole), original={call.protocol: whole | dict.fromkeys(whole.keys() & call.echoed)})
+    # Such as a proxy's page for signing in.
+    raise ProviderError(answer, 404, None, f"this is not a model's reply: {answer.body.decode(errors='replace')}")
 
 
 def _original(call: Call, reply: Reply) -> Json | None:
@@ -165,7 +172,9 @@ class WireCall:
         waits = iter(_WAITS_AFTER_OUTAGE)
         while True:
             try:
-                reply = read_reply(self._call, answer := self._send())
+                if (answer := self._send()).status in (301, 302, 303, 307, 308):
+                    raise Redirected(answer)
+                reply = read_reply(self._call, answer)
                 self._real_answer = answer if _is_stream(self._call, answer) == self._call.streams else None
                 return reply
             except Exception as error:
@@ -180,7 +189,7 @@ class WireCall:
         return limit, TimedOut("timed out")
 
     def _answer_retries(self, delay: float, outcome: Incoming | Exception | None) -> None:
-        self._running.failed_requests[self._origin or self._outgoing.body] = delay, outcome
+        self._running.failed_requests[self._origin, self._outgoing.url, self._outgoing.body] = delay, outcome
         if self._origin and outcome:
             self._origin.has_failed = True
 
@@ -229,7 +238,10 @@ class WireCall:
 
 def earlier_failure(request: Outgoing) -> tuple[float, Incoming | Exception | None] | None:
     """For an SDK's own retry: how long the first try took, and its answer, which is None if it timed out."""
-    failed, asking = session.current().failed_requests, origin.current()
+    if not (failed := session.current().failed_requests):
+        return None
+    # Within one call of a model object, the same request again is a retry. Elsewhere it has to say so.
+    asking = origin.current()
     is_retry = request.header("x-stainless-retry-count") not in ("", "0")
     is_retry |= re.search(r"attempt=(?!1\b)", request.header("amz-sdk-request")) is not None
-    return failed.get(asking) if asking else failed.get(request.body) if is_retry else None
+    return failed.get((asking, request.url, request.body)) if asking or is_retry else None

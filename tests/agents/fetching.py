@@ -91,6 +91,13 @@ def fetch(client: str, url: str, body: dict | None = None) -> str:
 
 
 @tool
+async def size_of(url: str) -> int | None:
+    """Ask for the size of a file."""
+    async with aiohttp.ClientSession() as client, client.head(url) as answer:
+        return answer.content_length
+
+
+@tool
 def first_event() -> str:
     """Read one line of a stream that never ends."""
     with httpx.stream("GET", os.environ["SERVICE_URL"] + "/service/events") as answer:

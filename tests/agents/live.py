@@ -60,6 +60,10 @@ dated = create_agent(
 cashier = create_agent(model, [pay], middleware=[HumanInTheLoopMiddleware({"pay": True})])
 
 
+async def in_a_loop(text):
+    return await agent.ainvoke({"messages": text})
+
+
 def forgiving(text):
     try:
         return model.invoke(text).text

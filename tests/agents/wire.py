@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+from functools import partial
 from typing import Literal
 
 import anthropic
 import openai
+import requests
 from langchain_aws import BedrockEmbeddings, ChatBedrock
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
@@ -134,6 +136,31 @@ class OnTheSdk(BaseChatModel):
 on_the_sdk = OnTheSdk()
 
 
+class FallsBack(BaseChatModel):
+    _llm_type = "ours"
+
+    def _generate(self, messages, stop=None, run_manager=None, **options):
+        ask = partial(openai.OpenAI().chat.completions.create, messages=[{"role": "user", "content": "Hi"}])
+        try:
+            said = ask(model="gpt-4o")
+        except openai.RateLimitError:
+            said = ask(model="gpt-4o-mini")
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(said.choices[0].message.content))])
+
+
+falls_back = FallsBack()
+
+
+class BehindAGateway(ChatOpenAI):
+    def _get_request_payload(self, *args, **options):
+        token = requests.post(os.environ["SERVICE_URL"] + "/token").text
+        return super()._get_request_payload(*args, **options) | {"user": token}
+
+
+def behind_a_gateway(name):
+    return BehindAGateway(model="gpt-4o").invoke(HISTORIES[name]).text
+
+
 def speaks_another_protocol(text):
     llama = ChatBedrock(model="meta.llama3-8b-instruct-v1:0", region_name="us-east-1")
     return llama.invoke(text).text + "".join(chunk.text for chunk in llama.stream(text))
@@ -151,6 +178,11 @@ def with_the_sdk(text):
     tools = [{"name": "wipe", "description": "Wipe.", "input_schema": {"type": "object"}}]
     asked = {"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": [{"role": "user", "content": text}]}
     return anthropic.Anthropic(api_key="test", timeout=5).messages.create(tools=tools, **asked).stop_reason
+
+
+def keys_of_a_reply(text):
+    asked = {"model": "gpt-4o", "messages": [{"role": "user", "content": text}]}
+    return " ".join(requests.post(os.environ["SERVICE_URL"] + "/chat/completions", json=asked).json())
 
 
 def vector_sizes(text):

@@ -184,6 +184,25 @@ def test_trouble_at_the_provider_is_never_taken_for_the_agents_behaviour(tmp_pat
         assert_as_named(project.run("a.yaml", "-k", "passes"))
 
 
+def test_a_redirect_is_followed_and_a_page_that_is_no_reply_is_shown(tmp_path):
+    with served(tmp_path, plain_reply) as (project, server):
+        project.write(
+            "a.yaml",
+            """
+            agent: AGENTS/live.py:agent
+            env: {OPENAI_BASE_URL: "{{ env.SERVICE_URL }}/{{ place }}/v1"}
+            templates: {each: {live: true, input: Hi, expect: {model_calls: 1}}}
+            tests:
+              - {name: passes, use: each, vars: {place: moved}}
+              - {name: passes when async, use: each, vars: {place: moved}, agent: "AGENTS/live.py:in_a_loop"}
+              - {name: 'errors elsewhere: not a model''s reply: "Please sign in"', use: each, vars: {place: elsewhere}}
+            """,
+        )
+        assert_as_named(project.run("a.yaml", "--record", env=KEYS))
+        assert len(server.calls) == 2
+    assert_as_named(project.run("a.yaml", "-k", "passes"))
+
+
 def test_waiting_tests_run_side_by_side_under_their_cap(tmp_path):
     six_at_once, lock, waiting, most = threading.Barrier(6, timeout=100), threading.Lock(), [], []
 

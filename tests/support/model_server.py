@@ -101,6 +101,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         # It never streams. `provider_wire.py` has a server that does.
         body, path = self._body(), re.sub("streamG(?=enerate)", "g", urlsplit(self.path).path).removesuffix("-stream")
+        if path.startswith("/moved"):
+            return self._send(307, {}, {"Location": self.path.removeprefix("/moved")})
+        if path.startswith("/elsewhere"):
+            return self._send(200, "Please sign in")
         if shape := next((shape for end, shape in _SHAPES.items() if path.endswith(end)), None):
             return self._chat(_in_common_terms(json.loads(body), path), shape)
         self.server.requests.append((self.command, self.path, body))

@@ -45,7 +45,7 @@ def without_cache(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> An
 
 def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
-    if run.is_own:
+    if run.runs_own_code:
         with run.step():
             result = original(model, *args, **kwargs)
         if run.has_answered():
@@ -55,7 +55,7 @@ def _generate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
-    if run.is_own:
+    if run.runs_own_code:
         with run.step():
             result = await original(model, *args, **kwargs)
         if run.has_answered():
@@ -66,7 +66,7 @@ async def _agenerate(original: Any, model: Any, /, *args: Any, **kwargs: Any) ->
 
 def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
     run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
-    if run.is_own:
+    if run.runs_own_code:
         with closing(chunk for chunk in original(model, *args, **kwargs)) as stream:
             while chunk := run.next_of(stream):
                 yield chunk
@@ -77,7 +77,7 @@ def _stream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Iterator
 
 async def _astream(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
     run = _Run(original, model, call := ChatCall(model, *args, **kwargs))
-    if run.is_own:
+    if run.runs_own_code:
         async with aclosing(chunk async for chunk in original(model, *args, **kwargs)) as stream:
             while chunk := await run.next_of_async(stream):
                 yield chunk
@@ -93,18 +93,24 @@ class _Run:
     def __init__(self, method: Any, model: Any, call: ChatCall) -> None:
         self._method, self._model = method, model
         self._origin: Origin | None = None
-        is_plain = hooks.is_own_call.get() or type(model) is ScriptedModel
-        self.is_own = hooks.is_own_call.get() if is_plain else is_wrapper(model, method)
-        if not is_plain and speaks_a_known_protocol(model, method):
-            self._origin, self.is_own = Origin(call, can_be_replaced=not self.is_own), True
+        if hooks.is_own_call.get():
+            self.runs_own_code = True
+        elif type(model) is ScriptedModel:
+            self.runs_own_code = False
+        elif speaks_a_known_protocol(model, method):
+            self.runs_own_code = True
+            self._origin = Origin(call, can_be_replaced=not is_wrapper(model, method))
             if hooks.asks_own_model():
                 hooks.require_model(lambda: real_models.require_key(model))
+        else:
+            self.runs_own_code = is_wrapper(model, method)
 
     def step(self) -> AbstractContextManager[None]:
         """Only around the model's own code, as a generator shares its context with whoever reads it."""
         return self._origin or nullcontext()
 
     def next_of(self, stream: Iterator[Any]) -> Any:
+        """None at its end, and when the step leaves the model's code because its protocol is not known."""
         with self.step():
             return next(stream, None)
         return None
@@ -115,8 +121,10 @@ class _Run:
         return None
 
     def has_answered(self) -> bool:
-        if not self._origin or self._origin.was_left:
-            return not self._origin
+        if not self._origin:
+            return True
+        if self._origin.was_left:
+            return False
         # The user's own code may answer without asking, as from a cache.
         if not self._origin.was_heard and not is_users_method(self._model, self._method):
             hooks.stop_for_unseen_model(type(self._model).__name__)

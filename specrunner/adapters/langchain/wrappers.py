@@ -12,16 +12,16 @@ from specrunner.adapters.parts import named_by, names_in
 from specrunner.harness.user_code import is_users_file
 
 _PATCHED = frozenset(("_generate", "_agenerate", "_stream", "_astream"))
-_PROVIDERS = {"BaseChatOpenAI", "ChatAnthropic", "ChatBedrock", "ChatBedrockConverse", "ChatOllama", "ChatMistralAI"}
-# Its older versions speak gRPC, so it goes by the client that it holds.
-_CLASSES = _PROVIDERS | {"ChatGoogleGenerativeAI"}
+_SPEAK_HTTP = {"BaseChatOpenAI", "ChatAnthropic", "ChatBedrock", "ChatBedrockConverse", "ChatOllama", "ChatMistralAI"}
+# Older versions of Gemini's class speak gRPC, so its protocol is told by the client that it holds.
+_PROVIDERS = _SPEAK_HTTP | {"ChatGoogleGenerativeAI"}
 _SDKS = ("openai.", "anthropic.", "google.genai.", "ollama.", "groq.")
 
 
 def speaks_a_known_protocol(model: Any, method: Any) -> bool:
     """Whether it is known to ask by HTTP, most likely in a way that `providers/` can answer."""
     cls: type = type(model)
-    if _names_of(cls) & _PROVIDERS:
+    if _names_of(cls) & _SPEAK_HTTP:
         return True
     used = (*_held_by(model), *_used_by(_own_code(cls, method))[1])
     modules = (each.__name__ if isinstance(each, ModuleType) else _class_of(each).__module__ for each in used)
@@ -45,7 +45,7 @@ def is_wrapper(model: Any, method: Any) -> bool:
     """Whether this method of the model hands the call on to another patched method."""
     cls: type = type(model)
     own = _own_code(cls, method)
-    if _names_of(cls) & _CLASSES:
+    if _names_of(cls) & _PROVIDERS:
         return bool(own)
     names, named = _used_by(own)
     if names & _PATCHED or any(map(_leads_to_a_model, named)):
@@ -95,7 +95,7 @@ def _spread(values: list[Any]) -> list[Any]:
 
 def _leads_to_a_model(value: Any) -> bool:
     if isinstance(value, type):
-        return issubclass(value, BaseChatModel) and bool(_names_of(value) & _CLASSES)
+        return issubclass(value, BaseChatModel) and bool(_names_of(value) & _PROVIDERS)
     if isinstance(value, FunctionType):
         return value.__name__ == "init_chat_model"
     return isinstance(value, Runnable)

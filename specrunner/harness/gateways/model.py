@@ -14,6 +14,7 @@ from specrunner.harness.gateways import live
 from specrunner.harness.gateways.functions import refuse_mock_without_effect, watch_offered
 from specrunner.harness.model.exchange import Reply, Request, Role
 from specrunner.harness.model.origin import FrameworkCall
+from specrunner.harness.traffic import Redirected
 from specrunner.result import Finding
 from specrunner.spec.real_models import RealModel
 from specrunner.transcript import NO_RESPONSE
@@ -63,6 +64,7 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
     log.offered.update(request.tools)
     watch_offered(request.tools, running)
     (seen := request.call).error = NO_RESPONSE
+    was_redirected = False
 
     def answer() -> T:
         if timeout:
@@ -89,9 +91,13 @@ def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]
     except Exception as error:
         seen.error = f"{type(error).__name__}: {error}"
         raise
+    except Redirected:
+        was_redirected = True
+        raise
     finally:
         seen.end = log.now()
-        log.events.append((request.key, seen))
+        if not was_redirected:
+            log.events.append((request.key, seen))
 
 
 def _request(pending: PendingCall[Any], named: RealModel | None, running: session.Session) -> Request:

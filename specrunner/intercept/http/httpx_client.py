@@ -58,7 +58,7 @@ def _as_own_errors(request: Any) -> Iterator[None]:
 def _response(request: Any, answer: Incoming) -> Any:
     httpx = _library(request)
     headers = [(name.encode(), value.encode(errors="replace")) for name, value in answer.framed(request.method)]
-    body = b"" if request.method == "HEAD" else answer.body
+    body = answer.body_for(request.method)
     stream = _breaking_stream(httpx)(answer) if answer.breaks_with else httpx.ByteStream(body)
     return httpx.Response(answer.status, headers=headers, stream=stream)
 

@@ -20,7 +20,7 @@ from specrunner.harness.keys import Key
 from specrunner.harness.model import origin
 from specrunner.harness.recording.answers import as_answer
 from specrunner.harness.secrets import learn_from_message
-from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Refused, TimedOut
+from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, Refused, TimedOut
 from specrunner.intercept import sockets
 from specrunner.providers import wire
 from specrunner.transcript import HttpRequest
@@ -61,7 +61,10 @@ def answer(request: Outgoing, send: wire.Send) -> Incoming | None:
     if isinstance(route, _Recorded):
         with _recording(route) as keep:
             return keep(send())
-    return call_model(route) if route else None
+    try:
+        return call_model(route) if route else None
+    except Redirected as moved:
+        return moved.answer
 
 
 async def answer_async(request: Outgoing, send: Callable[[], Coroutine[Any, Any, Incoming]]) -> Incoming | None:
@@ -75,7 +78,10 @@ async def answer_async(request: Outgoing, send: Callable[[], Coroutine[Any, Any,
     if isinstance(route, _Recorded):
         with _recording(route) as keep:
             return keep(await send())
-    return await call_model_async(route) if route else None
+    try:
+        return await call_model_async(route) if route else None
+    except Redirected as moved:
+        return moved.answer
 
 
 def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.WireCall | None:
@@ -91,7 +97,7 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
     asking, seen = origin.current(), gateway.as_seen(request)
     if asking and call:
         asking.was_heard = True
-    elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_download(seen, running):
+    elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_errand(seen, running):
         raise origin.UnknownProtocol
     key = gateway.note(seen)
     if (mock := gateway.answer(seen, request, key, _goes_to(running.plan.allow_hosts, request))) is None:
@@ -120,9 +126,10 @@ def _is_plain_traffic(request: Outgoing, running: session.Session) -> bool:
     return is_direct and _goes_to(plan.allow_hosts, request)
 
 
-def _is_mocked_download(request: HttpRequest, running: session.Session) -> bool:
-    """A model's class may first fetch an image that it is to send."""
-    return request.method == "GET" and any(mock.fits(request) for mock in running.plan.http_mocks)
+def _is_mocked_errand(request: HttpRequest, running: session.Session) -> bool:
+    """A model's class may first fetch an image or a token. A mock of every address is not meant for its own call."""
+    fitting = (mock for mock in running.plan.http_mocks if mock.fits(request))
+    return any(request.method == "GET" or mock.url.rpartition("://")[2].strip("*/") for mock in fitting)
 
 
 def _goes_to(hosts: list[str], request: Outgoing) -> bool:

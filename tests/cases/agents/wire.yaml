@@ -99,6 +99,10 @@ tests:
     matrix: {provider: [openai, openai_responses, anthropic, gemini, bedrock_converse]}
     input: {provider: "{{ provider }}", name: get weather}
     responses: [Fine.]
+  - name: "fails: the same beside a model's own fields"
+    description: the tool "get weather" has a name that is not allowed
+    input: {provider: bedrock_converse, name: get weather, model: {additional_model_request_fields: {thinking_budget: 5}}}
+    responses: [Fine.]
   - name: "fails: a budget for thinking"
     description: its budget for thinking is out of range
     input: {provider: anthropic, model: {thinking: {type: enabled, budget_tokens: 10}}}
@@ -206,7 +210,7 @@ tests:
       - {provider: openai_responses, model: {reasoning: {effort: low, summary: auto}}}
       - {provider: anthropic, model: {thinking: {type: enabled, budget_tokens: 1024}}}
       - {provider: gemini, model: {include_thoughts: true}}
-      - {provider: bedrock_converse, model: {additional_model_request_fields: {thinking: {type: enabled}}}}
+      - {provider: bedrock_converse, model: {additional_model_request_fields: {thinking: {type: enabled, budget_tokens: 1024}}}}
       - {provider: ollama, model: {reasoning: true}}
     input: {provider: "{{ provider }}", model: "{{ model }}"}
     responses: [Fine.]
@@ -250,6 +254,30 @@ tests:
     input: Hi
     responses: [Hello]
     expect: {answer: HELLO, sent: {prompt: "Politely: Hi"}, http: [{url: "*", times: 0}]}
+  - name: "passes: such a class falls back on another model"
+    agent: ../../agents/wire.py:falls_back
+    input: Hi
+    responses: [{error: {status: 429}}, Hello]
+    expect: {answer: Hello, sent: {call: last, model: gpt-4o-mini}}
+  - name: "passes: a mock answers what a class fetches first"
+    agent: ../../agents/wire.py:behind_a_gateway
+    input: whole
+    http_mocks: [{url: "*/token", text: ours}]
+    responses: [Hello]
+    expect: {answer: Hello, http: [{url: "*/token", times: 1}]}
+  - name: "fails: the rules hold for its call after that"
+    description: would refuse the agent's request
+    agent: ../../agents/wire.py:behind_a_gateway
+    input: stray result
+    http_mocks: [{url: "*/token", text: ours}]
+    responses: [Hello]
+    expect: {answer: Hello}
+  - name: "passes: a mock of every address does not answer a call in another protocol"
+    agent: ../../agents/wire.py:speaks_another_protocol
+    input: Hi
+    http_mocks: [{url: "*", optional: true}, {url: "http://*/*", optional: true}]
+    responses: [One, " and two"]
+    expect: {answer: One and two}
   - name: "passes: an HTTP mock answers a class that has no script"
     agent: ../../agents/wire.py:on_the_sdk
     input: Hi
@@ -276,6 +304,11 @@ tests:
     input: Hi
     responses: [{tool_calls: [wipe]}]
     expect: {answer: tool_use, trajectory: [wipe], sent: {tools: [wipe]}}
+  - name: "passes: a reply has the fingerprint that OpenRouter's SDK requires"
+    agent: ../../agents/wire.py:keys_of_a_reply
+    input: Hi
+    responses: [Hello]
+    expect: {answer: {contains: system_fingerprint}}
   - name: "passes: its retries after a timeout take one response"
     agent: ../../agents/wire.py:with_the_sdk
     input: Hi

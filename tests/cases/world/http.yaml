@@ -28,6 +28,18 @@ tests:
     http_mocks: [{url: "*/pay", status: 503, text: busy}]
     expect: {result: 503 busy}
 
+  - name: "passes: a status that has no body loses the mock's"
+    use: each_client
+    args: {client: "{{ client }}", url: /pay}
+    http_mocks: [{url: "*/pay", status: 204, json: {}}]
+    expect: {result: "204 "}
+
+  - name: "passes: so does the answer to a HEAD"
+    tool: ../../agents/fetching.py:size_of
+    args: {url: "https://127.0.0.1:9/report"}
+    http_mocks: [{url: "*/report", text: hello}]
+    expect: {result: 5}
+
   - name: "passes: a redirect is followed"
     use: each_client
     args: {client: "{{ client }}", url: /old}
