@@ -102,6 +102,10 @@ def test_an_id_stays_the_same_id():
         replay.answer(request(f"Pay {OTHER_ID}"))
 
 
+def test_a_time_is_one_even_if_its_digits_were_drawn():
+    assert fits("log_20260313_125953.txt", "log_20260313_125958.txt", then=[125953])
+
+
 WAYS_TO_WRITE_A_TIME = [
     datetime.isoformat,
     repr,

@@ -13,6 +13,7 @@ _MOST_VALUES, _LONGEST = 10_000, 256
 SURE = 6
 _SHORTEST_PIECE = 4
 _CUT_IN_A_GROUP = r"[0-9a-f]{8}(-[0-9a-f]{4})*-[0-9a-f]{1,3}"
+_lock = threading.Lock()
 
 
 class MadeIds:
@@ -31,15 +32,18 @@ class MadeIds:
         self._letters.setdefault(threading.get_ident(), deque(maxlen=_MOST_VALUES)).append(letter)
 
     def include(self, other: "MadeIds") -> None:
-        self._new.extend(other._new)
-        self._forms += other._forms + "".join(f"{''.join(each)}\n".lower() for each in other._letters.values())
+        self._forms += other._written()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """As text, so that another process need not import the classes of the values."""
+        return {"_new": deque(), "_letters": {}, "_forms": self._written()}
 
     def _written(self) -> str:
         """Every form of every value, each on a line."""
-        forms: list[str] = []
-        while self._new:
-            forms += _forms_of(self._new.popleft())
-        self._forms += "".join(f"{form}\n" for form in forms if len(form) <= 2 * _LONGEST).lower()
+        with _lock:
+            values = [self._new.popleft() for _ in range(len(self._new))]
+            forms = (form for value in values for form in _forms_of(value) if len(form) <= 2 * _LONGEST)
+            self._forms += "".join(f"{form}\n" for form in forms).lower()
         return self._forms + "".join(f"{''.join(each)}\n".lower() for each in list(self._letters.values()))
 
     def has(self, text: str) -> bool:

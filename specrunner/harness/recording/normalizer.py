@@ -83,14 +83,19 @@ class Normalizer:
             pattern, done = f"{pattern}{re.escape(old[done : part.start()])}({anything})", part.end()
         if all(part[1] for part in parts) or not (found := re.fullmatch(pattern + re.escape(old[done:]), new)):
             return None
-        changed = [
-            (part, now) for part, now in zip(parts, found.groups(), strict=True) if part[0] != now and not part[1]
-        ]
-        for part, now in changed:
-            is_new_id = part[2] and self._made_now.has(now)
-            if not (is_new_id or (part[3] and self._moments.are_alike(part[0], now))):
+        pairs = []
+        for part, now in zip(parts, found.groups(), strict=True):
+            if part[2] and part[0] != now and self._made_now.has(now):
+                pairs.append((part[0], now))
+            elif not (part[1] or part[0] == now or self._is_same_time(part, now)):
                 return None
-        return [(part[0], now) for part, now in changed if part[2]]
+        return pairs
+
+    def _is_same_time(self, part: re.Match[str], now: str) -> bool:
+        """The digits of a time may have been taken for an id, as they can be among those drawn by chance."""
+        reading = re.compile(READING).match(part.string, part.start())
+        is_a_time = part[3] or (reading and reading[0] == part[0] and now.isdecimal() and len(now) == len(part[0]))
+        return bool(is_a_time) and self._moments.are_alike(part[0], now)
 
     def differences(self, then: Parts, now: Parts, renamed: dict[str, str]) -> Iterator[str]:
         """The labels of the parts that differ. What this run has in place of each id is added to `renamed`."""
