@@ -43,7 +43,9 @@ def keep_if_it_replays(test: Test, data: dict[str, Any], live: Report, pool: Poo
     except Problem as problem:
         return "", (Finding(f"the recording could not be read back, and was not kept: {problem.cause}", kind="error"),)
     is_untried = bool(test.setup.allow_hosts) and any(isinstance(each, NetworkAttempt) for each in findings)
-    is_same = outcome_of(findings) == outcome_of(live.findings) and all(each.kind != "stale" for each in findings)
+    # A run that was cut short, as by its limit on calls, has no answer for the call at which it stopped.
+    is_stale = any(each.kind == "stale" for each in findings) and all(each.kind != "fault" for each in live.findings)
+    is_same = outcome_of(findings) == outcome_of(live.findings) and not is_stale
     if not (is_same or is_untried):
         return "", _as_reported(findings, has_passed=not live.findings)
     try:
