@@ -134,6 +134,9 @@ class Adapter(ABC):
     def is_pause(self, error: BaseException) -> bool:
         return False
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Make a model call of each kind that the agent may make, and run none of its code. It only saves time."""
+
     def set_tracing(self, enabled: bool) -> None:  # noqa: B027
         """Tracing is off unless the run asks for it."""
 

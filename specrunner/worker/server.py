@@ -98,24 +98,18 @@ class Worker:
         """A forked process must not hold its parent's connection open, or write to it."""
         self._connection.close()
 
-    def _on_fork(self, argument: tuple[list[str], list[int]]) -> None:
-        libraries, ended = argument
+    def _on_fork(self, argument: tuple[list[str], bool, list[int]]) -> None:
+        libraries, warms_up, ended = argument
         try:
             handle = recv_handle(self._connection)
         except RuntimeError:
             # The handle is dropped on its way when this process may open no more.
             raise OSError(errno.EMFILE, os.strerror(errno.EMFILE)) from None
         self._dying = [pid for pid in (*self._dying, *ended) if not os.waitpid(pid, os.WNOHANG)[0]]
-        handles = _open_handles() if libraries else 0
-        for name in libraries:
-            with suppress(Exception):
-                importlib.import_module(name)
-        if libraries and hasattr(self, "_snapshot"):
-            if not _is_self_contained(handles):
-                os.close(handle)
-                self._connection.send(None)
-                return
-            self._snapshot = Snapshot(self._roots)
+        if (libraries or warms_up) and not self._preload(libraries, warms_up):
+            os.close(handle)
+            self._connection.send(None)
+            return
         gc.freeze()
         parent, pid = os.getpid(), os.fork()
         audit.started_a_process = False
@@ -127,6 +121,22 @@ class Worker:
             self._dying = []
             self._connection = Connection(handle)
             self._capture = Capture(self._scratch)
+
+    def _preload(self, libraries: list[str], warms_up: bool) -> bool:
+        """Do here what each fork would do again. It gives whether this process can still be forked."""
+        handles, is_a_host = _open_handles(), hasattr(self, "_snapshot")
+        for name in libraries:
+            with suppress(Exception):
+                importlib.import_module(name)
+        if warms_up:
+            # The agent may have wrapped an SDK, and would then remember the calls.
+            before = Snapshot(self._roots)
+            self._adapters.warm_up()
+            if not before.is_unchanged():
+                return False
+        if is_a_host:
+            self._snapshot = Snapshot(self._roots)
+        return not is_a_host or _is_self_contained(handles)
 
     def _on_seal(self, guards_network: bool) -> None:
         hand_over_listener(self._connection, guards_network)

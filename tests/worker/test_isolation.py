@@ -148,3 +148,26 @@ def test_a_library_imported_for_one_agent_reads_the_next_ones_settings(project):
     project.write("s.yaml", "agent: agent.py:answer\ntests:\n" + "".join(test % (n, n, n) for n in (1, 2)))
 
     assert project.run("s.yaml", "-j1").statuses == {"v1": "passed", "v2": "passed"}
+
+
+def test_the_calls_that_warm_an_sdk_up_leave_no_trace_in_an_agent_that_counts_calls(project):
+    project.write(
+        "agent.py",
+        """
+        from langchain_openai import ChatOpenAI
+        from openai.resources.chat import Completions
+
+        calls, create = [], Completions.create
+        Completions.create = lambda *args, **options: calls.append(1) or create(*args, **options)
+
+        def answer(text):
+            ChatOpenAI().invoke(text)
+            return str(len(calls))
+        """,
+    )
+    test = "{name: t, repeat: 4, input: Hi, responses: [Hello], expect: {answer: '1'}}"
+    project.write("s.yaml", f"agent: agent.py:answer\ntests: [{test}]")
+
+    run = project.run("s.yaml", "-j1")
+
+    assert run.code == 0, run.out

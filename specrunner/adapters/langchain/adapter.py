@@ -27,6 +27,7 @@ from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
 from specrunner.adapters.langchain.server import Server
 from specrunner.adapters.langchain.tool_agent import ToolAgent, as_tool
+from specrunner.adapters.langchain.warm_up import warm_up
 from specrunner.adapters.parts import find_parts
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import resolve
@@ -49,6 +50,7 @@ class LangChain(Adapter):
     add_part, tools_named = staticmethod(parts.add_part), staticmethod(parts.tools_named)
     is_agent, run_config = staticmethod(is_agent), staticmethod(run_config)
     connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
+    warm_up = staticmethod(warm_up)
     connect_in_place = staticmethod(real_models.connect_in_place)
     from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)
     to_message = staticmethod(messages.to_message)

@@ -76,7 +76,8 @@ class Hosts:
     def _fork_host(self, host: Host, job: Job) -> Process | Report:
         if host.process:
             try:
-                return self._adopt(host.process.fork(list(host.libraries) if host.preloads else []), host)
+                libraries = list(host.libraries) if host.preloads else []
+                return self._adopt(host.process.fork(libraries, may_warm_up=host.preloads), host)
             except CannotFork:
                 # Its workers would die with it, so it stays until the end.
                 host.process, host.preloads = None, False

@@ -39,6 +39,7 @@ class Process:
         self._lock = threading.Lock()
         self._ended: list[int] = []
         self._preloaded: set[str] = set()
+        self._is_warm = False
         self._is_ready = parent is not None
         self.is_dead = False
 
@@ -54,8 +55,11 @@ class Process:
             self.receive()
             self._is_ready = True
 
-    def fork(self, libraries: Iterable[str]) -> "Process":
-        """A copy of this process, made after it has imported these libraries too."""
+    def fork(self, libraries: Iterable[str], may_warm_up: bool = False) -> "Process":
+        """A copy of this process, made after it has imported these libraries too.
+
+        A host warms its SDKs up only when a worker has had to be replaced, as most agents never need that.
+        """
         from multiprocessing.reduction import send_handle
 
         try:
@@ -67,7 +71,9 @@ class Process:
             new = [name for name in libraries if name not in self._preloaded]
             self._preloaded.update(new)
             ended, self._ended = self._ended, []
-            self.connection.send(("fork", (new, ended)))
+            warms_up = may_warm_up and bool(ended) and not self._is_warm
+            self._is_warm |= warms_up
+            self.connection.send(("fork", (new, warms_up, ended)))
             send_handle(self.connection, theirs.fileno(), self.pid)
             if (pid := self.receive()) is None:
                 raise CannotFork
