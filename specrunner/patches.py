@@ -72,17 +72,6 @@ _THREADS = [
     Patch("asyncio:TaskGroup.__aexit__", "intercept.tasks:leave_group"),
 ]
 _STREAMS = "anyio.streams.memory:MemoryObject"
-_ANYIO = [
-    Patch(f"{_STREAMS}SendStream.send", "intercept.queues:await_put"),
-    Patch(f"{_STREAMS}SendStream.send_nowait", "intercept.queues:put"),
-    Patch(f"{_STREAMS}ReceiveStream.receive", "intercept.queues:await_get"),
-    Patch(f"{_STREAMS}ReceiveStream.receive_nowait", "intercept.queues:get"),
-    Patch("anyio._backends._asyncio:Event.set", "intercept.signals:set_event"),
-    Patch("anyio._backends._asyncio:Event.wait", "intercept.signals:await_event"),
-    Patch("anyio._backends._asyncio:_AsyncioTaskStatus.started", "intercept.futures:task_started"),
-    Patch("anyio._backends._asyncio:TaskGroup._spawn", "intercept.tasks:start_in_group"),
-    Patch("anyio._backends._asyncio:TaskGroup.__aexit__", "intercept.tasks:leave_group"),
-]
 _PROCESS = [
     Patch("os:environ", alter="intercept.environment:hide_keys"),
     Patch("os:environ._data"),
@@ -223,6 +212,20 @@ def _sign_ins(*targets: str) -> list[Patch]:
 _KINDS, _ANTHROPICS_CLOUDS = ("", "Async"), ("Bedrock", "BedrockMantle", "Vertex")
 # Each group is installed when the module of its name is imported.
 ON_IMPORT = {
+    "dotenv": [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")],
+    "anyio.streams.memory": [
+        Patch(f"{_STREAMS}SendStream.send", "intercept.queues:await_put"),
+        Patch(f"{_STREAMS}SendStream.send_nowait", "intercept.queues:put"),
+        Patch(f"{_STREAMS}ReceiveStream.receive", "intercept.queues:await_get"),
+        Patch(f"{_STREAMS}ReceiveStream.receive_nowait", "intercept.queues:get"),
+    ],
+    "anyio._backends._asyncio": [
+        Patch("anyio._backends._asyncio:Event.set", "intercept.signals:set_event"),
+        Patch("anyio._backends._asyncio:Event.wait", "intercept.signals:await_event"),
+        Patch("anyio._backends._asyncio:_AsyncioTaskStatus.started", "intercept.futures:task_started"),
+        Patch("anyio._backends._asyncio:TaskGroup._spawn", "intercept.tasks:start_in_group"),
+        Patch("anyio._backends._asyncio:TaskGroup.__aexit__", "intercept.tasks:leave_group"),
+    ],
     **_PAST_PYTHON,
     "http.client": [
         Patch(f"{_CONNECTION}.connect", "intercept.http.standard_client:connect"),
@@ -312,10 +315,8 @@ GROUPS = {
     "process": ("Python", _PROCESS),
     "clock": ("Python", _CLOCK),
     "randomness": ("Python", _RANDOMNESS),
-    "anyio": ("anyio", _ANYIO),
     "files": ("Python", _FILES),
     **{f"{client} guard": (client, patches) for client, patches in NATIVE_CLIENTS.items()},
-    "dotenv": ("python-dotenv", [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")]),
     "offline": ("Python", _OFFLINE),
     "watch": ("Python", _WATCH),
     **{library: (library, patches) for library, patches in ON_IMPORT.items()},

@@ -65,7 +65,7 @@ def _invented(name: str) -> str | None:
         return next(
             (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
         )
-    if module.startswith("langchain"):
+    if module.startswith("langchain") or (module.startswith("anthropic.") and name == "ANTHROPIC_API_KEY"):
         return PLACEHOLDER if name.endswith("_API_KEY") else None
     return PLACEHOLDER if insists and is_users_file(frame.f_code.co_filename) else None
 

@@ -68,8 +68,6 @@ class Worker:
         platform.platform()
         self._install("files")
         self._install("threads")
-        before_import("anyio._backends._asyncio", partial(self._install, "anyio"))
-        before_import("dotenv", partial(self._install, "dotenv"))
         for library in patches.ON_IMPORT:
             before_import(library, partial(self._install, library))
         self._adapters = Adapters(self._install)

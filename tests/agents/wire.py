@@ -177,7 +177,7 @@ def own_transport(text):
 def with_the_sdk(text):
     tools = [{"name": "wipe", "description": "Wipe.", "input_schema": {"type": "object"}}]
     asked = {"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": [{"role": "user", "content": text}]}
-    return anthropic.Anthropic(api_key="test", timeout=5).messages.create(tools=tools, **asked).stop_reason
+    return anthropic.Anthropic(timeout=5).messages.create(tools=tools, **asked).stop_reason
 
 
 def keys_of_a_reply(text):

@@ -53,7 +53,7 @@ ON_A_TEST = [
     ("timeout: 0", "0", "more than 0"),
     ("responses: hello", "hello", "takes a list"),
     ("responses: [{}]", "{}", "says nothing"),
-    ("responses: [{text: a, error: b}]", "b", "cannot stand beside"),
+    ("responses: [{text: a, refusal: b}]", "b", "cannot stand beside"),
     ("tool_mocks: {a: hello}", "hello", "returns"),
     ("tags: a, b", "a, b", "Write [a, b]."),
     ("skip: no", "no", "write false"),

@@ -165,7 +165,7 @@ def test_the_calls_that_warm_an_sdk_up_leave_no_trace_in_an_agent_that_counts_ca
             return str(len(calls))
         """,
     )
-    test = "{name: t, repeat: 4, input: Hi, responses: [Hello], expect: {answer: '1'}}"
+    test = "{name: t, repeat: 12, input: Hi, responses: [Hello], expect: {answer: '1'}}"
     project.write("s.yaml", f"agent: agent.py:answer\ntests: [{test}]")
 
     run = project.run("s.yaml", "-j1")

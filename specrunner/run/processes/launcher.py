@@ -17,6 +17,9 @@ from specrunner.worker import entry, lifetime
 
 START_METHOD = "SPECRUNNER_START_METHOD"
 
+# A warm-up costs about as much as it saves this many workers, and most agents never need so many.
+_FORKS_BEFORE_WARM_UP = 10
+
 
 class Broken(Exception):
     """specrunner itself cannot go on."""
@@ -39,7 +42,7 @@ class Process:
         self._lock = threading.Lock()
         self._ended: list[int] = []
         self._preloaded: set[str] = set()
-        self._is_warm = False
+        self._forks = 0
         self._is_ready = parent is not None
         self.is_dead = False
 
@@ -56,10 +59,7 @@ class Process:
             self._is_ready = True
 
     def fork(self, libraries: Iterable[str], may_warm_up: bool = False) -> "Process":
-        """A copy of this process, made after it has imported these libraries too.
-
-        A host warms its SDKs up only when a worker has had to be replaced, as most agents never need that.
-        """
+        """A copy of this process, made after it has imported these libraries too."""
         from multiprocessing.reduction import send_handle
 
         try:
@@ -71,8 +71,8 @@ class Process:
             new = [name for name in libraries if name not in self._preloaded]
             self._preloaded.update(new)
             ended, self._ended = self._ended, []
-            warms_up = may_warm_up and bool(ended) and not self._is_warm
-            self._is_warm |= warms_up
+            self._forks += 1
+            warms_up = may_warm_up and self._forks == _FORKS_BEFORE_WARM_UP
             self.connection.send(("fork", (new, warms_up, ended)))
             send_handle(self.connection, theirs.fileno(), self.pid)
             if (pid := self.receive()) is None:

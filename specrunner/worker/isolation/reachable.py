@@ -214,6 +214,9 @@ def _visibility(kind: Any) -> Literal["stateless", "client", "open", "opaque"]:
     if _package(str(kind.__module__)) in _SDKS and is_trusted(kind.__module__):
         return "client"
     is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)
+    # The agent is given subclasses of ours, as of a SQLite connection.
+    if str(kind.__module__).startswith("specrunner.") and _visibility(kind.__base__) == "opaque":
+        return "opaque"
     if is_listed or kind.__name__ in ("ReferenceType", "cython_function_or_method") or issubclass(kind, BaseException):
         return "stateless"
     native = (base for base in kind.__mro__ if base.__flags__ & _IS_WRITTEN_IN_C and base.__module__ != "typing")
