@@ -56,6 +56,7 @@ class Mutator:
         self.reruns = 0
         self._by_key: dict[tuple[str, Mutation], Break] = {}
         self._built: dict[str, str] = {}
+        self._steady: set[str] = set()
         self._own_tools: dict[str, tuple[str, set[str]]] = {}
 
     def baseline(self) -> list[Result]:
@@ -143,10 +144,11 @@ class Mutator:
 
     def _against_control(self, test: Test, mutation: Mutation) -> Result:
         """The test under the break once more, alone, and straight after it has passed without it."""
-        # Twice, as a test may trip over what the run before it left behind, and clear that away as it does.
-        for _ in range(2):
+        # Twice the first time, as a test may trip over what its last run left behind, and clear that away as it does.
+        for _ in range(1 if test.case.id in self._steady else 2):
             if (control := self._run_alone(test, None)).outcome != "passed":
                 raise Unsteady(control)
+        self._steady.add(test.case.id)
         return self._run_alone(test, mutation)
 
     def _run_alone(self, test: Test, mutation: Mutation | None) -> Result:
