@@ -47,6 +47,7 @@ class RecordedHttp(HttpMock):
 
     parts: dict[str, Value] = about("The fields and files of a multipart body.", {})
     digest: str | None = about("Of a body that is not text.")
+    scope: dict[str, str] = about("The headers that chose an account, a language, a range or a version.", {})
     authorized: list[Credential] = about("The credentials that were sent.", [])
     branch: str | None = about("Tells apart parallel branches that sent the same.")
 

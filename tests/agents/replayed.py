@@ -82,6 +82,8 @@ def order(text):
     httpx.post(f"{URL}/echo/{was('reference', reference, uuid.uuid4())}")
     httpx.get(f"{URL}/echo", headers={"X-Api-Key": key} if key and was("variable", True, False) else {})
     httpx.get(f"{URL}/echo", params=was("parameter", {"api_key": "made-up-key-1"}, {}))
+    scope = {"Stripe-Account": was("account", "acct_1", "acct_2"), "X-Org-Id": os.environ.get("SHOP_ORG", "")}
+    httpx.get(f"{URL}/echo", headers=scope | {"X-Attempt": str(time.perf_counter())})
     requests.get(f"{URL}/echo", params={"key": was("key", key, None)})
     return str(answer.json()["reference"] == reference)
 
@@ -107,6 +109,16 @@ def browse(text):
         unpacked = f"{answer.headers['Content-Encoding']} {gzip.decompress(answer.read()).decode()}"
     others = [httpx.get(f"{URL}/packed/{name}").text for name in ("deflate", "zstd")]
     return f"{names} {first.headers['X-Tag']} {size} {unpacked} {others}"
+
+
+def downloads(text):
+    """Only the last request shows that the ticket is a secret."""
+    wide, packed, archive, labelled, _, ticket = (
+        requests.get(f"{URL}/file/{name}") for name in ("wide", "gz", "zip", "labelled", "unreadable", "ticket")
+    )
+    requests.get(f"{URL}/quiet", headers={"X-Api-Key": ticket.content[1:].decode()})
+    texts = gzip.decompress(packed.content), zipfile.ZipFile(io.BytesIO(archive.content)).read("a.json")
+    return str([each["seats"] for each in (wide.json(), labelled.json(), *map(json.loads, texts))])
 
 
 def counts(text):

@@ -1,8 +1,11 @@
 """A replay notices every change, and only changes."""
 
+import base64
 import gzip
+import io
 import re
 import threading
+import zipfile
 import zlib
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +28,20 @@ OF_THE_PAGE = [
 ]
 
 
+def as_a_file(kind):
+    text, archive = f'{{"access_token": "HUSH-{kind}-73918264", "seats": 2}}', io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("a.json", text)
+    return {
+        "wide": (text.encode("utf-16"), []),
+        "gz": (gzip.compress(text.encode()), []),
+        "zip": (archive.getvalue(), []),
+        "labelled": (text.encode(), [("Content-Encoding", "utf-8")]),
+        "unreadable": (b"\xff" + text.encode()[::-1], [("Content-Encoding", "backwards")]),
+        "ticket": (b"\xffHUSH-ticket-73918264", []),
+    }[kind]
+
+
 class Shop(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
@@ -32,6 +49,8 @@ class Shop(BaseHTTPRequestHandler):
         body, headers = sent if kind == "echo" else b"Twelve bytes", OF_THE_PAGE if kind == "page" else []
         if kind in PACKERS:
             body, headers = PACKERS[kind](b"packed"), [("Content-Encoding", kind)]
+        if "/file/" in self.path:
+            body, headers = as_a_file(kind)
         self.send_response(200)
         for name, value in [*headers, ("Content-Length", str(len(body)))]:
             self.send_header(name, value)
@@ -65,8 +84,9 @@ tests:
   - {{name: order, use: live, agent: AGENTS/replayed.py:order, expect: {{answer: "True"}}}}
   - {{name: upload, use: live, agent: AGENTS/replayed.py:upload, expect: {{answer: Twelve bytes}}}}
   - {{name: browse, use: live, agent: AGENTS/replayed.py:browse, expect: {{answer: "{BROWSED}"}}}}
+  - {{name: downloads, use: live, agent: AGENTS/replayed.py:downloads, expect: {{answer: "[2, 2, 2, 2]"}}}}
 """
-SHOP_KEY = {"SHOP_API_KEY_LIVE": "HUSH-shop-key-0001"}
+SHOP_KEY = {"SHOP_API_KEY_LIVE": "HUSH-shop-key-0001", "SHOP_ORG": "acme"}
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +94,10 @@ def recorded(tmp_path_factory):
     with with_a_shop(tmp_path_factory.mktemp("recorded")) as (project, models, shop):
         project.write("a.yaml", SPEC)
         run = project.run("a.yaml", "--record", env=KEYS | SHOP_KEY | {"TZ": "Europe/Berlin"})
-        assert run.code == 0 and "Wrote 6 recordings" in run.out, run.out
-        assert (len(models.calls), len(shop.paths)) == (2, 13)
+        assert run.code == 0 and "Wrote 7 recordings" in run.out, run.out
+        assert (len(models.calls), len(shop.paths)) == (2, 21)
         yield project
-        assert (len(models.calls), len(shop.paths)) == (2, 13)
+        assert (len(models.calls), len(shop.paths)) == (2, 21)
 
 
 def test_an_unchanged_agent_replays_in_another_zone_and_with_no_keys(recorded):
@@ -89,12 +109,23 @@ def test_an_unchanged_agent_replays_in_another_zone_and_with_no_keys(recorded):
     ]
 
 
+def test_no_secret_is_kept_in_bytes(recorded):
+    (text,) = (text for path, text in recordings(recorded).items() if path.name.startswith("downloads"))
+    mocks = yaml.safe_load(text)["http_mocks"]
+    wide, packed, archive, unreadable, ticket = (base64.b64decode(each["base64"]) for each in mocks if "base64" in each)
+    texts = wide.decode("utf-16").encode(), gzip.decompress(packed), zipfile.ZipFile(io.BytesIO(archive)).read("a.json")
+
+    assert set(texts) == {b'{"access_token": "***", "seats": 2}'}
+    assert unreadable.startswith(b"Not recorded") and ticket == b"\xff***"
+
+
 @pytest.mark.parametrize(
     ("test", "change", "words"),
     [
         ("times", "deadline", "is sent something else"),
         ("search", "day", "no embedding"),
         ("order", "seats", '"seats\\": 2'),
+        ("order", "account", "stripe-account=acct_2"),
         ("order", "reference", "no answer to POST"),
         ("order", "variable", "is no longer authorized by the header x-api-key"),
         ("order", "parameter", "is no longer authorized by the parameter api_key"),

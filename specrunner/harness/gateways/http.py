@@ -13,6 +13,7 @@ from specrunner.harness.secrets import learn_from_request
 from specrunner.harness.traffic import Incoming, Outgoing
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json
+from specrunner.spec.recording import RecordedHttp
 from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
@@ -35,9 +36,9 @@ def as_incoming(mock: HttpMock) -> Incoming:
         body, headers = (
             (packed, headers) if packed else (body, [each for each in headers if each[0] != "content-encoding"])
         )
-    return Incoming(
-        mock.status, headers if "content-type" in dict(headers) else [("content-type", kind), *headers], body
-    )
+    # A client reads an answer otherwise if it is told a charset that the service did not name.
+    is_complete = "content-type" in dict(headers) or (isinstance(mock, RecordedHttp) and kind != "application/json")
+    return Incoming(mock.status, headers if is_complete else [("content-type", kind), *headers], body)
 
 
 def note(request: HttpRequest) -> Key:

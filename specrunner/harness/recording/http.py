@@ -10,7 +10,14 @@ from urllib.parse import parse_qs
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
 from specrunner.harness.recording.normalizer import Normalizer, Parts
-from specrunner.harness.recording.requests import as_pattern, as_recorded, credentials, may_be_an_id, pattern_of
+from specrunner.harness.recording.requests import (
+    as_pattern,
+    as_recorded,
+    credentials,
+    may_be_an_id,
+    pattern_of,
+    scope_of,
+)
 from specrunner.harness.recording.waiting import Waiting
 from specrunner.harness.traffic import Outgoing
 from specrunner.masking import MASK, PLACEHOLDER
@@ -36,6 +43,7 @@ def parts_of(recorded: dict[str, Any]) -> Parts:
         "parameter": recorded.get("query", {}),
         "field": {name: values[0] if len(values) == 1 else values for name, values in form.items()},
         "part": recorded.get("parts", {}),
+        "header": recorded.get("scope", {}),
     }
     return {
         "address": f"{recorded.get('method')} {re.sub(r'(?<!:)[*]', MASK, recorded['url'])}",
@@ -50,7 +58,8 @@ def parts_of(recorded: dict[str, Any]) -> Parts:
 
 
 def _beyond_pattern(mock: RecordedHttp) -> dict[str, Any]:
-    return {"parts": settle(mock.parts), "digest": mock.digest, "authorized": as_written(mock.authorized)}
+    authorized = as_written(mock.authorized)
+    return {"parts": settle(mock.parts), "digest": mock.digest, "scope": mock.scope, "authorized": authorized}
 
 
 def _is_a_key(label: str, text: str) -> bool:
@@ -83,12 +92,13 @@ class ReplayedHttp:
             _BY + place: _IF_RECORDED if PLACEHOLDER in value or may_be_an_id(place) else _BY + place
             for place, value in credentials(request)
         }
-        return parts_of(as_recorded(request, sent)) | authorized
+        return parts_of(as_recorded(request, sent) | {"scope": scope_of(request)}) | authorized
 
     def _compared(self, index: int, now: Parts) -> tuple[Parts, Parts]:
         """Without the keys that one machine has and the other lacks. A client leaves out such a parameter."""
         then, authorized = self._parts[index], self._mocks[index].authorized
         left_out = {_BY + each.by for each in authorized if each.variable and not os.environ.get(each.variable)}
+        left_out |= {label for label in now if label.startswith("header ") and label not in then}
         for label, text in (now | then).items():
             is_on_one_side = label not in then or label not in now
             is_all_secret = text == f"{label.partition(' ')[2]}={MASK}"

@@ -12,6 +12,7 @@ from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.possible import why_impossible
 from specrunner.harness.ordering import branch_of
 from specrunner.harness.plain_data import to_data
+from specrunner.harness.recording.answers import as_answer
 from specrunner.harness.recording.http import parts_of
 from specrunner.harness.recording.made_ids import MadeIds
 from specrunner.harness.recording.moments import READING, in_one_word
@@ -20,7 +21,7 @@ from specrunner.harness.recording.original import shortened
 from specrunner.harness.recording.repeated import number_masks
 from specrunner.harness.recording.requests import as_recorded
 from specrunner.harness.recording.sent import Sent
-from specrunner.harness.traffic import Outgoing
+from specrunner.harness.traffic import Incoming, Outgoing
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.spec.test import Plan
@@ -36,7 +37,7 @@ class Recorder:
     def __init__(self, plan: Plan, made: MadeIds) -> None:
         self._plan, self._made = plan, made
         self._exchanges: dict[str, list[tuple[Request, Reply]]] = {role: [] for role in _KEYS}
-        self._http: list[tuple[Key, HttpRequest, Outgoing, dict[str, Any]]] = []
+        self._http: list[tuple[Key, HttpRequest, Outgoing, Incoming | str]] = []
         self.embeddings: dict[str, str] = {}
         """By their texts."""
         self.clock: dict[str, Any] = {}
@@ -45,12 +46,14 @@ class Recorder:
     def add(self, role: str, request: Request, reply: Reply) -> None:
         self._exchanges[role].append((request, reply))
 
-    def add_http(self, key: Key, request: HttpRequest, sent: Outgoing, answer: dict[str, Any]) -> None:
+    def add_http(self, key: Key, request: HttpRequest, sent: Outgoing, answer: Incoming | str) -> None:
+        """`answer` names the error if none came."""
         self._http.append((key, request, sent, answer))
 
     def as_recording(self, test: str, passed: bool, seconds: float) -> dict[str, Any]:
         sents = {role: self._sents(role) for role in _KEYS}
         http = sorted(self._http, key=lambda each: each[0])
+        answers = [{"error": it} if isinstance(it, str) else as_answer(it, asked.method) for _, asked, _, it in http]
         requests = [as_recorded(request, sent) for _, request, sent, _ in http]
         compared = {role: [sent.parts() for sent in each] for role, each in sents.items()}
         compared["http"] = list(map(parts_of, requests))
@@ -63,7 +66,7 @@ class Recorder:
             "clock": self.clock and self.clock | {"seconds": math.ceil(seconds)},
             "models": {role: ", ".join(sorted({s.model for s in each})) for role, each in sents.items() if each},
             **{key: list(self._written(role, sents[role], compared[role], varying)) for role, key in _KEYS.items()},
-            "http_mocks": [a | b | answer for a, b, (*_, answer) in zip(requests, branches, http, strict=True)],
+            "http_mocks": [a | b | c for a, b, c in zip(requests, branches, answers, strict=True)],
             "embeddings": dict(sorted((digest_of(text), vector) for text, vector in self.embeddings.items())),
             "embedded": sorted(text for text in self.embeddings if self._may_differ(text, varying)),
             "made": made,

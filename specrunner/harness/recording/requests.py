@@ -20,6 +20,11 @@ from specrunner.spec.world import HttpMock
 from specrunner.transcript import HttpRequest
 
 _NO_CREDENTIAL = r"(?i)(bearer|token|basic)? *(none|null)?"
+# Most headers tell of the client or of one attempt. These choose what the service acts on, or answers with.
+_SCOPE = re.compile(
+    r"(.*-)?(account|tenant|org|organi[sz]ation|project|workspace|customer|user|team|merchant)(-?id)?"
+    r"|(.*-)?(on-behalf-of|api-version)|accept-language|range"
+)
 _LOOPBACK_PORT = re.compile(r"^(https?://(?:127\.0\.0\.1|localhost)):\d+")
 
 
@@ -63,10 +68,20 @@ def as_recorded(request: HttpRequest, sent: Outgoing) -> dict[str, Any]:
         # Under this key, the name of a field tells whether it is secret.
         "parts": mask_within({"value": parts})["value"],
         "digest": not parts and text is None and _digest(body),
+        # Another machine may lack the variable.
+        "scope": {name: value for name, value in scope_of(request).items() if not _is_from_a_variable(value)},
         "authorized": [{"by": place, "variable": name} if name else {"by": place} for place, name in found],
     }
     pattern = as_pattern(replace(request, body="" if parts else text or ""))
     return pattern | {name: part for name, part in more.items() if part}
+
+
+def scope_of(request: HttpRequest) -> dict[str, str]:
+    return {name: hide_keys(value) for name, value in sorted(request.headers.items()) if _SCOPE.fullmatch(name)}
+
+
+def _is_from_a_variable(value: str) -> bool:
+    return MASK in value or value in os.environ.values() or _variable_with(value) is not None
 
 
 def credentials(request: HttpRequest) -> Iterator[tuple[str, str]]:

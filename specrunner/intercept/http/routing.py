@@ -18,7 +18,7 @@ from specrunner.harness.gateways.live import is_own_call
 from specrunner.harness.gateways.model import call_model, call_model_async
 from specrunner.harness.keys import Key
 from specrunner.harness.model import origin
-from specrunner.harness.recording.answers import as_answer
+from specrunner.harness.recording.answers import learn_from_answer
 from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, Refused, TimedOut
 from specrunner.intercept import sockets
@@ -145,7 +145,8 @@ def _recording(sent: _Recorded) -> Iterator[Callable[[Incoming], Incoming]]:
     assert recorder
 
     def keep(answer: Incoming) -> Incoming:
-        recorder.add_http(*sent, as_answer(answer, sent.request.method))
+        learn_from_answer(answer)
+        recorder.add_http(*sent, answer)
         return answer
 
     try:
@@ -155,5 +156,5 @@ def _recording(sent: _Recorded) -> Iterator[Callable[[Incoming], Incoming]]:
         # urllib3 takes a refused connection for a kind of timeout.
         is_late = "Timeout" in names and "NewConnectionError" not in names
         is_dropped = "Disconnected" in names or "RemoteProtocolError" in names
-        recorder.add_http(*sent, {"error": "timeout" if is_late else "disconnect" if is_dropped else "connection"})
+        recorder.add_http(*sent, "timeout" if is_late else "disconnect" if is_dropped else "connection")
         raise
