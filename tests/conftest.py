@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from specrunner.masking import names, shapes
 from tests.support.project import Project, offline
 from tests.support.warm_start import WarmStart
 
@@ -22,6 +23,15 @@ def warm_start(request, tmp_path_factory):
             patch.setattr(Project, "warm_start", warm)
         yield
         warm.close()
+
+
+@pytest.fixture(autouse=True)
+def nothing_stays_redacted():
+    """Loading a spec puts its `redact` in force for the whole process."""
+    yield
+    shapes.redacted.clear()
+    names.redacted.clear()
+    names.secrecy.cache_clear()
 
 
 @pytest.fixture

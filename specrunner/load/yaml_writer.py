@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from specrunner.tree import Bare, YesOrNo, read_unquoted
+from specrunner.tree import Bare, read_unquoted
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Unquoted, the reader could take one for a slip in the layout.
@@ -63,7 +63,7 @@ class _SpecDumper(_Dumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(YesOrNo, lambda dumper, text: dumper.represent_text(str(text)))
+_Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_text(str(text)))
 _Dumper.add_representer(Bare, _Dumper.represent_bare)
 _Dumper.add_representer(dict, _Dumper.represent_short)
 _Dumper.add_representer(list, _Dumper.represent_short)

@@ -16,6 +16,10 @@ _ONLY_NAMES = re.sub(rb"[^\w-]", b" ", bytes(range(256)))
 T = TypeVar("T")
 
 
+class Verbatim(str):
+    """Text of our own making, such as Base64, which a pattern under `redact` could fit only by chance."""
+
+
 def mask_within(value: T) -> T:
     """Mask every text inside it. What two parts share stays shared."""
     before = store.count()
@@ -35,7 +39,7 @@ class _Walk:
         self._done: dict[tuple[int, str | None], Any] = {}
 
     def visit(self, item: Any, name: str | None = None) -> Any:
-        if item is None or isinstance(item, bool) or (name is None and isinstance(item, int | float)):
+        if item is None or isinstance(item, bool | Verbatim) or (name is None and isinstance(item, int | float)):
             return item
         if (key := (id(item), name)) not in self._done:
             self._done[key] = self._rebuild(item, name)

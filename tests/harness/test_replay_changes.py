@@ -198,6 +198,14 @@ def test_a_recording_is_kept_only_if_it_replays_and_nothing_real_is_called_twice
     assert (len(models.calls), len(shop.paths)) == (4, 2)
 
 
+def test_redact_does_not_spoil_the_clock_a_vector_or_bytes(tmp_path):
+    with with_a_shop(tmp_path) as (project, _, _):
+        project.write("a.yaml", r"redact: [{matches: '\d\d:\d\d|AAA|ACI'}]" + SPEC)
+        run = project.run("a.yaml::search", "a.yaml::downloads", "--record", env=KEYS)
+
+    assert run.code == 0 and "Wrote 2 recordings" in run.out, run.out
+
+
 def test_recordings_that_no_test_uses_are_listed(project):
     project.write("agent.py", "agent = lambda text: text")
     tests = [{"name": name, "live": True, "input": "Go", "expect": {"answer": "Go"}} for name in "ab"]

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from specrunner import masking
 from specrunner.harness.event_log import EventLog, StopTest
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.recording.comparison import normalizers
@@ -100,6 +101,15 @@ def test_an_id_stays_the_same_id():
     replay.answer(request(f"Pay {NEW_ID}"))
     with pytest.raises(StopTest, match="is sent something else"):
         replay.answer(request(f"Pay {OTHER_ID}"))
+
+
+@pytest.mark.parametrize("pattern", ["5a53", "456789", r"\d{3}", "Ticket:"])
+def test_an_id_may_differ_where_redact_fits_a_piece_of_it_or_what_is_before_it(pattern):
+    masking.redact([], [pattern])
+    drawn = {"then": [OLD_ID], "now": [NEW_ID]}
+
+    assert fits(f"Ticket:{OLD_ID}/open", f"Ticket:{NEW_ID}/open", **drawn)
+    assert not fits(f"Ticket:{OLD_ID}/open", f"Ticket:{NEW_ID}/shut", **drawn)
 
 
 def test_a_time_is_one_even_if_its_digits_were_drawn():

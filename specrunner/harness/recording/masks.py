@@ -25,7 +25,14 @@ def hide_keys(text: str) -> str:
 
 def with_holes(text: str) -> str:
     """With HOLE for each mask. It is masked afresh, as more is known by now than when the recording was read."""
-    return re.sub(_ANY_MASK, HOLE, hide_keys(text))
+    text = re.sub(_ANY_MASK, HOLE, hide_keys(text))
+    return re.sub(r"[0-9a-f\0-]{16,}", _as_one_hole, text) if HOLE in text else text
+
+
+def _as_one_hole(found: re.Match[str]) -> str:
+    """A pattern under `redact` may fit a piece of a UUID by chance, and another piece or none on the next run."""
+    is_an_id = HOLE in found[0] and re.search(r"[a-f]\d|\d[a-f]", found[0])
+    return HOLE if is_an_id else found[0]
 
 
 def other_words(then: str, now: str) -> list[tuple[str, str]] | None:

@@ -79,7 +79,7 @@ class Normalizer:
         """Of two words that differ."""
         parts, pattern, done = list(self._varying.finditer(old)), "", 0
         for part in parts:
-            anything = ".*?" if part[1] else f".{{{len(part[0])}}}|.+?" if part[2] else READING
+            anything = f"{masks.HOLE}|.*?" if part[1] else f".{{{len(part[0])}}}|.+?" if part[2] else READING
             pattern, done = f"{pattern}{re.escape(old[done : part.start()])}({anything})", part.end()
         if all(part[1] for part in parts) or not (found := re.fullmatch(pattern + re.escape(old[done:]), new)):
             return None

@@ -22,6 +22,7 @@ from specrunner.harness.recording.repeated import number_masks
 from specrunner.harness.recording.requests import as_recorded
 from specrunner.harness.recording.sent import Sent
 from specrunner.harness.traffic import Incoming, Outgoing
+from specrunner.masking.data import Verbatim
 from specrunner.matchers.model import as_written
 from specrunner.spec.recording import VERSION
 from specrunner.spec.test import Plan
@@ -76,6 +77,9 @@ class Recorder:
         recording: dict[str, Any] = to_data(head | {name: part for name, part in parts.items() if part})
         for key in _KEYS.values():
             number_masks(recording.get(key, []))
+        recording |= {key: _verbatim(recording[key]) for key in ("clock", "embeddings") if key in recording}
+        for mock in recording.get("http_mocks", ()):
+            mock |= _verbatim({key: mock[key] for key in ("base64", "digest") if key in mock})
         return masking.mask_within(recording)
 
     def _may_differ(self, text: str, varying: str) -> bool:
@@ -89,6 +93,10 @@ class Recorder:
         branches = _branches([request.key for request, _ in self._exchanges[role]], compared, varying)
         for index, (request, reply) in enumerate(self._exchanges[role]):
             yield {"sent": _as_written(sents, index) | branches[index], **as_response(reply, request)}
+
+
+def _verbatim(part: dict[str, Any]) -> dict[str, Any]:
+    return {Verbatim(key): Verbatim(each) if isinstance(each, str) else each for key, each in part.items()}
 
 
 def _branches(keys: list[Key], requests: list[Parts], varying: str) -> list[dict[str, str]]:
