@@ -1,6 +1,8 @@
 """The settings of the whole process, which an agent can change without holding any object."""
 
 import asyncio
+import calendar
+import csv
 import decimal
 import gc
 import locale
@@ -28,7 +30,7 @@ _OF_TLS = ("check_hostname", "verify_mode", "verify_flags", "options", "minimum_
 _is_logger = partial(type.__instancecheck__, logging.Logger)
 _GETTERS = (
     *(sys.getrecursionlimit, sys.getswitchinterval, sys.get_int_max_str_digits, sys.gettrace, sys.getprofile),
-    *(socket.getdefaulttimeout, threading.enumerate),
+    *(socket.getdefaulttimeout, threading.enumerate, csv.field_size_limit, csv.list_dialects, calendar.firstweekday),
 )
 # Libraries keep these in globals that only a function of theirs sets.
 _IN_MODULES = {
@@ -38,8 +40,6 @@ _IN_MODULES = {
     "openai": ("api_key", "base_url", "timeout", "max_retries", "default_headers"),
 }
 _OF_LIBRARIES: dict[str, Callable[[Any], object]] = {
-    "csv": lambda csv: (csv.field_size_limit(), csv.list_dialects()),
-    "calendar": lambda calendar: calendar.firstweekday(),
     "sqlite3": lambda sqlite: (dict(sqlite.adapters), dict(sqlite.converters)),
     "numpy": lambda numpy: (numpy.geterr(), numpy.get_printoptions()),
     "numpy.random": lambda random: pickle.dumps(random.get_state()),
