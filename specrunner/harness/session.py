@@ -51,7 +51,7 @@ class Session:
         self.is_live = plan.live and options.mode != "replay"
         self.depends_on_test = False
         """Whether a model, a mock or the network was used. An import that did so is good for this test alone."""
-        self.uses_real_service = False
+        self.uses_real_service = self.skips_every_wait = False
         self.started = StartedWork(log)
         self.cleanup, self.lock = ExitStack(), threading.Lock()
         self.adapter_cache: dict[Any, Any] = {}

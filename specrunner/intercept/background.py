@@ -108,14 +108,23 @@ class _Follower:
                 real_left = self._started + limit - agent_time.real_seconds()
                 waiting.waits[thread] = own = self._wait(is_new, real_left)
                 # The clock is not moved to the deadline: nothing would happen on the way.
-                self._is_over = real_left <= 0 or waiting.is_next(own)
+                self._is_over = (real_left <= 0 and not (is_new and self._hurry())) or waiting.is_next(own)
                 if not self._is_over:
                     agent_time.real_sleep(waiting.pause_since(self._started))
         finally:
             waiting.waits.pop(thread, None)
+            self._running.skips_every_wait = False
+
+    def _hurry(self) -> bool:
+        """What goes on outside has had its time. Timers that are still to come must not go unseen."""
+        if self._running.is_live or self._running.skips_every_wait or not waiting.why_real(0):
+            return False
+        self._running.skips_every_wait, self._started = True, agent_time.real_seconds()
+        self._real_seconds /= 2
+        return True
 
     def _wait(self, is_new: bool, real_left: float) -> waiting.Wait:
         deadline = self._deadline if is_new or self._is_last_turn else agent_time.seconds()
-        if self._running.is_live or self._running.uses_real_service:
+        if self._running.is_live or (self._running.uses_real_service and not is_new):
             deadline = min(deadline, agent_time.seconds() + real_left)
         return waiting.Wait(deadline, lambda: not self.has_work() or self._has_new_work() != is_new)

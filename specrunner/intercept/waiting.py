@@ -136,6 +136,8 @@ def why_real(seconds: float) -> str | None:
     """Why a wait is not skipped. A thread may be asking between its sleeps about what goes on outside the process."""
     if (running := session.running) and running.is_live:
         return "the agent runs live"
+    if running and running.skips_every_wait:
+        return None
     if running and running.uses_real_service:
         return "the agent has used a real service"
     if seconds > _LONGEST_UNCHECKED and running and not running.plan.is_about_time:

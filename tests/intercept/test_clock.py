@@ -30,6 +30,11 @@ AGENT = """
             time.sleep(0.2)
         return str(time.gmtime().tm_year)
 
+    def charges_late(text):
+        subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        threading.Timer(100, client.post, ["https://bank.test/charge"]).start()
+        return text
+
     def sleeps(text):
         time.sleep(600)
         return text
@@ -62,6 +67,8 @@ def test_waiting_is_real_beside_real_services_and_a_timeout_says_so(tmp_path):
                  expect: {answer: "2001"}}
               - {name: "errors at last: because a child process is running", agent: "agent.py:has_a_child", timeout: 2,
                  input: Go, expect: {seconds: 30}}
+              - {name: "fails late: bank.test/charge", agent: "agent.py:charges_late", timeout: 4, input: Go,
+                 expect: {answer: Go}}
               - {name: "errors asleep: count as a hang", agent: "agent.py:sleeps", timeout: 1, input: Go,
                  expect: {answer: Go}}
             """,
