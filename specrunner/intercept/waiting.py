@@ -84,8 +84,8 @@ def ending_if_hung(log: EventLog) -> Iterator[None]:
 def wait(block: Callable[[float | None], T], timeout: float | None, can_go_on: Callable[[], bool]) -> T:
     """`block` really waits for at most so many seconds, and returns something true if what it waits for came."""
     thread = threading.get_ident()
-    # A signal handler or a finalizer may wait in the middle of another wait.
-    if thread in waits or is_own_call.get():
+    # A signal handler or a finalizer may wait in the middle of another wait. A thread pool often waits for 0 s.
+    if thread in waits or timeout == 0 or is_own_call.get():
         return block(timeout)
     waits[thread] = own = Wait(math.inf if timeout is None else agent_time.seconds() + timeout, can_go_on)
     have_waited.add(thread)

@@ -27,3 +27,8 @@ def main(connection: Connection, scratch: str, parent: int | None, targets: tupl
         sys.excepthook(*sys.exc_info())
     finally:
         os._exit(1)
+
+
+# CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever the calls cross its edge. A frame that asks
+# for just over half a megabyte gets a block of a whole one, and all the calls under it fit in the rest.
+main.__code__ = main.__code__.replace(co_stacksize=2**16)
