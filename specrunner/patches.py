@@ -289,6 +289,11 @@ _LANGCHAIN = [
     *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_filter_injected_args", "_injected_args_keys")),
     Patch("langchain_core.tools:BaseTool.__init__", "adapters.langchain.tools:build"),
     Patch("langchain_core.tools:BaseTool._parse_input", "adapters.langchain.tools:parse_input"),
+    Patch(
+        "langchain_core.tools.base:_get_runnable_config_param",
+        "adapters.langchain.tools:config_parameter",
+        saves_time=True,
+    ),
     Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
     Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
     *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes")),

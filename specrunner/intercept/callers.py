@@ -1,10 +1,12 @@
 """Tells a patch whose code has called it."""
 
 import sys
+import threading
 from typing import Any
 
 from specrunner.harness.user_code import is_users_file
 
+_THREADING = vars(threading)
 _OURS = ("specrunner.patches", "specrunner.intercept.")
 
 
@@ -23,4 +25,9 @@ def called_from(packages: tuple[str, ...], frames: int = 1) -> bool:
 
 
 def called_by_user(frames: int = 1) -> bool:
-    return is_users_file(caller(frames).f_code.co_filename)
+    return is_users_frame(caller(frames))
+
+
+def is_users_frame(frame: Any) -> bool:
+    # Most callers are `threading` itself, and to read a frame's code costs a call of the audit hook.
+    return frame.f_globals is not _THREADING and is_users_file(frame.f_code.co_filename)

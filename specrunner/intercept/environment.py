@@ -55,13 +55,15 @@ class _Environ(os._Environ):  # type: ignore[type-arg]
 
 
 def _invented(name: str) -> str | None:
+    if name.startswith(_OF_LANGSMITH):
+        return None
     frame, insists = sys._getframe(2), True
     while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc"):
         if frame.f_code.co_name in ("pop", "setdefault"):
             return None
         frame, insists = frame.f_back, False
     module = frame.f_globals.get("__name__", "")
-    if not masking.API_KEY_NAME.search(name) or name.startswith(_OF_LANGSMITH):
+    if not masking.API_KEY_NAME.search(name):
         return next(
             (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
         )

@@ -5,8 +5,8 @@ import sys
 import threading
 from typing import Any
 
-from specrunner.harness.user_code import is_users_file
 from specrunner.intercept import waiting
+from specrunner.intercept.callers import is_users_frame
 from specrunner.intercept.waits import acquire
 
 
@@ -14,7 +14,7 @@ class _LockType(type):
     """It lets `threading.Lock` stand for both kinds of lock."""
 
     def __call__(cls) -> Any:
-        return super().__call__() if is_users_file(sys._getframe(1).f_code.co_filename) else _thread.allocate_lock()
+        return super().__call__() if is_users_frame(sys._getframe(1)) else _thread.allocate_lock()
 
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, _thread.LockType) or super().__instancecheck__(instance)
@@ -52,7 +52,7 @@ class Lock(metaclass=_LockType):
 
 
 def _reentrant_lock() -> Any:
-    if not is_users_file(sys._getframe(1).f_code.co_filename):
+    if not is_users_frame(sys._getframe(1)):
         return _thread.RLock()
     lock = vars(threading)["_PyRLock"]()
     lock._block = type.__call__(Lock)

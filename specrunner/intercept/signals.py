@@ -10,8 +10,7 @@ from specrunner.harness import session
 from specrunner.harness.channel import Channel
 from specrunner.harness.keys import strand_of
 from specrunner.harness.session import current_branch
-from specrunner.harness.user_code import is_users_file
-from specrunner.intercept.callers import called_by_user, caller
+from specrunner.intercept.callers import called_by_user, caller, is_users_frame
 from specrunner.intercept.queues import channel_of
 from specrunner.patches import patched_subclass
 
@@ -45,7 +44,7 @@ async def await_event(original: Any, event: Any) -> Any:
 def make_condition(original: Any, condition: Any, /, *args: Any, **kwargs: Any) -> None:
     """Every event, queue and future has a condition. Only those of the user's own code are followed."""
     original(condition, *args, **kwargs)
-    if is_users_file(sys._getframe(2).f_code.co_filename):
+    if is_users_frame(sys._getframe(2)):
         patched = {"__enter__": enter_condition, "wait": wait_for_notice, "notify": notify, "notify_all": notify}
         condition.__class__ = patched_subclass(condition.__class__, **patched)
 

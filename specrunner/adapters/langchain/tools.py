@@ -1,11 +1,12 @@
 """The patches around every tool. They are on BaseTool, as hand-written loops do not use ToolNode."""
 
+import functools
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
@@ -37,6 +38,17 @@ def build(original: Any, tool: BaseTool, /, *args: Any, **kwargs: Any) -> None:
     original(tool, *args, **kwargs)
     note_built(tool)
     hooks.tool_built(tool_part(tool))
+
+
+def config_parameter(original: Any, function: Any) -> Any:
+    """LangChain evaluates a tool's type hints again for every run. Those of its own classes never change."""
+    plain = getattr(function, "__func__", None)
+    return _config_parameter(original, plain) if plain is StructuredTool._run else original(function)
+
+
+@functools.cache
+def _config_parameter(original: Any, function: Any) -> Any:
+    return original(function)
 
 
 def parse_input(original: Any, tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
