@@ -11,18 +11,13 @@ from typing import TYPE_CHECKING, Any, cast
 from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
-from specrunner.harness import session
-from specrunner.harness.event_log import EventLog, StopTest
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.options import RunOptions
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.intercept.imports import before_import
 from specrunner.load.find import project_file, spec_files
 from specrunner.spec.real_models import RealModel
-from specrunner.spec.responses import Response
-from specrunner.spec.test import Plan
 
 if TYPE_CHECKING:
     from specrunner.adapters.langchain.adapter import LangChain
@@ -90,16 +85,6 @@ class Adapters:
 
     def has_tool(self, name: str) -> bool:
         return bool(self.tools_named(name))
-
-    def warm_up(self) -> None:
-        """With a script of its own, and a log that nobody reads."""
-        response = Response.model_validate({"text": "a", "tool_calls": ["tool"], "times": "always"})
-        plan = Plan.model_construct(responses=[response])
-        session.begin(session.Session(plan, RunOptions("", 0), self, EventLog(lambda doing: None)))
-        with suppress(StopTest):
-            for adapter in self.loaded.values():
-                adapter.warm_up()
-        session.begin(None)
 
     def set_tracing(self, enabled: bool) -> None:
         self._traces = enabled

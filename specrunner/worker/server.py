@@ -44,6 +44,7 @@ from specrunner.worker.run_probe import run_probe
 from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
 from specrunner.worker.seal import Seal, hand_over_listener
 from specrunner.worker.serialization import pack
+from specrunner.worker.warm_up import warm_up
 
 
 class Worker:
@@ -129,7 +130,7 @@ class Worker:
         if warms_up:
             # The agent may have wrapped an SDK, and would then remember the calls.
             before = Snapshot(self._roots)
-            self._adapters.warm_up()
+            warm_up(self._adapters)
             if not before.is_unchanged():
                 return False
         if is_a_host:
