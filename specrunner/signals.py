@@ -19,6 +19,7 @@ class Signal(Enum):
     STATE = "state", ("state",), _NAME_THE_GRAPH
     STORE = "store", ("store",), _NAME_THE_GRAPH
     PAUSES = "pauses", ("pauses",), _NAME_THE_GRAPH
+    STREAM = "streamed text", ("streamed",), "It gave its answer whole. Name an agent that streams, or check answer."
 
     # Enum's own is written in Python, and every check looks its signal up in a set.
     __hash__ = object.__hash__

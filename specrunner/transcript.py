@@ -208,6 +208,7 @@ class Transcript:
     known_keys: tuple[str, ...] = ()
     inner_runs: tuple[ToolRun, ...] = ()
     """Tools that another tool's code has run. Only the checks that forbid a run count them."""
+    streamed: str = ""
 
     @property
     def answer(self) -> str | None:

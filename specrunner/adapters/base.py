@@ -43,6 +43,8 @@ class TurnResult:
     tool_result: str | None = None
     observed: frozenset[Signal] = frozenset()
     """What this turn showed beyond what the agent always does."""
+    streamed: str | None = None
+    """None if the agent did not stream."""
 
 
 class Memory(NamedTuple):
@@ -55,7 +57,10 @@ class Memory(NamedTuple):
 
 
 class Driver(ABC):
-    """An agent for the length of one test. Only an async agent's driver may really await."""
+    """An agent for the length of one test. Only an async agent's driver may really await.
+
+    It reads the plan's `context` and `config` for each turn, as a turn may change them.
+    """
 
     @abstractmethod
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
@@ -83,6 +88,7 @@ class Agent(ABC):
     """An agent that is built, and ready to be driven through any number of tests."""
 
     observes: frozenset[Signal]
+    """Streamed text is never among them: a turn has it or not."""
     nodes: tuple[str, ...] = ()
     tool_under_test: ToolPart | None = None
     is_given_memory = False

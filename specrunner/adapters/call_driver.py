@@ -28,6 +28,8 @@ class CallDriver(Driver):
         self._history: dict[str, list[Any]] = {}
         self._given: list[Any] = []
         self._output: Any = None
+        self._pieces: list[Any] | None = None
+        """What the agent has streamed in this turn, if it streams."""
 
     @abstractmethod
     def call(self, given: Any, thread: str, at: KeyPath) -> Any: ...
@@ -38,15 +40,26 @@ class CallDriver(Driver):
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
         self._given = self.form().from_input(given) if isinstance(given, list) else []
         self._given += [Message("user", str(given))] if isinstance(given, str) else []
-        self._output = None
+        self._output = self._pieces = None
         output = self.call(given, thread, at)
         if inspect.isawaitable(output) or isinstance(output, AsyncIterator):
-            output = await _awaited(output) if self.is_async else asyncio.run(_awaited(output))
+            output = await self._awaited(output) if self.is_async else asyncio.run(self._awaited(output))
         if self._is_agent(output):
             cause = "the function returned an agent, not an answer: it was given the user's text as its argument"
             hint = "The parameters of a factory must be named model, config, checkpointer or store, or have defaults."
             raise Mismatch(cause, ("agent",), hint)
-        self._output = _joined(list(output)) if isinstance(output, Iterator) else output
+        if isinstance(output, Iterator):
+            self._pieces = []
+            self._pieces += output
+        self._output = output if self._pieces is None else _joined(self._pieces)
+
+    async def _awaited(self, output: Any) -> Any:
+        output = await output if inspect.isawaitable(output) else output
+        if isinstance(output, AsyncIterator):
+            self._pieces = []
+            async for piece in output:
+                self._pieces.append(piece)
+        return output
 
     def result(self, thread: str) -> TurnResult:
         own, structured = read_output(self._output, self._given, self.form)
@@ -63,7 +76,12 @@ class CallDriver(Driver):
             structured=to_data(structured),
             pauses=tuple(Pause(to_data(each.value), None, each.id) for each in fields.get("__interrupt__", ())),
             observed=frozenset(filter(shown.get, shown)),
+            streamed=None if self._pieces is None else "".join(map(self._shown, self._pieces)),
         )
+
+    def _shown(self, piece: Any) -> str:
+        """A piece that is neither text nor a message may be shown in any way, so all of it counts."""
+        return self._ours(piece).content if is_message(piece) else to_text(piece)
 
     def _ours(self, message: Any) -> Message:
         return message if isinstance(message, Message) else self.form().to_message(message)
@@ -108,8 +126,3 @@ def _joined(pieces: list[Any]) -> Any:
     if isinstance(first, str) or is_message(first) or type(first).__name__ == "AddableDict":
         return functools.reduce(operator.add, pieces)
     return next(reversed(pieces), None)
-
-
-async def _awaited(output: Any) -> Any:
-    output = await output if inspect.isawaitable(output) else output
-    return _joined([piece async for piece in output]) if isinstance(output, AsyncIterator) else output

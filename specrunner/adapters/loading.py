@@ -7,12 +7,13 @@ from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, ExitStack
 from typing import Any
 
+from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
 from specrunner.adapters.base import Agent
 from specrunner.adapters.registry import Adapters
 from specrunner.harness.project import Project
-from specrunner.harness.user_imports import CannotLoad, resolve
+from specrunner.harness.user_imports import CannotLoad, attribute_of, resolve
 from specrunner.load.test import Setup
-from specrunner.phrasing import listed
+from specrunner.spec.settings import ObjectAgent
 from specrunner.spec.test import Plan
 
 _FACTORY_PARAMETERS = {"model", "llm", "config", "checkpointer", "store"}
@@ -22,7 +23,7 @@ Play = Callable[[Agent, bool], Coroutine[Any, Any, None]]
 
 
 class AgentLoader:
-    """The agent of one setup. It is built once, unless its factory is served, takes the config or is entered."""
+    """The agent of one setup. It is built once, unless it must be made or entered for each test."""
 
     def __init__(self, setup: Setup, project: Project, adapters: Adapters) -> None:
         self._setup, self._project, self.adapters = setup, project, adapters
@@ -36,7 +37,7 @@ class AgentLoader:
         found = resolve(project.target, is_agent=True)
         if setup.is_tool:
             self.agent = adapters.default.load_tool(found, project)
-        elif project.graph_id and _is_function(found) and not _takes_text(found):
+        elif setup.call is not None or (project.graph_id and _is_function(found) and not _takes_text(found)):
             self._factory = found
         elif not _is_factory(found):
             self._load(found)
@@ -51,24 +52,27 @@ class AgentLoader:
         return self.agent
 
     def _call(self, factory: Any, plan: Plan | None = None, test_name: str = "") -> Any:
-        wanted, parameters = set(_required(factory)), inspect.signature(factory).parameters
+        wanted, parameters = set(required_of(factory)), inspect.signature(factory).parameters
         self._is_given_memory = "checkpointer" in parameters
         if self._setup.model and "model" in parameters:
             wanted.add("model")
         given = {name: self.adapters.default.factory_argument(name, self._setup.model) for name in wanted - {"config"}}
-        if plan and _takes_config(factory):
+        if plan and _takes_config(factory) and (plan.config or _needs_config(factory)):
             given["config"] = self.adapters.default.run_config(plan, test_name, "main")
         return factory(**given)
 
     def open(self, plan: Plan, test_name: str, play: Play) -> None:
-        if self._factory and self._project.graph_id:
+        if self._factory and self._project.graph_id and self._setup.call is None:
             return asyncio.run(self._open_served(plan, test_name, play))
         with ExitStack() as stack:
             if self._factory:
-                made = self._call(self._factory, plan, test_name)
-                if inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager):
-                    return asyncio.run(self._open_async(made, play))
-                self._load(stack.enter_context(made) if _needs_opening(made) else made)
+                made = self._make(plan, test_name)
+                if _is_async(made):
+                    return asyncio.run(self._open_async(made, plan, test_name, play))
+                made = self._part_of(stack.enter_context(made) if _needs_opening(made) else made, plan, test_name)
+                if self._setup.call and _is_async(made):
+                    return asyncio.run(self._open_async(made, None, test_name, play))
+                self._load(made)
             assert self.agent
             run = asyncio.run if self.agent.is_async else _run_without_a_loop
             return run(play(self.agent, self.agent.is_async))
@@ -77,10 +81,44 @@ class AgentLoader:
         async with self.adapters.default.serve(self._factory, self._project, plan, test_name) as self.agent:
             await play(self.agent, True)
 
-    async def _open_async(self, made: Any, play: Play) -> None:
+    async def _open_async(self, made: Any, plan: Plan | None, test_name: str, play: Play) -> None:
+        """With no plan, `made` is the object's part already."""
         async with AsyncExitStack() as stack:
-            made = await made if inspect.isawaitable(made) else made
-            await play(self._load(await stack.enter_async_context(made) if _needs_opening(made) else made), True)
+            made = await _opened(made, stack)
+            if plan and self._setup.call:
+                made = await _opened(self._part_of(made, plan, test_name), stack)
+            await play(self._load(made), True)
+
+    def _make(self, plan: Plan, test_name: str) -> Any:
+        if not isinstance(plan.agent, ObjectAgent):
+            return self._call(self._factory, plan, test_name)
+        if not callable(self._factory):
+            raise CannotLoad(f"build takes a class or a function, and this is a {type(self._factory).__name__}")
+        wanted = _FACTORY_PARAMETERS.intersection(required_of(self._factory)) - {"config", *plan.agent.args}
+        supplied = {name: self.adapters.default.factory_argument(name, self._setup.model) for name in wanted}
+        return self._factory(**keyword_arguments(self._factory, plan.agent.args, ("agent", "args"), supplied))
+
+    def _part_of(self, made: Any, plan: Plan, test_name: str) -> Any:
+        """What `call` names. A method that needs no input, and is given none, builds the agent."""
+        if not self._setup.call:
+            return made
+        part = attribute_of(made, self._setup.call, f"the {type(made).__name__}")
+        if not _is_factory(part):
+            return part
+        inputs = [turn.input for turn in plan.fixed_turns()]
+        is_given = any(isinstance(each, dict) and each.keys() <= parameters_of(part).keys() for each in inputs)
+        return part if is_given else self._call(part, plan, test_name)
+
+
+def _is_async(made: Any) -> bool:
+    return inspect.isawaitable(made) or isinstance(made, AbstractAsyncContextManager)
+
+
+async def _opened(made: Any, stack: AsyncExitStack) -> Any:
+    made = await made if inspect.isawaitable(made) else made
+    if not _needs_opening(made):
+        return made
+    return await stack.enter_async_context(made) if _is_async(made) else stack.enter_context(made)
 
 
 def _run_without_a_loop(coroutine: Coroutine[Any, Any, None]) -> None:
@@ -93,24 +131,14 @@ def _run_without_a_loop(coroutine: Coroutine[Any, Any, None]) -> None:
     raise CannotLoad("it returned something to await, but is not declared with async def")
 
 
-def _required(function: Any) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
-    named = (each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
-    return [each.name for each in named if each.default is each.empty]
-
-
 def _is_function(found: Any) -> bool:
     return callable(found) and (isinstance(found, type) or not hasattr(found, "invoke"))
 
 
 def _is_factory(found: Any) -> bool:
-    if not _is_function(found):
+    if not _is_function(found) or not _FACTORY_PARAMETERS.issuperset(required_of(found)):
         return False
-    required = _required(found)
-    if len(required) > 1 and not _FACTORY_PARAMETERS.issuperset(required):
-        hint = "A factory may take model, config, checkpointer and store. A plain function takes the user's text."
-        raise CannotLoad(f"it needs arguments that specrunner cannot give: {listed(required)}", hint)
-    return _FACTORY_PARAMETERS.issuperset(required)
+    return next(iter(parameters_of(found)), None) not in _TEXT_PARAMETERS - {"prompt"} or isinstance(found, type)
 
 
 def _takes_text(function: Any) -> bool:
@@ -123,13 +151,15 @@ def _takes_text(function: Any) -> bool:
 
 def _takes_config(factory: Any) -> bool:
     """An optional `config` of the team's own type is not the run's."""
-    config = inspect.signature(factory).parameters.get("config")
-    return config is not None and (
-        config.default is config.empty
-        or config.annotation is config.empty
-        or "RunnableConfig" in str(config.annotation)
-        or "dict" in str(config.annotation).lower()
-    )
+    if (config := parameters_of(factory).get("config")) is None:
+        return False
+    return _needs_config(factory) or config.annotation is config.empty or "dict" in str(config.annotation).lower()
+
+
+def _needs_config(factory: Any) -> bool:
+    """Any other keeps its default, unless the spec sets a config."""
+    config = parameters_of(factory)["config"]
+    return config.default is config.empty or "RunnableConfig" in str(config.annotation)
 
 
 def _needs_opening(made: Any) -> bool:

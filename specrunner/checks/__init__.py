@@ -19,6 +19,7 @@ from specrunner.checks import (
     sent,
     state,
     store,
+    streamed,
     structured,
     tool_messages,
     trajectory,
@@ -32,6 +33,7 @@ CHECKS: dict[str, Check] = {
     for each in (
         error.error,
         answer.answer,
+        streamed.streamed,
         message_count.message_count,
         messages.messages,
         tool_messages.tool_messages,

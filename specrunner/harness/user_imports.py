@@ -47,10 +47,15 @@ def resolve(reference: str, is_agent: bool = False) -> Any:
     """Import what file.py:name or package.module:name stands for. An installed agent is still the user's code."""
     where, name = split_reference(reference)
     found: Any = import_file(where) if os.path.isabs(where) else _import_named(where, is_agent)
+    return attribute_of(found, name, os.path.basename(where))
+
+
+def attribute_of(found: Any, name: str, owner: str) -> Any:
+    """`name` may have dots."""
     for part in name.strip().split("."):
         if not hasattr(found, part):
             names = [each for each in dir(found) if not each.startswith("_")]
-            raise CannotLoad(f"{os.path.basename(where)} has nothing named {name}", suggestion(part, names, "It has"))
+            raise CannotLoad(f"{owner} has nothing named {name}", suggestion(part, names, "It has"))
         found = getattr(found, part)
     return found
 

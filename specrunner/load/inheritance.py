@@ -16,7 +16,7 @@ def overlay(far: Map, near: Map) -> Map:
     for key, value in near.items():
         old = merged.get(key)
         merged.take(key, near)
-        if old is None or key in _REPLACED:
+        if old is None or key in _REPLACED or (key == "agent" and _is_another_agent(old, value)):
             continue
         if key == "expect":
             merged[INHERITED] = _joined(far.get(INHERITED, Seq.of()), _as_list(far, key))
@@ -25,6 +25,22 @@ def overlay(far: Map, near: Map) -> Map:
         else:
             merged[key] = _merged(old, value, deep=key not in _MERGED_ONE_LEVEL)
     return merged
+
+
+def with_whole_turns(test: Map) -> Map:
+    """Each turn's context and config, laid over the test's."""
+    if not (isinstance(turns := test.get("turns"), Seq) and (keys := test.keys() & {"context", "config"})):
+        return test
+
+    def whole(turn: Any) -> Any:
+        merged = turn.copy() if isinstance(turn, Map) else turn
+        for key in keys & turn.keys() if isinstance(turn, Map) else ():
+            merged[key] = _merged(test[key], turn[key], deep=True)
+        return merged
+
+    test = test.copy()
+    test["turns"] = Seq.of(map(whole, turns), turns.spans)
+    return test
 
 
 def as_shared(settings: Map) -> Map:
@@ -38,6 +54,11 @@ def as_shared(settings: Map) -> Map:
     if isinstance(mocks := shared.get("tool_mocks"), Map):
         shared["tool_mocks"] = Map.of({name: _optional(mock) for name, mock in mocks.items()}, mocks.spans)
     return shared
+
+
+def _is_another_agent(far: Any, near: Any) -> bool:
+    """A mapping that only changes a part of an agent, such as its args, is merged."""
+    return isinstance(far, Map) and isinstance(near, Map) and ("build" in near or ("build" in far and "tools" in near))
 
 
 def _optional(mock: Any) -> Any:

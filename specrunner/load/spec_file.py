@@ -9,7 +9,7 @@ from typing import Any
 
 from specrunner.checks import CHECKS
 from specrunner.load.error_messages import meant
-from specrunner.load.inheritance import as_shared, overlay
+from specrunner.load.inheritance import as_shared, overlay, with_whole_turns
 from specrunner.load.rules import NO_AGENT, violations
 from specrunner.load.test import Setup, Test, resolve_references, shown_agent
 from specrunner.load.validation import check_against_schema, validated
@@ -92,7 +92,7 @@ class SpecFileBuilder:
     def _add_definition(self, definition: Any, span: Span, shared: Map) -> None:
         if not isinstance(definition, Map):
             raise Problem("a test is a mapping, with a name", span)
-        whole = overlay(self._with_template(definition, span, shared), definition)
+        whole = with_whole_turns(overlay(self._with_template(definition, span, shared), definition))
         self._find_misplaced_checks(definition, [whole])
         multiplying, tree = _split(whole, _MULTIPLYING)
         unfilled = Map.of({key: tree.pop(key) for key in ("vars", "templates") if key in tree}, tree.spans)
@@ -159,6 +159,7 @@ class SpecFileBuilder:
         return None if problems else plan
 
     def _test(self, plan: Plan, tree: Map, span: Span, variant: Variant, packed_tree: bytes) -> Test:
+        plan.stream = plan.stream or plan.checks("streamed")
         made = resolve_references(plan, tree, span)
         if made not in self._setups:
             self._setups[made] = (made, shown_agent(made))

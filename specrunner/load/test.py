@@ -13,7 +13,7 @@ from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.result import Case
 from specrunner.source import Place, Span, place_of
-from specrunner.spec.settings import BuiltAgent
+from specrunner.spec.settings import BuiltAgent, ObjectAgent
 from specrunner.spec.test import INHERITED, Plan
 from specrunner.tree import KEY, KeyPath, Map, locate
 
@@ -28,6 +28,8 @@ class Setup:
     is_tool: bool = False
     built: str = ""
     """An agent made in YAML, as JSON."""
+    call: str | None = None
+    """It is set when the target makes an object: the part of that object which is the agent, or nothing."""
     pythonpath: tuple[str, ...] = ()
     env: tuple[tuple[str, str | None], ...] = ()
     model: str = ""
@@ -86,7 +88,7 @@ def shown_agent(setup: Setup) -> str:
     if setup.built:
         parts = json.loads(setup.built)
         return f"built from {', '.join(map(shown_reference, parts['tools'] + parts['middleware'])) or 'a prompt'}"
-    return "" if setup.is_tool else shown_reference(setup.target)
+    return "" if setup.is_tool else shown_reference(setup.target) + (f"().{setup.call}" if setup.call else "")
 
 
 def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
@@ -108,11 +110,13 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         if ":" in key:
             plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
 
-    key, built = "tool" if plan.tool else "agent", ""
+    key, built, call = "tool" if plan.tool else "agent", "", None
     if isinstance(plan.agent, BuiltAgent) and not plan.tool:
         tools, middleware = (absolute(getattr(plan.agent, part), key, part) for part in ("tools", "middleware"))
         built = as_json({"tools": tools, "middleware": middleware, "system_prompt": plan.agent.system_prompt})
         target = next(iter(tools + middleware), "")
+    elif isinstance(plan.agent, ObjectAgent) and not plan.tool:
+        target, call = absolute_reference(plan.agent.build, folder(key, "build")), plan.agent.call or ""
     else:
         target = absolute_reference(str(plan.tool or plan.agent), folder(key))
     for name, seed in plan.files.items():
@@ -126,6 +130,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         "" if os.path.isabs(target) else folder(key),
         plan.tool is not None,
         built,
+        call,
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",

@@ -36,6 +36,14 @@ class BuiltAgent(Model):
     middleware: list[Reference] = about("Its middleware, each as file.py:name.", [])
 
 
+class ObjectAgent(Model):
+    """An agent that is an object, or a part of one. The object is made afresh for each test."""
+
+    build: Reference = about("The class or function that makes the object, as file.py:name.", ...)
+    args: Annotated[dict[str, Value], CLEAR_ANSWER] = about("Its keyword arguments.", {})
+    call: Words | None = about("The method or attribute that is the agent. By default the object itself.")
+
+
 class RunConfig(Model):
     """What LangChain calls the RunnableConfig."""
 
@@ -48,10 +56,19 @@ class RunConfig(Model):
     recursion_limit: Positive | None = about("The most steps that the graph may take in one turn.")
 
 
+def _form_of_agent(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "<name>"
+    return "<object>" if value.keys() & ObjectAgent.model_fields else "<mapping>"
+
+
 Agent = Annotated[
-    Annotated[Reference, Tag("<name>")] | Annotated[BuiltAgent, Tag("<mapping>")],
-    Discriminator(lambda value: "<mapping>" if isinstance(value, dict) else "<name>"),
+    Annotated[Reference, Tag("<name>")]
+    | Annotated[BuiltAgent, Tag("<mapping>")]
+    | Annotated[ObjectAgent, Tag("<object>")],
+    Discriminator(_form_of_agent),
 ]
+Context = Annotated[dict[str, Value], CLEAR_ANSWER]
 VariableName = Annotated[str, *shaped(r"^[^=\x00]+$", "this cannot be the name of a variable", "Leave out the =.")]
 EnvValue = Annotated[
     str | None,
@@ -86,7 +103,7 @@ class Settings(Model):
     )
     pythonpath: Names = about("Extra folders to import from.", [])
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})
-    context: Annotated[dict[str, Value], CLEAR_ANSWER] | None = about("LangGraph's runtime context.")
+    context: Context | None = about("LangGraph's runtime context.")
     config: RunConfig | None = about("LangChain's config for the run.")
     memory: Literal["server", "own"] | None = about(
         "server: whatever runs the graph in production gives it a checkpointer and a store. own: it has only what it "

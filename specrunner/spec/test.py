@@ -14,7 +14,7 @@ from specrunner.spec.clock import Moment
 from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import SimulatedUser
 from specrunner.spec.responses import Response, ScriptedCall
-from specrunner.spec.settings import Settings
+from specrunner.spec.settings import Context, RunConfig, Settings
 from specrunner.tree import KEY
 
 _TextOrBlocks = Annotated[
@@ -51,7 +51,7 @@ Input = Annotated[
     | Annotated[dict[str, Value], Tag("<mapping>")],
     Discriminator(shape_of),
 ]
-_INPUT = "What the agent is given: a user's text, a list of messages, or a mapping that is the graph's input."
+_INPUT = "What the agent is given: a user's text, a list of messages, or a mapping of a graph's input or of arguments."
 
 
 class PauseAnswer(Model):
@@ -74,6 +74,8 @@ class Turn(Model):
     thread: Words | None = about(
         "Switch to this conversation. A new name starts a new one on the same store. The first is named main."
     )
+    context: Context | None = about("It is laid over the test's context, until a later turn sets another.")
+    config: RunConfig | None = about("It is laid over the test's config, until a later turn sets another.")
     now: Moment | None = about("Set the agent's clock to this time, for this turn and those after it.")
 
     @model_validator(mode="after")

@@ -48,6 +48,8 @@ class Conversation:
         self._last_of_thread: dict[str, Transcript] = {}
         self._known_nodes: dict[str, None] = {}
         self._edited: dict[int, Message] = {}
+        self._set_at: dict[object, KeyPath] = {}
+        """The turn that last set the context, and the config."""
         self._answered_from = 0
         self._in_progress: tuple[Turn, float] | None = None
         self._answered_at: float | None = None
@@ -88,6 +90,7 @@ class Conversation:
         session, error = self.session, None
         self._thread = thread = turn.thread or self._thread
         session.script.begin_turn(len(self.turns))
+        self._take_settings(turn, at)
         if turn.now:
             agent_time.set_to(turn.now)
         self._in_progress, self._answered_at, session.started.of_turn = (turn, session.log.now()), None, []
@@ -100,7 +103,9 @@ class Conversation:
         except StopTest:
             pass
         except Mismatch as mismatch:
-            session.log.note_stop(mismatch.finding, mismatch.finding.kind)
+            place = mismatch.finding.at
+            place = (*self._set_at.get(place[0], ()), *place) if place else place
+            session.log.note_stop(replace(mismatch.finding, at=place), mismatch.finding.kind)
         except BaseException as raised:
             error = raised
         self._answered_at = session.log.now()
@@ -114,6 +119,12 @@ class Conversation:
             self._account_for(error, turn, at)
         if not self.is_cut_short:
             session.script.end_turn()
+
+    def _take_settings(self, turn: Turn, at: KeyPath) -> None:
+        for key in ("context", "config"):
+            if (value := getattr(turn, key)) is not None:
+                setattr(self.session.plan, key, value)
+                self._set_at[key] = at
 
     def _account_for(self, error: BaseException, turn: Turn, at: KeyPath) -> None:
         """An error is expected by its turn's check or, once, by the test's. An exit never is."""
@@ -160,6 +171,7 @@ class Conversation:
             answered_from=_count_given(turn.input, result.messages),
             known_nodes=tuple(self._known_nodes) if self._agent.nodes else (),
             inner_runs=tuple(run for _, run in sorted(log.inner_runs, key=lambda each: each[0])),
+            streamed=result.streamed or "",
         )
         log.edges, log.inner_runs = set(), []
         if turn.input is not None:
@@ -168,7 +180,8 @@ class Conversation:
         self._last_of_thread[self._thread] = seen
         self.turns.append(seen)
         self.threads.append(self._thread)
-        self.observed.append(self._signals(seen, self._agent.observes | result.observed))
+        declared = self._agent.observes | result.observed
+        self.observed.append(self._signals(seen, declared if result.streamed is None else declared | {Signal.STREAM}))
         if any(CHECKS[name].reads_memory for name in turn.expect or ()):
             self.turns[-1] = self.with_memory(seen)
 
@@ -212,6 +225,7 @@ class Conversation:
             error=raised.error,
             answered_from=self._answered_from,
             turns=len(self.turns),
+            streamed="".join(turn.streamed for turn in self.turns),
             seconds=sum(turn.seconds for turn in self.turns),
             ended=self.ended,
         )

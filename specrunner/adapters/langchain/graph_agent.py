@@ -5,7 +5,7 @@ import inspect
 import typing
 from typing import Any
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.types import Command
 
 from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult, refuse_unknown_keys
@@ -14,7 +14,7 @@ from specrunner.adapters.langchain import messages as message_format
 from specrunner.adapters.langchain import routes
 from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.memory import GraphMemory
-from specrunner.adapters.langchain.messages import as_messages, from_input, to_messages
+from specrunner.adapters.langchain.messages import as_messages, from_input, text_of, to_messages
 from specrunner.adapters.langchain.pauses import pauses_in, unsaved_snapshot, with_paused_subgraphs
 from specrunner.adapters.langchain.schemas import if_possible, key_by_key
 from specrunner.adapters.langchain.server import Server
@@ -33,7 +33,7 @@ from specrunner.tree import KEY, KeyPath
 class GraphAgent(Agent):
     """A compiled graph, with what stays the same from test to test. One that a `server` has built is for one test."""
 
-    observes = frozenset(Signal)
+    observes = frozenset(Signal) - {Signal.STREAM}
 
     def __init__(self, graph: Any, parts: Parts, project: Project, server: Server | None = None) -> None:
         super().__init__(graph, parts)
@@ -75,8 +75,7 @@ class _GraphDriver(Driver):
         self._graph = agent.subject
         self._server = agent.server or (Server(agent.project, plan, test_name) if agent.project.graph_id else None)
         self._memory = self._server.memory if self._server else GraphMemory.of(agent, plan, agent.project)
-        schema = self._graph.context_schema
-        self._context = _context_for(schema, self._server.context(_keys_of(schema)) if self._server else plan.context)
+        self._streamed: list[str] = []
         self._snapshot: Any = None
         self._states: dict[str, Any] = {}
         self._known: dict[str, dict[Any, Message]] = {}
@@ -120,7 +119,7 @@ class _GraphDriver(Driver):
         await self._run(Command(resume=answers) if answers else None, thread)
 
     async def _run(self, value: Any, thread: str) -> None:
-        self._has_structured, self._snapshot = False, None
+        self._has_structured, self._snapshot, self._streamed = False, None, []
         if self._server:
             async with self._server.run(self._agent.subject, thread) as (graph, config):
                 await self._stream(graph, value, config, thread)
@@ -130,7 +129,9 @@ class _GraphDriver(Driver):
 
     async def _stream(self, graph: Any, value: Any, config: Any, thread: str) -> None:
         modes = ["values", "updates", "messages"] if self._plan.stream else ["values", "updates"]
-        options = {"context": self._context, "stream_mode": modes}
+        schema = graph.context_schema
+        given = self._server.context(_keys_of(schema)) if self._server else self._plan.context
+        options = {"context": _context_for(schema, given), "stream_mode": modes}
         if self._agent.has_state:
             # An output schema would hide the rest of the state, the messages too.
             options["output_keys"] = graph.stream_channels_asis
@@ -160,6 +161,8 @@ class _GraphDriver(Driver):
         if mode == "updates" and self._agent.has_state and isinstance(payload, dict):
             updates = (each for value in payload.values() for each in (value if type(value) is list else [value]))
             self._has_structured |= any(isinstance(each, dict) and "structured_response" in each for each in updates)
+        if mode == "messages" and isinstance(payload[0], AIMessage):
+            self._streamed.append(text_of(payload[0].content))
         if mode == "values":
             self._states[thread] = payload
 
@@ -178,7 +181,8 @@ class _GraphDriver(Driver):
             if self._snapshot:
                 pauses = pauses_in(self._snapshot, set(self._interrupts)) or pauses
                 messages = with_paused_subgraphs(messages, self._snapshot, agent.messages_key)
-        return TurnResult(*self._changes(messages, thread), to_data(structured), tuple(pauses))
+        streamed = "".join(self._streamed) if self._plan.stream else None
+        return TurnResult(*self._changes(messages, thread), to_data(structured), tuple(pauses), streamed=streamed)
 
     def memory(self, thread: str) -> Memory:
         state, store = to_data(self._states.get(thread)), self._memory.items()

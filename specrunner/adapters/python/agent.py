@@ -4,14 +4,18 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
 from specrunner.adapters.base import Agent, Driver, MessageFormat, Mismatch
 from specrunner.adapters.call_driver import CallDriver
 from specrunner.harness.gateways.code_swap import is_async
 from specrunner.harness.parts import Parts
 from specrunner.matchers.values import settle
+from specrunner.phrasing import listed
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.tree import KeyPath
+
+_THREAD_PARAMETERS = ("thread_id", "session_id", "conversation_id")
 
 
 class FunctionAgent(Agent):
@@ -36,7 +40,9 @@ class _FunctionDriver(CallDriver):
     def __init__(self, agent: FunctionAgent, is_async: bool) -> None:
         super().__init__(is_async, agent.is_agent, agent.form)
         self._function = agent.subject
-        self._takes_messages = next(iter(inspect.signature(agent.subject).parameters), None) == "messages"
+        self._required = required_of(agent.subject)
+        named = (name for name in parameters_of(agent.subject) if name not in _THREAD_PARAMETERS)
+        self._takes_messages = next(named, None) == "messages"
 
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
         if isinstance(given, list) and not self._takes_messages:
@@ -47,7 +53,24 @@ class _FunctionDriver(CallDriver):
         await super().send(given, thread, at)
 
     def call(self, given: Any, thread: str, at: KeyPath) -> Any:
-        is_conversation = self._takes_messages and not isinstance(given, dict)
-        return self._function(
-            self.conversation(thread) if is_conversation else settle(given) if isinstance(given, dict) else str(given)
-        )
+        function, supplied = self._function, dict.fromkeys(_THREAD_PARAMETERS, thread)
+        if isinstance(given, dict) and self._takes_keywords(given):
+            return function(**keyword_arguments(function, given, at, supplied))
+        if isinstance(given, dict):
+            return function(settle(given))
+        first = self.conversation(thread) if self._takes_messages else str(given)
+        if len(self._required) < 2:
+            return function(first)
+        if len([name for name in self._required if name not in supplied]) != 1:
+            hint = f"Give input as a mapping. Its keys: {listed(self._required)}."
+            raise Mismatch("this function takes more than the user's text", at, hint)
+        return function(**{name: supplied.get(name, first) for name in self._required})
+
+    def _takes_keywords(self, given: dict[str, Any]) -> bool:
+        """A function of one parameter gets the whole mapping, unless the mapping plainly names its parameters."""
+        parameters = parameters_of(self._function)
+        if len(self._required) > 1 or not parameters:
+            return True
+        first = next(iter(parameters.values()))
+        is_whole = len(parameters) == 1 and (first.annotation is first.empty or "dict" in str(first.annotation).lower())
+        return not is_whole and given.keys() <= parameters.keys() and given.keys() >= set(self._required)

@@ -62,6 +62,8 @@ class Original:
             built = {key: each for key, each in json.loads(setup.built).items() if each}
             paths = {key: list(map(self._reference, built[key])) for key in ("tools", "middleware") if key in built}
             settings["agent"] = masked_literal(built | paths)
+        elif "agent" in settings and setup.call is not None:
+            settings["agent"] |= {"build": masked_literal(self._reference(setup.target))}
         elif "agent" in settings:
             settings["agent"] = masked_literal(self._reference(setup.target))
         if "pythonpath" in settings:

@@ -1,0 +1,65 @@
+"""Turns a mapping in a spec into the keyword arguments of the user's class or function."""
+
+import inspect
+import typing
+from contextlib import suppress
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from specrunner.adapters.base import Mismatch, refuse_unknown_keys
+from specrunner.matchers.values import settle
+from specrunner.phrasing import listed
+from specrunner.tree import KeyPath
+
+
+def parameters_of(function: Any) -> dict[str, inspect.Parameter]:
+    """Without *args and **kwargs."""
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name: each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
+
+
+def required_of(function: Any) -> list[str]:
+    return [name for name, each in parameters_of(function).items() if each.default is each.empty]
+
+
+def keyword_arguments(function: Any, given: dict[str, Any], at: KeyPath, supplied: dict[str, Any]) -> dict[str, Any]:
+    """Each value has the type that its parameter declares. `supplied` serves required parameters that are not given."""
+    name, parameters = getattr(function, "__name__", type(function).__name__), parameters_of(function)
+    if not any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values()):
+        refuse_unknown_keys(given, parameters, f"{name} takes no", at, "It takes")
+    rest = [key for key in required_of(function) if key not in given]
+    if missing := [key for key in rest if key not in supplied]:
+        raise Mismatch(f"{name} needs {listed(missing)}", at, f"It takes: {listed(parameters)}.")
+    hints = _hints_of(function)
+    typed = {key: _typed(value, hints.get(key, Any), (*at, key)) for key, value in given.items()}
+    return {key: supplied[key] for key in rest} | typed
+
+
+def _hints_of(function: Any) -> dict[str, Any]:
+    hints = {
+        name: each.annotation for name, each in parameters_of(function).items() if each.annotation is not each.empty
+    }
+    with suppress(Exception):
+        # A name that is imported only for type checkers cannot be looked up.
+        hints |= typing.get_type_hints(function.__init__ if inspect.isclass(function) else function)
+    return hints
+
+
+def _typed(value: Any, hint: Any, at: KeyPath) -> Any:
+    """YAML cannot spell a date, an enum or the team's own class. Python would take any value for a plain type."""
+    if hint in (str, "str") and isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    try:
+        adapter = TypeAdapter(hint)
+        schema = adapter.json_schema()
+    except Exception:
+        return settle(value)
+    try:
+        return adapter.validate_python(settle(value, schema))
+    except ValidationError as error:
+        if "$defs" not in schema and not schema.keys() & {"properties", "format", "enum"}:
+            return settle(value, schema)
+        first = error.errors()[0]
+        where = ".".join(map(str, (at[-1], *first["loc"])))
+        raise Mismatch(f"the agent does not take this as {where}: {first['msg']}", at) from None
