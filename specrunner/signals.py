@@ -19,6 +19,13 @@ class Signal(Enum):
     STATE = "state", ("state",), _NAME_THE_GRAPH
     STORE = "store", ("store",), _NAME_THE_GRAPH
     PAUSES = "pauses", ("pauses",), _NAME_THE_GRAPH
+    REQUESTS = "HTTP requests", ("requests",), "It runs somewhere else."
+    RESPONSE = "HTTP responses", ("app_responses",), "Only an agent with app or url has them."
+    RETRIEVALS = (
+        "searches",
+        ("retrievals",),
+        "Only those of LangChain's vector stores and retrievers in Python are seen.",
+    )
     STREAM = "streamed text", ("streamed",), "It gave its answer whole. Name an agent that streams, or check answer."
 
     # Enum's own is written in Python, and every check looks its signal up in a set.

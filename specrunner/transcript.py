@@ -148,6 +148,51 @@ class HttpRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class Event:
+    """One event of a stream. `data` is its `text`, read as JSON if it is that."""
+
+    name: str
+    data: Any
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class AppResponse:
+    """What the team's own app answered. Header names are in lower case."""
+
+    request: str
+    """Its method and path."""
+    status: int
+    headers: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    events: tuple[Event, ...] | None = None
+    """None if it is no stream of events."""
+    raised: Raised | None = None
+    """An exception that the app raised or logged on the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieval:
+    """One search of a vector store or a retriever, with the text of each document that it found, or its error."""
+
+    source: str
+    """The class that was searched."""
+    query: str | None
+    """None for a vector whose text is not known."""
+    k: int | None = None
+    filter: Any = None
+    found: tuple[str, ...] = ()
+    error: str | None = None
+    mocked: bool = False
+    start: float = 0
+    end: float = 0
+
+    def __str__(self) -> str:
+        given = {"query": self.query, "k": self.k, "filter": self.filter}
+        return call_text(self.source, {key: value for key, value in given.items() if value is not None})
+
+
+@dataclass(frozen=True, slots=True)
 class Pause:
     """An `interrupt()` with its value, or a breakpoint `before` a node."""
 
@@ -209,6 +254,12 @@ class Transcript:
     inner_runs: tuple[ToolRun, ...] = ()
     """Tools that another tool's code has run. Only the checks that forbid a run count them."""
     streamed: str = ""
+    app_responses: tuple[AppResponse, ...] = ()
+    retrievals: tuple[Retrieval, ...] = ()
+
+    @property
+    def response(self) -> AppResponse | None:
+        return self.app_responses[-1] if self.app_responses else None
 
     @property
     def answer(self) -> str | None:

@@ -3,31 +3,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from specrunner.checks.check import Findings, check, unknown_names
-from specrunner.matchers.data import ABSENT, Data, data_miss
+from specrunner.matchers.data import ABSENT, Data, at_path, data_miss
 from specrunner.matchers.model import Phrase
-from specrunner.phrasing import listed, quoted, suggestion
+from specrunner.phrasing import listed, quoted
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.transcript import Transcript
 from specrunner.tree import KEY
-
-
-def _follow(value: Any, path: str) -> tuple[Any, str]:
-    """The value at a dotted path, or nothing and a hint."""
-    while True:
-        if isinstance(value, dict) and path in value:
-            return value[path], ""
-        step, dot, path = path.partition(".")
-        if isinstance(value, dict) and step in value:
-            value = value[step]
-        elif isinstance(value, list) and step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value):
-            value = value[int(step)]
-        else:
-            if "[" in step:
-                return ABSENT, "An item of a list is written with dots, as in messages.-1.content."
-            return ABSENT, suggestion(step, value, "The keys there") if isinstance(value, dict) else ""
-        if not dot:
-            return value, ""
 
 
 def _briefly(value: Any) -> Any:
@@ -45,7 +27,7 @@ def state(expected: Annotated[dict[str, Data], Field(min_length=1)], seen: Trans
         yield Finding("the agent has no state to look at")
         return
     for path, pattern in expected.items():
-        value, hint = _follow(seen.state, path)
+        value, hint = at_path(seen.state, path)
         if miss := data_miss(pattern, value):
             yield (
                 Finding(f"the state has no {path}", (path, KEY), hint=hint)

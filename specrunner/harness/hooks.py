@@ -1,6 +1,7 @@
 """All that an adapter's patches may ask of the running test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from specrunner.failures import NotObserved
@@ -53,6 +54,26 @@ def stop_for_unseen_model(name: str) -> NoReturn:
     cause = f"{name} got its reply with no HTTP request that specrunner could see, so the script was passed over"
     hint = "Its client may have a transport of its own. Build the model without that in tests."
     session.current().log.stop(NotObserved(cause, ("agent",), hint=hint), "error")
+
+
+@contextmanager
+def waiting_for(service: str) -> Iterator[None]:
+    """Around a request of specrunner's own, which is none of the agent's traffic."""
+    session.current().log.announce(f"while waiting for {service}")
+    with live.own_call():
+        yield
+    session.current().log.announce("")
+
+
+def follow(task: object) -> None:
+    """The turn lasts until it ends, as for background work that the agent's own code starts."""
+    assert session.running
+    session.running.started.add(task, task)
+
+
+def note_background_error(error: BaseException) -> None:
+    if session.running:
+        session.running.started.note_error(error)
 
 
 def cache() -> dict[Any, Any]:

@@ -23,9 +23,11 @@ from specrunner.harness.recording.made_ids import MadeIds
 from specrunner.harness.recording.recorder import Recorder
 from specrunner.harness.recording.replay import Replay
 from specrunner.harness.started_work import StartedWork
+from specrunner.signals import Signal
 from specrunner.spec.real_models import Models, RealModel
 from specrunner.spec.recording import Recording
 from specrunner.spec.test import Plan
+from specrunner.spec.web import WebAgent
 
 
 class Frameworks(Protocol):
@@ -86,6 +88,12 @@ class Session:
     def set_agent(self, parts: Parts) -> None:
         self.parts, self.unwatched_functions = parts, dict(parts.functions)
         self.log.known_tools.update(dict.fromkeys([*parts.tools, *parts.other_tools]))
+
+    def signals(self, declared: frozenset[Signal]) -> frozenset[Signal]:
+        """What an agent declares that it shows, put right by what the test knows."""
+        unseen = {Signal.TOOL_RUNS: self.has_unseen_tools, Signal.RESPONSE: not isinstance(self.plan.agent, WebAgent)}
+        seen = declared if self.plan.deployed_at else declared | {Signal.REQUESTS}
+        return seen.difference(each for each, is_unseen in unseen.items() if is_unseen)
 
     def note_races(self) -> None:
         order_has_changed = self.log.root.timeline.review()

@@ -22,6 +22,8 @@ def overlay(far: Map, near: Map) -> Map:
             merged[INHERITED] = _joined(far.get(INHERITED, Seq.of()), _as_list(far, key))
         elif key in _COMBINED:
             merged[key] = _joined(_as_list(near, key), _as_list(far, key))
+        elif key == "agent":
+            merged[key] = _merged(_for_another_place(old, value), value, deep=True)
         else:
             merged[key] = _merged(old, value, deep=key not in _MERGED_ONE_LEVEL)
     return merged
@@ -58,7 +60,16 @@ def as_shared(settings: Map) -> Map:
 
 def _is_another_agent(far: Any, near: Any) -> bool:
     """A mapping that only changes a part of an agent, such as its args, is merged."""
-    return isinstance(far, Map) and isinstance(near, Map) and ("build" in near or ("build" in far and "tools" in near))
+    if not (isinstance(far, Map) and isinstance(near, Map)):
+        return False
+    return "build" in near or ("tools" in near and bool(far.keys() & {"build", "app", "url"}))
+
+
+def _for_another_place(far: Any, near: Any) -> Any:
+    """Another app or url keeps the request and the answer, so that one spec serves the code and its deployment."""
+    if not (isinstance(far, Map) and isinstance(near, Map) and near.keys() & {"app", "url"}):
+        return far
+    return Map.of({key: far[key] for key in ("request", "answer") if key in far}, far.spans)
 
 
 def _optional(mock: Any) -> Any:

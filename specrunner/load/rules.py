@@ -60,7 +60,7 @@ def _inherits_a_check(test: Map, inherited: Placed) -> bool:
 
 
 def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Violation]:
-    for key in ("input", "turns", "user", "responses", "stream", "live"):
+    for key in ("input", "turns", "user", "responses", "stream", "live", "request"):
         if key in test:
             yield Violation(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
     for at, expect in own:
@@ -72,7 +72,7 @@ def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Viola
 
 
 def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed) -> Iterator[Violation]:
-    if not test.keys() & {"input", "turns", "user"}:
+    if not test.keys() & {"input", "turns", "user", "request"}:
         yield Violation("this test has no input, turns, user or tool", lacks="input")
     elif "agent" not in test:
         yield NO_AGENT
@@ -84,7 +84,10 @@ def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed)
         yield _NO_CHECK._replace(hint="Add expect, with a check such as answer.")
     if turns and "input" not in turns[0][1] and turns[0][1].keys() & {"resume", "resume_each"}:
         yield Violation("the first turn has nothing to resume", turns[0][0], "Start with a turn that has input.")
+    is_served = bool(_part(test, "agent", dict).keys() & {"app", "url", "request", "answer"})
     for at, holder in [((), test), *turns]:
+        if "request" in holder and "agent" in test and not is_served:
+            yield Violation("request is for an agent with app or url", (*at, "request", KEY))
         if "responses" in holder and plain(test.get("live")) is True:
             yield Violation("a live test has no script: the agent's own model answers", (*at, "responses", KEY))
     for at, expect in own:

@@ -160,6 +160,7 @@ class SpecFileBuilder:
 
     def _test(self, plan: Plan, tree: Map, span: Span, variant: Variant, packed_tree: bytes) -> Test:
         plan.stream = plan.stream or plan.checks("streamed")
+        plan.live = plan.live or plan.deployed_at is not None
         made = resolve_references(plan, tree, span)
         if made not in self._setups:
             self._setups[made] = (made, shown_agent(made))

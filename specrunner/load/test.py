@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from specrunner import masking
 from specrunner.load.references import absolute_reference, shown_reference
 from specrunner.matchers.model import as_written
+from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json
 from specrunner.result import Case
 from specrunner.source import Place, Span, place_of
 from specrunner.spec.settings import BuiltAgent, ObjectAgent
 from specrunner.spec.test import INHERITED, Plan
+from specrunner.spec.web import WebAgent
 from specrunner.tree import KEY, KeyPath, Map, locate
 
 
@@ -30,6 +32,10 @@ class Setup:
     """An agent made in YAML, as JSON."""
     call: str | None = None
     """It is set when the target makes an object: the part of that object which is the agent, or nothing."""
+    app_args: str | None = None
+    """It is set when the target is a web app or makes one: the arguments for that, as JSON."""
+    url: str = ""
+    """That of a deployed agent, without any password or query. It has no target."""
     pythonpath: tuple[str, ...] = ()
     env: tuple[tuple[str, str | None], ...] = ()
     model: str = ""
@@ -85,6 +91,8 @@ class Test:
 
 def shown_agent(setup: Setup) -> str:
     """What reports call the agent. Coverage is kept by this name, so two agents must not share one."""
+    if setup.url:
+        return setup.url
     if setup.built:
         parts = json.loads(setup.built)
         return f"built from {', '.join(map(shown_reference, parts['tools'] + parts['middleware'])) or 'a prompt'}"
@@ -111,12 +119,16 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
             plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
 
     key, built, call = "tool" if plan.tool else "agent", "", None
+    app_args = None
     if isinstance(plan.agent, BuiltAgent) and not plan.tool:
         tools, middleware = (absolute(getattr(plan.agent, part), key, part) for part in ("tools", "middleware"))
         built = as_json({"tools": tools, "middleware": middleware, "system_prompt": plan.agent.system_prompt})
         target = next(iter(tools + middleware), "")
     elif isinstance(plan.agent, ObjectAgent) and not plan.tool:
         target, call = absolute_reference(plan.agent.build, folder(key, "build")), plan.agent.call or ""
+    elif isinstance(plan.agent, WebAgent) and not plan.tool:
+        target = absolute_reference(plan.agent.app, folder(key, "app")) if plan.agent.app else ""
+        app_args = as_json(settle(plan.agent.args)) if plan.agent.app else None
     else:
         target = absolute_reference(str(plan.tool or plan.agent), folder(key))
     for name, seed in plan.files.items():
@@ -131,6 +143,8 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         plan.tool is not None,
         built,
         call,
+        app_args,
+        re.sub(r"(?<=://)[^/]*@|[?#].*", "", plan.deployed_at or ""),
         tuple(os.path.normpath(os.path.join(folder("pythonpath"), each)) for each in plan.pythonpath),
         tuple(sorted(plan.env.items())),
         as_json(as_written(plan.models.agent)) if plan.models and plan.models.agent else "",

@@ -13,7 +13,7 @@ from specrunner.matchers.model import Miss, Number, Phrase, Yes, about, as_writt
 from specrunner.matchers.operators import TextOperators, nfc
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.values import Scalar, Value, cell_value, settle, shape_of
-from specrunner.phrasing import flow_yaml, quoted
+from specrunner.phrasing import flow_yaml, quoted, suggestion
 from specrunner.tree import Cell, nested_values
 
 ABSENT = Phrase("nothing")
@@ -165,6 +165,24 @@ def data_miss(pattern: Any, actual: Any, partial: bool = False) -> Miss | None:
         return _missing_item(pattern, actual) if partial else _list_miss(pattern, actual)
     same = nfc(pattern) == nfc(actual) if isinstance(pattern, str) else pattern == actual
     return None if same else Miss("is different", pattern, actual)
+
+
+def at_path(value: Any, path: str) -> tuple[Any, str]:
+    """The value at a dotted path, or nothing and a hint."""
+    while True:
+        if isinstance(value, dict) and path in value:
+            return value[path], ""
+        step, dot, path = path.partition(".")
+        if isinstance(value, dict) and step in value:
+            value = value[step]
+        elif isinstance(value, list) and step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value):
+            value = value[int(step)]
+        else:
+            if "[" in step:
+                return ABSENT, "An item of a list is written with dots, as in messages.-1.content."
+            return ABSENT, suggestion(step, value, "The keys there") if isinstance(value, dict) else ""
+        if not dot:
+            return value, ""
 
 
 def json_miss(pattern: Any, text: str) -> Miss | None:

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator, Discriminator, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
-from specrunner.matchers.model import Miss, Model, Phrase, Some, Words, about, is_list_cell, refuse
+from specrunner.matchers.model import READ_WHOLE, Miss, Model, Phrase, Some, Words, about, is_list_cell, refuse
 from specrunner.matchers.pairing import pair_up
 from specrunner.matchers.text import Text
 from specrunner.phrasing import suggestion
@@ -51,6 +51,8 @@ def _wildcards(text: str, anything: str = ".*") -> str:
     return anything.join(map(re.escape, text.split("*")))
 
 
+Method = Annotated[Words, AfterValidator(_is_a_method)]
+Status = Annotated[int, Field(ge=100, le=599), READ_WHOLE]
 _Values = Annotated[
     Annotated[Text, Tag("<scalar>")] | Annotated[Some[Text], Tag("<list>")],
     Discriminator(lambda value: "<list>" if isinstance(value, list) or is_list_cell(value) else "<scalar>"),
@@ -60,9 +62,7 @@ _Values = Annotated[
 class RequestPattern(Model):
     """Some HTTP requests."""
 
-    method: Annotated[Words, AfterValidator(_is_a_method)] | None = about(
-        "GET, POST and so on. Any method when left out."
-    )
+    method: Method | None = about("GET, POST and so on. Any method when left out.")
     url: Annotated[Words, AfterValidator(_is_an_address)] = about(
         "The address without its query. * is any text. A mock must have one.", "*"
     )

@@ -50,6 +50,7 @@ def _tool_run(run: ToolRun) -> Step:
 def untimed(seen: Transcript) -> list[Detail]:
     """The requests that the agent made, and how it stopped."""
     details = [("request", str(request)) for request in seen.requests]
+    details += [("response", f"{it.status} to {it.request}\n{it.text}".rstrip()) for it in seen.app_responses]
     details += [("paused", str(pause)) for pause in seen.pauses]
     return details + [(label, str(each)) for label, each in (("raised", seen.error), ("ended", seen.ended)) if each]
 

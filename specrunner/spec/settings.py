@@ -24,6 +24,7 @@ from specrunner.spec.expect import Expect
 from specrunner.spec.files import FileSeed
 from specrunner.spec.real_models import Models, Persona
 from specrunner.spec.redaction import Redaction
+from specrunner.spec.web import WebAgent
 from specrunner.spec.world import HttpMock, StoreItem, ToolMock
 from specrunner.tree import NULL, Bare, Cell
 
@@ -59,13 +60,16 @@ class RunConfig(Model):
 def _form_of_agent(value: Any) -> str:
     if not isinstance(value, dict):
         return "<name>"
-    return "<object>" if value.keys() & ObjectAgent.model_fields else "<mapping>"
+    if value.keys() & {"build", "call"} and not value.keys() & {"app", "url"}:
+        return "<object>"
+    return "<web>" if value.keys() & WebAgent.model_fields else "<mapping>"
 
 
 Agent = Annotated[
     Annotated[Reference, Tag("<name>")]
     | Annotated[BuiltAgent, Tag("<mapping>")]
-    | Annotated[ObjectAgent, Tag("<object>")],
+    | Annotated[ObjectAgent, Tag("<object>")]
+    | Annotated[WebAgent, Tag("<web>")],
     Discriminator(_form_of_agent),
 ]
 Context = Annotated[dict[str, Value], CLEAR_ANSWER]
@@ -99,7 +103,8 @@ def _reason_to_skip(value: Any) -> Any:
 
 class Settings(Model):
     agent: Agent | None = about(
-        "The agent: file.py:name, package.module:name or langgraph.json:graph id, or a mapping to build one."
+        "The agent: file.py:name, package.module:name or langgraph.json:graph id, or a mapping that builds one or "
+        "names an app."
     )
     pythonpath: Names = about("Extra folders to import from.", [])
     env: dict[VariableName, EnvValue] = about("Variables set before the agent is imported. null unsets one.", {})

@@ -15,6 +15,7 @@ from specrunner.spec.expect import Expect
 from specrunner.spec.real_models import SimulatedUser
 from specrunner.spec.responses import Response, ScriptedCall
 from specrunner.spec.settings import Context, RunConfig, Settings
+from specrunner.spec.web import AppRequest, WebAgent
 from specrunner.tree import KEY
 
 _TextOrBlocks = Annotated[
@@ -53,6 +54,8 @@ Input = Annotated[
 ]
 _INPUT = "What the agent is given: a user's text, a list of messages, or a mapping of a graph's input or of arguments."
 
+_REQUEST = "For an agent with app or url: what to change in its request. null drops a key. It needs no input."
+
 
 class PauseAnswer(Model):
     """The answer to one of several pauses."""
@@ -65,6 +68,7 @@ class Turn(Model):
     """One step of a conversation: an input, or an answer to a pause."""
 
     input: Input | None = about(_INPUT)
+    request: AppRequest | None = about(_REQUEST)
     resume: Annotated[Value, CLEAR_ANSWER] = about(
         "The value to hand to the paused graph, or null to go on from a breakpoint."
     )
@@ -80,12 +84,18 @@ class Turn(Model):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        given = [key for key in ("input", "resume", "resume_each") if key in self.model_fields_set]
+        given: list[str] = [key for key in ("input", "resume", "resume_each") if key in self.model_fields_set]
+        if self.request and "input" not in given:
+            given.insert(0, "request")
         if not given:
-            refuse("this turn has no input, resume or resume_each")
+            refuse("this turn has no input, request, resume or resume_each")
         if len(given) > 1:
             refuse(f"{given[1]} cannot stand beside {given[0]}", given[1], KEY, hint="Make two turns of them.")
         return self
+
+    @property
+    def is_resume(self) -> bool:
+        return self.input is None and self.request is None
 
 
 Cases = Annotated[
@@ -106,6 +116,7 @@ class Template(Multiplication, Settings):
 
     description: str | None = about("A note for readers.")
     input: Input | None = about(_INPUT)
+    request: AppRequest | None = about(_REQUEST)
     responses: list[Response] = about("What the model says, in order. Under turns, these serve any turn.", [])
     turns: Some[Turn] | None = about("A conversation, turn by turn.")
     user: SimulatedUser | None = about("A simulated user, who takes over after any turns.")
@@ -169,7 +180,13 @@ class Plan(TestSpec):
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 
     def fixed_turns(self) -> list[Turn]:
-        return self.turns or ([] if self.input is None else [_blank_turn().model_copy(update={"input": self.input})])
+        if self.turns or (self.input is None and (self.user or not self.request)):
+            return self.turns or []
+        return [_blank_turn().model_copy(update={"input": self.input, "request": self.request})]
+
+    @property
+    def deployed_at(self) -> str | None:
+        return self.agent.url if isinstance(self.agent, WebAgent) and not self.tool else None
 
     def every_expect(self) -> list[dict[str, Any]]:
         return [each for each in (*self.inherited, self.expect, *(turn.expect for turn in self.turns or ())) if each]

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Base64Bytes, Field, WithJsonSchema, model_validator
 
 from specrunner.matchers.data import Data
-from specrunner.matchers.model import READ_WHOLE, Flag, Model, OneOrMany, Words, about, refuse
-from specrunner.matchers.request import RequestPattern
+from specrunner.matchers.model import Flag, Model, OneOrMany, Words, about, refuse
+from specrunner.matchers.request import RequestPattern, Status
 from specrunner.matchers.values import Value
 from specrunner.spec.clock import DELAY, Delay
 from specrunner.spec.responses import ScriptedError, Times
@@ -47,7 +47,7 @@ class ToolMock(Model):
 class HttpMock(RequestPattern):
     """A service's answer to the requests that fit method, url, query and body."""
 
-    status: Annotated[int, Field(ge=100, le=599), READ_WHOLE] = about("The answer's HTTP status.", 200)
+    status: Status = about("The answer's HTTP status.", 200)
     json_: Value = about("The answer's body, as JSON.", alias="json")
     text: str | None = about("The answer's body, as text.")
     base64: Annotated[Base64Bytes, Field(strict=False), WithJsonSchema({"type": "string"})] | None = about(

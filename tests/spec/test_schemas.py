@@ -21,6 +21,7 @@ from tests.support.project import ROOT
 MODELS = {"spec": SpecFile, "project": ProjectFile}
 # Rules about several keys together, or about what a text means, which a JSON Schema does not hold.
 BEYOND_A_SCHEMA = re.compile(
+    "is not allowed beside|"
     "checks nothing|has no check|says nothing|does nothing|cannot stand beside|cannot stand together|is greater than"
     "|belongs on a message|is missing|has no input|to apply to|always holds|is not paused"
     "|JSON Schema|could be an operator|with something in it|regular expression|without its query|reason for skipping"
