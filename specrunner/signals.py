@@ -5,6 +5,7 @@ from enum import Enum
 from specrunner.failures import NotObserved
 
 _NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a chain around it."
+_ONE_GRAPH = f"No graph ran in it, or there was more than one to choose from. {_NAME_THE_GRAPH}"
 _NOT_RETURNED = "It does not return them all. Check its tools with executed."
 _OWN_CLIENT = "It calls a model or runs its tools in a way that specrunner cannot follow. Check its requests with http."
 
@@ -15,10 +16,10 @@ class Signal(Enum):
     MODEL_CALLS = "model calls", ("model_calls",), _OWN_CLIENT
     TOOL_RUNS = "tool runs", ("tool_runs",), _OWN_CLIENT
     TOOL_MESSAGES = "tool messages", ("messages",), f"{_NOT_RETURNED} {_NAME_THE_GRAPH}"
-    NODES = "nodes", ("nodes", "edges"), _NAME_THE_GRAPH
-    STATE = "state", ("state",), _NAME_THE_GRAPH
-    STORE = "store", ("store",), _NAME_THE_GRAPH
-    PAUSES = "pauses", ("pauses",), _NAME_THE_GRAPH
+    NODES = "nodes", ("nodes", "edges"), f"No graph ran in it. {_NAME_THE_GRAPH}"
+    STATE = "state", ("state",), _ONE_GRAPH
+    STORE = "store", ("store",), _ONE_GRAPH
+    PAUSES = "pauses", ("pauses",), f"No graph ran in it. {_NAME_THE_GRAPH}"
     REQUESTS = "HTTP requests", ("requests",), "It runs somewhere else."
     RESPONSE = "HTTP responses", ("app_responses",), "Only an agent with app or url has them."
     RETRIEVALS = (

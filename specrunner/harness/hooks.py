@@ -36,6 +36,12 @@ def is_live() -> bool:
     return session.current().is_live
 
 
+def is_in_a_step() -> bool:
+    """Whether the caller runs inside a node or a tool."""
+    branch = session.current_branch()
+    return bool(branch.nodes or branch.tool)
+
+
 def asks_own_model() -> bool:
     """Whether the agent's model is really called, and no other in its place."""
     return is_live() and not getattr(session.current().plan.models, "agent", None)
