@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from specrunner.source import shown_path
 
+NODE_SUFFIXES = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+
 
 class ReferenceParts(NamedTuple):
     """The two sides of a reference's last colon."""
@@ -15,7 +17,11 @@ class ReferenceParts(NamedTuple):
 
     @property
     def names_a_file(self) -> bool:
-        return self.where.lower().endswith((".py", ".json"))
+        return self.where.lower().endswith((".py", ".json", *NODE_SUFFIXES))
+
+    @property
+    def is_for_node(self) -> bool:
+        return self.where.lower().endswith(NODE_SUFFIXES)
 
 
 def split_reference(reference: str) -> ReferenceParts:

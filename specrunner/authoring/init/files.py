@@ -5,7 +5,7 @@ import re
 from itertools import chain, count
 from pathlib import Path
 
-from specrunner.load.references import split_reference
+from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.source import Problem, read_text, write_new
 
 _RECIPES = Path(__file__).parent / "pipelines"
@@ -21,7 +21,7 @@ def spec_path(reference: str, folder: str) -> str:
     """A free name in the folder, or the file of that name that already tests this agent."""
     where, name = split_reference(reference)
     is_telling = where.lower().endswith(".json") or name not in ("agent", "graph", "app", "chain", "build")
-    module = Path(where).stem if where.lower().endswith(".py") else where.rpartition(".")[2]
+    module = Path(where).stem if where.lower().endswith((".py", *NODE_SUFFIXES)) else where.rpartition(".")[2]
     stem = re.sub(r"[^\w-]+", "_", name if is_telling else module).strip("_-")
     stem = stem if stem.lower() not in ("", "specrunner") else "agent"
     ending = re.escape(f"{Path(where).name}:{name}")
