@@ -27,6 +27,8 @@ _POPEN_PARAMETERS = (
     "env",
 )
 _proxy: dict[str, str] = {}
+# By this the end of the run finds a child that has left its parent, also one that was given an empty environment.
+_of_the_run = {name: value for name, value in os.environ.items() if name == "SPECRUNNER_RUN"}
 
 
 def use_proxy(port: int, allow_hosts: tuple[str, ...]) -> None:
@@ -44,6 +46,7 @@ def _sealed(
     """The working folder, the words and the environment that the child gets in place of these."""
     words, folder = list(map(os.fsdecode, command)), os.path.abspath(os.fsdecode(cwd or "."))
     given = {os.fsdecode(name): os.fsdecode(value) for name, value in (os.environ if env is None else env).items()}
+    given |= _of_the_run
     if session.running and session.running.is_live:
         return in_a_copy(folder, words, given, str)
     keys = Keys(given, words, folder)

@@ -10,7 +10,9 @@ from specrunner.worker import lifetime
 from specrunner.worker.capture import Capture
 
 
-def main(connection: Connection, scratch: str, parent: int | None, targets: tuple[str, ...]) -> None:
+def main(
+    connection: Connection, scratch: str, parent: int | None, targets: tuple[str, ...], asked: Connection | None = None
+) -> None:
     try:
         lifetime.detach(parent)
         # Importing makes no garbage worth looking for, and looking costs a third of the time.
@@ -18,7 +20,7 @@ def main(connection: Connection, scratch: str, parent: int | None, targets: tupl
         capture = Capture(scratch)
         from specrunner.worker.server import Worker
 
-        Worker(connection, scratch, capture).serve(targets)
+        Worker(connection, scratch, capture).serve(targets, asked)
     except (EOFError, ConnectionError):
         pass
     except OSError as error:

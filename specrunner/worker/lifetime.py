@@ -2,11 +2,13 @@
 
 import os
 import signal
+import struct
 import sys
 import time
 from contextlib import suppress
 
 _DIE_WITH_PARENT, _ADOPT_ORPHANS = 1, 36
+_EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000
 _SECONDS_TO_END = 0.1
 
 
@@ -15,6 +17,20 @@ def _prctl(option: int, value: int) -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def take_descendants_along() -> None:
+    """On Windows: when this process ends, in whatever way, so does every process that it has started since."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        # Only this process holds the job, and Windows ends all its members when that handle is closed.
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        limits = struct.pack("16xI124x" if sys.maxsize > 2**32 else "16xI92x", _KILL_ON_JOB_CLOSE)
+        kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
 
 
 def adopt_orphans() -> bool:
@@ -40,6 +56,7 @@ def detach(parent: int | None) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     else:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        take_descendants_along()
     if parent:
         _prctl(_DIE_WITH_PARENT, signal.SIGKILL)
         if os.getppid() != parent:
@@ -47,8 +64,8 @@ def detach(parent: int | None) -> None:
 
 
 def kill(pid: int, with_descendants: bool) -> None:
-    """Its group goes with it. Those that have left the group take a slow search to find."""
-    if with_descendants or not hasattr(os, "killpg"):
+    """Its group, or on Windows its job, goes with it. Those that have left the group take a slow search."""
+    if with_descendants:
         _kill_descendants(pid)
     with suppress(OSError):
         os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))

@@ -8,7 +8,6 @@ import os
 import pickle
 import platform
 import random
-import signal
 import sys
 import threading
 import traceback
@@ -44,6 +43,7 @@ from specrunner.worker.run_probe import run_probe
 from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
 from specrunner.worker.seal import Seal, hand_over_listener
 from specrunner.worker.serialization import pack
+from specrunner.worker.timeouts import when_asked
 from specrunner.worker.warm_up import warm_up
 
 
@@ -61,9 +61,9 @@ class Worker:
         self._dying: list[int] = []
         self._secrets_shared = 0
 
-    def serve(self, targets: tuple[str, ...]) -> None:
-        if hasattr(signal, "SIGUSR1"):
-            signal.signal(signal.SIGUSR1, self._report_timeout)
+    def serve(self, targets: tuple[str, ...], asked: Connection | None) -> None:
+        when_asked(self._report_timeout, asked)
+        if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._close_connection)
         # SDKs ask this at their first request. It starts a process, which in a test would cost the worker.
         platform.platform()
@@ -265,7 +265,7 @@ class Worker:
         self._adapters.flush_traces()
         return report
 
-    def _report_timeout(self, number: int, frame: Any) -> None:
+    def _report_timeout(self, frame: Any) -> None:
         if self._conversation:
             self._send(report_timeout(self._conversation, self._capture.doing(), frame), [])
 

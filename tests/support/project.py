@@ -28,7 +28,10 @@ _SERVICE_ADDRESSES = (
     "LANGSMITH_ENDPOINT",
     "SERVICE_URL",
 )
-_KEPT = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "TEMP", "COVERAGE_PROCESS_CONFIG")
+_KEPT = (
+    *("PATH", "HOME", "LANG", "TMPDIR", "COVERAGE_PROCESS_CONFIG"),
+    *("SYSTEMROOT", "TEMP", "TMP", "USERPROFILE", "COMSPEC", "PATHEXT", "WINEDLLOVERRIDES"),
+)
 # These act when an interpreter starts, or ask for workers that are new interpreters.
 _NEED_A_COLD_START = ("PYTHON", "SPECRUNNER_START_METHOD")
 _STATUSES = {junitparser.Failure: "failed", junitparser.Error: "error", junitparser.Skipped: "skipped"}
@@ -87,9 +90,8 @@ class Project:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, str):
-            content = (
-                textwrap.dedent(content).replace("AGENTS", str(AGENTS)).replace("EXAMPLES", str(EXAMPLES)).encode()
-            )
+            text = textwrap.dedent(content)
+            content = text.replace("AGENTS", AGENTS.as_posix()).replace("EXAMPLES", EXAMPLES.as_posix()).encode()
         path.write_bytes(content)
         return path
 
@@ -100,7 +102,7 @@ class Project:
 
     def run(self, *args, env=None):
         env = self.env | (env or {})
-        if self.warm_start and not any(name.startswith(_NEED_A_COLD_START) for name in env):
+        if self.warm_start and sys.platform == "linux" and not any(name.startswith(_NEED_A_COLD_START) for name in env):
             return self._finished(*self.warm_start.run(list(map(str, args)), self.folder, env))
         with self.start(*args, env=env) as process:
             return self.finish(process)

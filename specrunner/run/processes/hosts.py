@@ -4,7 +4,6 @@ The root process imports the frameworks. For each setup, a fork of it imports th
 Workers are forks of the host, so a fresh one costs no import. An agent that cannot be forked is imported in each.
 """
 
-import os
 import signal
 import threading
 from contextlib import suppress
@@ -169,8 +168,8 @@ class Hosts:
 
     def _ask_where(self, process: Process) -> Report | None:
         """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""
-        with suppress(OSError, EOFError, AttributeError):
-            os.kill(process.pid, signal.SIGUSR1)
+        with suppress(OSError, EOFError):
+            process.ask_where()
             return _next_report(process, _SECONDS_TO_ANSWER)
         return None
 

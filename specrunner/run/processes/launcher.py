@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -12,6 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from specrunner.patches import PatchFailed
+from specrunner.run.processes.cleaner import start_cleaner
 from specrunner.usage import what_ran_out
 from specrunner.worker import entry, lifetime
 
@@ -19,6 +21,7 @@ START_METHOD = "SPECRUNNER_START_METHOD"
 
 # A warm-up costs about as much as it saves this many workers, and most agents never need so many.
 _FORKS_BEFORE_WARM_UP = 10
+_SECONDS_TO_DIE = 1
 
 
 class Broken(Exception):
@@ -38,6 +41,8 @@ class Process:
 
     def __init__(self, connection: Connection, pid: int, parent: "Process | None" = None, spawned: Any = None) -> None:
         self.connection, self.pid = connection, pid
+        self.questions: Connection | None = None
+        """Where there are no signals, a thread of the worker listens to this."""
         self._parent, self._spawned = parent, spawned
         self._lock = threading.Lock()
         self._ended: list[int] = []
@@ -79,6 +84,13 @@ class Process:
                 raise CannotFork
             return Process(ours, pid, self)
 
+    def ask_where(self) -> None:
+        """Have a hung worker report where it stands."""
+        if self.questions:
+            self.questions.send(None)
+        else:
+            os.kill(self.pid, signal.SIGUSR1)
+
     def kill(self, with_descendants: bool = False) -> None:
         if not self.is_dead:
             self.is_dead = True
@@ -115,6 +127,8 @@ class Launcher:
         self.forks = os.environ.get(START_METHOD, "fork" if sys.platform == "linux" else "spawn") != "spawn"
         self.scratch = tempfile.mkdtemp(prefix="specrunner-")
         self._owns_all_children = lifetime.adopt_orphans()
+        lifetime.take_descendants_along()
+        self._cleaner = None if self.forks or sys.platform == "win32" else start_cleaner(self.scratch)
         self._first = self._fork_root() if self.forks else self._spawn()
         self._spare = [] if self.forks else [self._first]
 
@@ -129,13 +143,16 @@ class Launcher:
 
     def _spawn(self) -> Process:
         ours, theirs = multiprocessing.Pipe()
+        heard, asked = (None, None) if hasattr(signal, "SIGUSR1") else multiprocessing.Pipe(duplex=False)
         # Linux ties a child to the thread that started it, so a spawned worker cannot follow its parent in death.
-        arguments = (theirs, self.scratch, None, self._targets)
+        arguments = (theirs, self.scratch, None, self._targets, heard)
         process = multiprocessing.get_context("spawn").Process(target=entry.main, args=arguments)
         process.start()
         theirs.close()
         assert process.pid
-        return Process(ours, process.pid, spawned=process)
+        started = Process(ours, process.pid, spawned=process)
+        started.questions = asked
+        return started
 
     def start(self, libraries: Iterable[str]) -> Process:
         """A process that has no agent yet. Call wait_until_ready on it."""
@@ -153,6 +170,11 @@ class Launcher:
 
     def __exit__(self, *raised: object) -> None:
         self.stop()
+        if self._cleaner:
+            self._cleaner.communicate()
+        # Windows does not remove a file that a dying process still holds.
+        for process in multiprocessing.active_children():
+            process.join(_SECONDS_TO_DIE)
         if self._owns_all_children:
             lifetime.wait_for_children()
         shutil.rmtree(self.scratch, ignore_errors=True)
