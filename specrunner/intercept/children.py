@@ -8,6 +8,7 @@ from typing import Any
 
 from specrunner.addresses import host_of
 from specrunner.harness import session
+from specrunner.intercept import audit
 from specrunner.intercept.child_keys import Keys
 from specrunner.intercept.files import layer
 from specrunner.intercept.files.for_child import in_a_copy
@@ -40,7 +41,7 @@ def use_proxy(port: int, allow_hosts: tuple[str, ...]) -> None:
         os.putenv(name, value)
 
 
-def _sealed(
+def sealed(
     command: Any, cwd: Any = None, env: Mapping[Any, Any] | None = None
 ) -> tuple[str, list[str], dict[str, str]]:
     """The working folder, the words and the environment that the child gets in place of these."""
@@ -53,10 +54,19 @@ def _sealed(
     return in_a_copy(folder, list(map(keys.hidden, words)), keys.environment() | _proxy, keys.hidden_in_dotenv)
 
 
+class DriverProcess(subprocess.Popen[bytes]):
+    """A process that runs the agent for us. It seals the agent itself, and may serve many tests."""
+
+
 def popen(original: Any, process: Any, /, *args: Any, **kwargs: Any) -> None:
+    if isinstance(process, DriverProcess):
+        before = audit.started_a_process
+        original(process, *args, **kwargs)
+        audit.started_a_process = before
+        return
     given = dict(zip(_POPEN_PARAMETERS, args, strict=False)) | kwargs
     is_one = isinstance(given["args"], str | bytes | os.PathLike)
-    folder, words, env = _sealed([given["args"]] if is_one else given["args"], given.get("cwd"), given.get("env"))
+    folder, words, env = sealed([given["args"]] if is_one else given["args"], given.get("cwd"), given.get("env"))
     original(process, **given | {"args": words[0] if is_one else words, "cwd": folder, "env": env})
 
 
@@ -66,19 +76,19 @@ def system(original: Any, command: Any) -> int:
 
 
 def in_uvloop(original: Any, loop: Any, protocol: Any, *command: Any, **options: Any) -> Any:
-    options["cwd"], words, options["env"] = _sealed(command, options.get("cwd"), options.get("env"))
+    options["cwd"], words, options["env"] = sealed(command, options.get("cwd"), options.get("env"))
     return original(loop, protocol, *words, **options)
 
 
 def posix_spawn(original: Any, path: Any, argv: Any, env: Any, **options: Any) -> Any:
-    folder, words, variables = _sealed([path, *argv], None, env)
+    folder, words, variables = sealed([path, *argv], None, env)
     with _inherited(folder, {}):
         return original(words[0], words[1:], variables, **options)
 
 
 def start_process(original: Any, process: Any) -> None:
     """Of multiprocessing. A fork needs the copy too, as the test would not learn of changes to the fork's layer."""
-    folder, _, variables = _sealed(["python"])
+    folder, _, variables = sealed(["python"])
     with _inherited(folder, variables):
         original(process)
 
