@@ -172,8 +172,17 @@ class AppResponse:
 
 
 @dataclass(frozen=True, slots=True)
+class FoundDocument:
+    """A document that a search gave."""
+
+    content: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    score: Any = None
+
+
+@dataclass(frozen=True, slots=True)
 class Retrieval:
-    """One search of a vector store or a retriever, with the text of each document that it found, or its error."""
+    """One search of a vector store or a retriever, with what it found or its error."""
 
     source: str
     """The class that was searched."""
@@ -181,7 +190,7 @@ class Retrieval:
     """None for a vector whose text is not known."""
     k: int | None = None
     filter: Any = None
-    found: tuple[str, ...] = ()
+    found: tuple[FoundDocument, ...] = ()
     error: str | None = None
     mocked: bool = False
     start: float = 0

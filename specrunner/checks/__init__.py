@@ -17,6 +17,7 @@ from specrunner.checks import (
     python,
     response,
     result,
+    retrievals,
     sent,
     state,
     store,
@@ -48,6 +49,7 @@ CHECKS: dict[str, Check] = {
         store.store,
         interrupt.interrupt,
         nodes.nodes,
+        retrievals.retrievals,
         response.response,
         http.http,
         files.files,
@@ -63,7 +65,7 @@ CHECKS: dict[str, Check] = {
         python.python,
     )
 }
-TOOL_TEST_CHECKS = ("result", "error", "http", "files", "seconds", "python")
+TOOL_TEST_CHECKS = ("result", "error", "http", "retrievals", "files", "seconds", "python")
 
 
 def applies(name: str, is_tool_test: bool, has_user: bool) -> bool:

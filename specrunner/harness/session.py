@@ -9,9 +9,11 @@ from types import FunctionType
 from typing import Any, Protocol
 
 from specrunner.harness import ordering
+from specrunner.harness.embedded import EmbeddedTexts, has_an_unseen_index
 from specrunner.harness.event_log import EventLog, StopTest
 from specrunner.harness.keys import Key
 from specrunner.harness.mocks.http import HttpMocks
+from specrunner.harness.mocks.retrievers import RetrieverMocks
 from specrunner.harness.mocks.tools import ToolMocks
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.model.script import Script
@@ -68,6 +70,8 @@ class Session:
         self.tokens: Counter[str] = Counter()
         self.script = Script(plan, log)
         self.tool_mocks, self.http_mocks = ToolMocks(plan, log), HttpMocks(plan.http_mocks, log)
+        self.retriever_mocks, self.embedded = RetrieverMocks(plan.retriever_mocks, log), EmbeddedTexts()
+        self.has_seen_a_search = False
         self.replayed_http: ReplayedHttp | None = None
         self.replays: dict[str, Replay] = {}
         """By role: agent, user and judge."""
@@ -87,11 +91,13 @@ class Session:
 
     def set_agent(self, parts: Parts) -> None:
         self.parts, self.unwatched_functions = parts, dict(parts.functions)
+        self.embedded.begin_turns()
         self.log.known_tools.update(dict.fromkeys([*parts.tools, *parts.other_tools]))
 
     def signals(self, declared: frozenset[Signal]) -> frozenset[Signal]:
         """What an agent declares that it shows, put right by what the test knows."""
         unseen = {Signal.TOOL_RUNS: self.has_unseen_tools, Signal.RESPONSE: not isinstance(self.plan.agent, WebAgent)}
+        unseen[Signal.RETRIEVALS] = not self.has_seen_a_search and has_an_unseen_index()
         seen = declared if self.plan.deployed_at else declared | {Signal.REQUESTS}
         return seen.difference(each for each, is_unseen in unseen.items() if is_unseen)
 
@@ -99,12 +105,13 @@ class Session:
         order_has_changed = self.log.root.timeline.review()
         self.script.entries.check_for_late_races(order_has_changed)
         self.http_mocks.entries.check_for_late_races(order_has_changed)
+        self.retriever_mocks.entries.check_for_late_races(order_has_changed)
         for entries in self.tool_mocks.by_key.values():
             entries.check_for_late_races(order_has_changed)
 
     def note_unused(self) -> None:
         """Whatever was set up for the test and never asked for."""
-        for finding in (*self.tool_mocks.unused(), *self.http_mocks.unused()):
+        for finding in (*self.tool_mocks.unused(), *self.http_mocks.unused(), *self.retriever_mocks.unused()):
             self.log.note(finding)
         self.script.finish()
         for replay in (*self.replays.values(), self.replayed_http):

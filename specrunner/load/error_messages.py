@@ -41,6 +41,7 @@ _OTHER_NAMES = {
     "output": ["answer", "returns"],
     "result": ["returns"],
     "content": ["text"],
+    "page_content": ["content"],
     "return": ["returns"],
     "prompt": ["input"],
     "dataset": ["cases"],

@@ -5,7 +5,7 @@ from typing import Any
 from specrunner.spec.test import INHERITED
 from specrunner.tree import Bare, Map, Seq
 
-_COMBINED = ("tags", "http_mocks", "redact")
+_COMBINED = ("tags", "http_mocks", "retriever_mocks", "redact")
 # Their entries are replaced whole: half of one mock and half of another would mean nothing.
 _MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix", "files")
 _REPLACED = ("input", "args")
@@ -51,8 +51,8 @@ def as_shared(settings: Map) -> Map:
     if "expect" in shared:
         shared[INHERITED] = _joined(shared.get(INHERITED, Seq.of()), _as_list(shared, "expect"))
         del shared["expect"]
-    if "http_mocks" in shared:
-        shared["http_mocks"] = _optional(shared["http_mocks"])
+    for key in shared.keys() & {"http_mocks", "retriever_mocks"}:
+        shared[key] = _optional(shared[key])
     if isinstance(mocks := shared.get("tool_mocks"), Map):
         shared["tool_mocks"] = Map.of({name: _optional(mock) for name, mock in mocks.items()}, mocks.spans)
     return shared

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from specrunner.phrasing import counted
+from specrunner.phrasing import counted, listed, quoted
 from specrunner.report.comparison import compare
 from specrunner.report.lines import BLANK, Line, cut, ends_of, lines_of, one_line, width
 from specrunner.result import Finding, Result, Run
@@ -98,7 +98,7 @@ def verdict_lines(result: Result) -> Iterator[Line]:
 
 
 def _conversation(seen: Transcript) -> Iterator[Line]:
-    """The conversation and, where that is not all that happened, the other model calls and tool runs."""
+    """The conversation and, where that is not all that happened, the other model calls, tool runs and searches."""
     yield from _ends([_said(number, message) for number, message in enumerate(seen.messages, 1)], "message")
     shown = {message.text for message in seen.messages}
     events = []
@@ -110,6 +110,9 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
     for run in seen.tool_runs:
         if run.result not in shown:
             events.append((run.start, f"{run} {'gave' if run.error is None else 'raised'} {run.error or run.result}"))
+    for search in seen.retrievals:
+        found = listed(quoted(each.content) for each in search.found) if search.found else "nothing"
+        events.append((search.start, f"{search} {f'raised {search.error}' if search.error else f'found {found}'}"))
     if events and seen.messages:
         yield Line("dim", "Outside the conversation:")
     yield from _ends([Line("plain", f"- {one_line(cut(text, 300))}") for _, text in sorted(events)], "step")

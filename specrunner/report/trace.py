@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from specrunner.phrasing import counted, listed
+from specrunner.phrasing import as_json, counted, listed
 from specrunner.report.lines import Line, cut, lines_of, one_line
-from specrunner.transcript import ModelCall, ToolRun, Transcript
+from specrunner.transcript import ModelCall, Retrieval, ToolRun, Transcript
 
 Detail = tuple[str, str]
 """A label and its text."""
@@ -24,7 +24,7 @@ class Step(NamedTuple):
 def steps_of(seen: Transcript) -> list[Step]:
     calls = (_model_call(number, call) for number, call in enumerate(seen.model_calls, 1))
     nodes = (Step(node.start, node.end, "node", node.name, []) for node in seen.nodes)
-    steps = [*nodes, *calls, *map(_tool_run, seen.tool_runs)]
+    steps = [*nodes, *calls, *map(_tool_run, seen.tool_runs), *map(_search, seen.retrievals)]
     return sorted(steps, key=lambda step: step.start)
 
 
@@ -45,6 +45,17 @@ def _tool_run(run: ToolRun) -> Step:
     details = [("call", str(run))] if len(title) > LONGEST_TITLE else []
     details.append(("result", run.result or "") if run.error is None else ("error", run.error))
     return Step(run.start, run.end, "tool", title, details)
+
+
+def _search(search: Retrieval) -> Step:
+    title = f"{search} (mocked)" if search.mocked else str(search)
+    details = [("search", str(search))] if len(title) > LONGEST_TITLE else []
+    details += [
+        ("found", f"{it.content}\n{as_json(it.metadata)}" if it.metadata else it.content) for it in search.found
+    ]
+    if not search.found:
+        details.append(("found", "nothing") if search.error is None else ("error", search.error))
+    return Step(search.start, search.end, "find", title, details)
 
 
 def untimed(seen: Transcript) -> list[Detail]:

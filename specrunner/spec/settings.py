@@ -25,7 +25,7 @@ from specrunner.spec.files import FileSeed
 from specrunner.spec.real_models import Models, Persona
 from specrunner.spec.redaction import Redaction
 from specrunner.spec.web import WebAgent
-from specrunner.spec.world import HttpMock, StoreItem, ToolMock
+from specrunner.spec.world import HttpMock, RetrieverMock, StoreItem, ToolMock
 from specrunner.tree import NULL, Bare, Cell
 
 
@@ -133,6 +133,9 @@ class Settings(Model):
         "Stand-ins for tools, by tool name, or for plain functions, as file.py:name.", {}
     )
     http_mocks: list[HttpMock] = about("Answers to HTTP requests. The first that fits and is not spent answers.", [])
+    retriever_mocks: list[RetrieverMock] = about(
+        "Answers to searches of vector stores and retrievers. The first that fits and is not used up answers.", []
+    )
     allow_hosts: list[Host] = about("Hosts that the agent may really connect to. * is any text.", [])
     files: dict[Words, FileSeed] = about(
         "Files that the test starts with. A path starts from the agent's working folder, or from ~.", {}

@@ -197,7 +197,7 @@ class Plan(TestSpec):
     @property
     def is_about_time(self) -> bool:
         scripts = (self.responses, *(turn.responses for turn in self.turns or ()))
-        entries: tuple[list[Any], ...] = (*scripts, *self.tool_mocks.values(), self.http_mocks)
+        entries: tuple[list[Any], ...] = (*scripts, *self.tool_mocks.values(), self.http_mocks, self.retriever_mocks)
         has_a_date = any(each.now for each in (self, *(self.turns or ())))
         return has_a_date or self.checks("seconds") or any(each.delay for listed in entries for each in listed)
 

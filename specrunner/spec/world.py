@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Base64Bytes, Field, WithJsonSchema, model_validator
 
+from specrunner.checks.retrievals import SearchPattern
 from specrunner.matchers.data import Data
-from specrunner.matchers.model import Flag, Model, OneOrMany, Words, about, refuse
+from specrunner.matchers.model import Flag, Model, Number, OneOrMany, Words, about, refuse
 from specrunner.matchers.request import RequestPattern, Status
 from specrunner.matchers.values import Value
 from specrunner.spec.clock import DELAY, Delay
@@ -74,6 +75,35 @@ class HttpMock(RequestPattern):
         given = [key.rstrip("_") for key in ("error", "json_", "text", "base64") if key in self.model_fields_set]
         if len(given) > 1:
             refuse(f"{given[0]} cannot stand beside {given[1]}", given[1])
+        return self
+
+
+class MockDocument(Model):
+    """A document that a search finds. Text alone is its content."""
+
+    scalar_means = ("content",)
+    content: str = about("Its text.", ...)
+    metadata: dict[str, Value] = about("Its metadata, such as source.", {})
+    id: Words | None = about("Its id.")
+    score: Number | None = about("For a search that gives scores. By default that of a perfect match.")
+
+
+class RetrieverMock(Model):
+    """What a search of a vector store or a retriever finds."""
+
+    returns: list[MockDocument] | None = about("The documents, the best first. No more than the search's k are given.")
+    error: ScriptedError | None = about("The search raises this error.")
+    when: SearchPattern | None = about("Answer only searches that fit this.")
+    delay: Delay = about(DELAY, 0)
+    times: Times = about(_TIMES, math.inf)
+    optional: Flag = about(_OPTIONAL, False)
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if self.returns is None and not self.error:
+            refuse("this mock does nothing", hint="Give it returns or error. For no document, write returns: [].")
+        if self.returns is not None and self.error:
+            refuse("error is not allowed beside returns", "error", hint="Make a list of two entries, with times.")
         return self
 
 

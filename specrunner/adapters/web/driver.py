@@ -11,7 +11,6 @@ from specrunner.adapters.web import requests
 from specrunner.adapters.web.responses import answer_in, events_in, parsed
 from specrunner.adapters.web.transports import AppTransport
 from specrunner.failures import Crash
-from specrunner.harness import errors
 from specrunner.harness.plain_data import to_text
 from specrunner.harness.secrets import learn_from_message
 from specrunner.matchers.data import ABSENT
@@ -62,10 +61,11 @@ class WebDriver(Driver):
             "$messages": [*kept.messages, *said],
             "$thread": self.thread_id(thread),
         }
-        statuses = self._statuses_checked(turn)
+        checks = self._checks_of(turn)
+        statuses = [status for each in checks if "response" in each and (status := each["response"].status)]
         response = await self._exchange(request, requests.Filler(values, kept.data, place), kept, statuses)
         answer = self._read(response, has_input=given is not None)
-        self._require_success(response, statuses, place)
+        self._require_success(response, statuses, any("error" in each for each in checks), at)
         if response.status >= 400:
             return
         kept.data += [parsed(response.text)] if response.events is None else [each.data for each in response.events]
@@ -96,12 +96,11 @@ class WebDriver(Driver):
     def _takes_input(self) -> bool:
         return any(requests.uses(requests.merged([self._agent.request]), name) for name in ("$input", "$messages"))
 
-    def _statuses_checked(self, turn: Turn | None) -> list[int]:
+    def _checks_of(self, turn: Turn | None) -> list[dict[str, Any]]:
         """A check of the whole test sees only its last response."""
         plan = self._plan
         is_last = not plan.user and (turn is None or turn is (plan.turns or [])[-1])
-        expects = [turn and turn.expect, *((plan.expect, *plan.inherited) if is_last else ())]
-        return [status for each in expects if each and "response" in each and (status := each["response"].status)]
+        return list(filter(None, [turn.expect if turn else None, *((plan.expect, *plan.inherited) if is_last else ())]))
 
     async def _exchange(
         self, request: dict[str, Any], filler: requests.Filler, kept: _Thread, statuses: list[int]
@@ -124,18 +123,12 @@ class WebDriver(Driver):
             else:
                 raise Mismatch(f"the app redirected the request {_MOST_REDIRECTS} times", ("agent", "request"))
             kept.cookies = client.cookies
-        events, error = events_in(got.headers.get("content-type", ""), got.text), self._error()
-        named, raised = f"{got.request.method} {got.request.url.path}", errors.describe(error) if error else None
+        events = events_in(got.headers.get("content-type", ""), got.text)
+        named, raised = (
+            f"{got.request.method} {got.request.url.path}",
+            self._transport.described if self._transport else None,
+        )
         return AppResponse(named, got.status_code, dict(got.headers), got.text, events, raised)
-
-    def _error(self) -> BaseException | None:
-        error = (self._transport.raised or self._transport.handled) if self._transport else None
-        # An HTTPException(500) only stands for the exception that was being handled.
-        while error and getattr(error, "status_code", 0) == 500 and type(error).__name__ == "HTTPException":
-            if not (cause := error.__cause__ or error.__context__):
-                break
-            error = cause
-        return error
 
     def _read(self, response: AppResponse, has_input: bool) -> Any:
         answer = answer_in(response, self._agent.answer)
@@ -151,15 +144,18 @@ class WebDriver(Driver):
         )
         return answer
 
-    def _require_success(self, response: AppResponse, statuses: list[int], at: KeyPath) -> None:
-        status, error = response.status, self._error()
-        has_broken_off = bool(self._transport and self._transport.raised) and status < 500
-        is_expected = status in statuses and not self._plan.checks("error")
-        if error and (has_broken_off or not isinstance(error, Exception) or (status >= 500 and not is_expected)):
+    def _require_success(self, response: AppResponse, statuses: list[int], checks_error: bool, at: KeyPath) -> None:
+        status, error = response.status, self._transport.error if self._transport else None
+        has_broken_off = bool(self._transport and self._transport.has_escaped) and status < 500
+        is_expected = status in statuses and not checks_error
+        if error is not None and (
+            has_broken_off or not isinstance(error, Exception) or (status >= 500 and not is_expected)
+        ):
             raise error
         if status >= 400 and not statuses:
             hint = f"{_body_of(response)}\nIf that is what should happen, check it: response: {{status: {status}}}"
-            mismatch = Mismatch(f"{response.request} answered with the status {status}", at, hint.strip())
+            cause = f"{response.request} answered with the status {status}"
+            mismatch = Mismatch(cause, at if self._plan.input else at[:-1], hint.strip())
             mismatch.finding = replace(mismatch.finding, frames=response.raised.frames if response.raised else ())
             raise mismatch
 
@@ -170,7 +166,8 @@ class WebDriver(Driver):
         if (response := self._result.response) is None or response.status < 500:
             return crash
         hint = f"{response.request} answered with the status {response.status}. If that is what should happen, check"
-        return replace(crash, hint=f"{hint} it: response: {{status: {response.status}}}")
+        frames = crash.frames or (response.raised.frames if response.raised else ())
+        return replace(crash, hint=f"{hint} it: response: {{status: {response.status}}}", frames=frames)
 
 
 def _body_of(response: AppResponse) -> str:

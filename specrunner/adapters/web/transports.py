@@ -12,6 +12,7 @@ import httpx
 
 from specrunner.adapters.base import Mismatch
 from specrunner.harness import errors, hooks
+from specrunner.transcript import Raised
 
 _ASGI = {"version": "3.0", "spec_version": "2.3"}
 _CLIENT = ("127.0.0.1", 50000)
@@ -20,10 +21,12 @@ _CLIENT = ("127.0.0.1", 50000)
 class AppTransport(httpx.AsyncBaseTransport):
     """An app in this process. The attributes are about its latest request."""
 
-    raised: BaseException | None = None
-    """An exception that left the app before its response was complete."""
-    handled: BaseException | None = None
-    """The last one that the app logged or answered for. Most frameworks turn each into a response."""
+    error: BaseException | None = None
+    """The last exception that it raised, logged or answered for. Most frameworks turn each into a response."""
+    described: Raised | None = None
+    """Made at once, as a framework may drop the traceback."""
+    has_escaped = False
+    """Whether it left the app before the response was complete."""
 
     def __init__(self, app: Any) -> None:
         self._app = app
@@ -32,14 +35,21 @@ class AppTransport(httpx.AsyncBaseTransport):
     async def running(self) -> AsyncIterator[None]:
         yield
 
+    def _note(self, error: BaseException | None, has_escaped: bool = False) -> None:
+        if error is not None:
+            # An HTTPException(500) only stands for the exception that was being handled.
+            if type(error).__name__ == "HTTPException" and getattr(error, "status_code", 0) == 500:
+                error = error.__cause__ or error.__context__ or error
+            self.error, self.described, self.has_escaped = error, errors.describe(error), has_escaped
+
     @contextmanager
     def _watching(self) -> Iterator[None]:
-        self.raised = self.handled = None
+        self.error, self.described, self.has_escaped = None, None, False
         make_record = logging.getLogRecordFactory()
 
         def make_and_note(*args: Any, **kwargs: Any) -> logging.LogRecord:
             if (record := make_record(*args, **kwargs)).levelno >= logging.ERROR:
-                self.handled = (record.exc_info or sys.exc_info())[1] or self.handled
+                self._note((record.exc_info or sys.exc_info())[1])
             return record
 
         logging.setLogRecordFactory(make_and_note)
@@ -64,7 +74,7 @@ class WsgiTransport(AppTransport):
                 finally:
                     response.close()
             except Exception as error:
-                self.raised = error
+                self._note(error, has_escaped=True)
         return httpx.Response(status, headers=headers, stream=httpx.ByteStream(b"".join(body)))
 
     def _call(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
@@ -110,11 +120,11 @@ class AsgiTransport(AppTransport):
         async def send(message: dict[str, Any]) -> None:
             if message["type"] == "http.response.start":
                 start.update(message)
-                self.handled = sys.exc_info()[1] or self.handled
+                self._note(sys.exc_info()[1])
             elif message["type"] == "http.response.body":
                 body.append(message.get("body", b""))
                 # After its error page, an app raises the exception again for the server to log.
-                if not (message.get("more_body") or (start["status"] == 500 and sys.exc_info()[1])):
+                if not (message.get("more_body") or start["status"] == 500):
                     is_over.set()
 
         async def serve() -> None:
@@ -126,7 +136,7 @@ class AsgiTransport(AppTransport):
                 if is_over.is_set():
                     hooks.note_background_error(error)
                 else:
-                    self.raised = error
+                    self._note(error, has_escaped=True)
             is_over.set()
 
         with self._watching():
