@@ -93,6 +93,8 @@ class Agent(ABC):
     tool_under_test: ToolPart | None = None
     is_given_memory = False
     """Whether `memory: server` is its default."""
+    mocks_functions = False
+    """Whether it applies the mocks of functions itself, as its code is not Python."""
 
     def __init__(self, subject: Any, parts: Parts) -> None:
         self.subject, self.parts, self.is_async = subject, parts, parts.needs_async

@@ -12,6 +12,7 @@ from specrunner.adapters.base import Agent
 from specrunner.adapters.registry import Adapters
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad, attribute_of, resolve
+from specrunner.load.references import split_reference
 from specrunner.load.test import Setup
 from specrunner.spec.settings import ObjectAgent
 from specrunner.spec.test import Plan
@@ -31,6 +32,9 @@ class AgentLoader:
         self._is_given_memory = bool(setup.built)
         self.agent: Agent | None = None
         """The one that was built last."""
+        if split_reference(project.target).is_for_node:
+            self.agent = adapters.load_in_node(setup, project)
+            return
         if setup.built:
             self._load(adapters.default.build_agent(setup.model, **json.loads(setup.built)))
             return

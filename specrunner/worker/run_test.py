@@ -73,6 +73,8 @@ def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Rep
 
 
 def _mock(key: str, reference: str, loader: AgentLoader, session: Session) -> None:
+    if loader.agent and loader.agent.mocks_functions:
+        return
     code_swap.under_every_name(reference)
     target, under_test = resolve(reference), loader.agent and loader.agent.tool_under_test
     if name := tool_name(target, loader.adapters.loaded.values()):

@@ -21,7 +21,6 @@ from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.langchain import messages, parts, real_models
-from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.graph_agent import GraphAgent
 from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
@@ -29,6 +28,7 @@ from specrunner.adapters.langchain.server import Server
 from specrunner.adapters.langchain.tool_agent import ToolAgent, as_tool
 from specrunner.adapters.langchain.warm_up import warm_up
 from specrunner.adapters.parts import find_parts
+from specrunner.adapters.run_config import run_config
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import resolve
 from specrunner.intercept import sockets

@@ -12,12 +12,12 @@ from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult
 from specrunner.adapters.call_driver import read_output
 from specrunner.adapters.langchain import messages as message_format
 from specrunner.adapters.langchain import routes
-from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.memory import GraphMemory
 from specrunner.adapters.langchain.messages import as_messages, from_input, text_of, to_messages
 from specrunner.adapters.langchain.pauses import pauses_in, unsaved_snapshot, with_paused_subgraphs
 from specrunner.adapters.langchain.schemas import if_possible, key_by_key
 from specrunner.adapters.langchain.server import Server
+from specrunner.adapters.run_config import run_config
 from specrunner.failures import Crash
 from specrunner.harness.parts import Parts
 from specrunner.harness.plain_data import to_data

@@ -14,7 +14,8 @@ from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Agent, Mismatch
 from specrunner.adapters.langchain import stand_ins
-from specrunner.failures import Crash, LacksMemory
+from specrunner.adapters.memory import MemoryRules, blame
+from specrunner.failures import Crash
 from specrunner.harness import hooks
 from specrunner.harness.manifest import value_at
 from specrunner.harness.plain_data import to_data
@@ -23,22 +24,18 @@ from specrunner.harness.user_imports import resolve
 from specrunner.load.references import absolute_reference, split_reference
 from specrunner.matchers.values import settle
 from specrunner.spec.settings import BuiltAgent
-from specrunner.spec.test import INHERITED, Plan
+from specrunner.spec.test import Plan
 from specrunner.transcript import StoredItem
-from specrunner.tree import KEY, KeyPath
 
 _OF_A_STORE_ALONE = ("put", "search", "list_namespaces", "aget", "aput", "asearch", "adelete", "alist_namespaces")
 
 
-class GraphMemory:
+class GraphMemory(MemoryRules):
     """What one test's graph keeps."""
 
     def __init__(self, plan: Plan, has_checkpointer: bool, store: InMemoryStore | None) -> None:
-        self._plan, self._has_checkpointer, self._store = plan, has_checkpointer, store
-        self._unstored = list(plan.store)
-        self._threads: list[str] = []
-        if store is None and (at := _first_use_of_store(plan)):
-            raise _lacking("store", "the test uses a store", at)
+        super().__init__(plan, has_checkpointer, store is not None)
+        self._store, self._unstored = store, list(plan.store)
 
     @classmethod
     def of(cls, agent: Agent, plan: Plan, project: Project) -> Self:
@@ -51,13 +48,6 @@ class GraphMemory:
         if is_given and graph.store is None:
             stand_ins.set_for_test(graph, store=InMemoryStore(index=index_of(project)))
         return cls(plan, bool(graph.checkpointer), None if graph.store is None else stand_ins.for_store(graph.store))
-
-    def begin_turn(self, thread: str, resumes: bool = False) -> None:
-        if thread in self._threads and not self._has_checkpointer:
-            turn = len(self._threads)
-            at = ("turns", turn) if turn < len(self._plan.turns or ()) else ("user", KEY)
-            raise _lacking("checkpointer", f"this turn {'resumes a pause' if resumes else 'continues a thread'}", at)
-        self._threads.append(thread)
 
     async def fill(self, is_async: bool) -> None:
         """With the test's items, once. The function that embeds them may be async only."""
@@ -88,10 +78,7 @@ class GraphMemory:
             missing = "checkpointer"
         else:
             return crash
-        hint = f"The graph has no {missing}, which may be the cause. {_both_causes(missing)}"
-        return replace(
-            LacksMemory(crash.cause, crash.at, hint=hint, kind="error"), frames=crash.frames, raised=crash.raised
-        )
+        return blame(missing, crash)
 
 
 def index_of(project: Project) -> Any:
@@ -105,26 +92,3 @@ def index_of(project: Project) -> Any:
 
     embed = resolve(reference) if os.path.isabs(split_reference(reference).where) else made_up
     return {"dims": size, "embed": embed, "fields": index.get("fields")}
-
-
-def _first_use_of_store(plan: Plan) -> KeyPath | None:
-    if plan.store:
-        return ("store", KEY)
-    expects: list[tuple[KeyPath, Any]] = [
-        (("turns", i, "expect"), each.expect) for i, each in enumerate(plan.turns or ())
-    ]
-    expects += [(("expect",), plan.expect), *(((INHERITED, i), each) for i, each in enumerate(plan.inherited))]
-    return next(((*at, "store", KEY) for at, expect in expects if "store" in (expect or ())), None)
-
-
-def _both_causes(missing: str) -> str:
-    return (
-        f"Either {missing}= was dropped where the graph is built, or the spec lacks memory: server, "
-        "which says that whatever runs the graph in production gives it one."
-    )
-
-
-def _lacking(missing: str, need: str, at: KeyPath) -> Mismatch:
-    mismatch = Mismatch(cause := f"{need}, but the graph has no {missing}", at)
-    mismatch.finding = LacksMemory(cause, at, hint=_both_causes(missing), kind="error")
-    return mismatch

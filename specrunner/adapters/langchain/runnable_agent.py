@@ -13,8 +13,8 @@ from langgraph.pregel import Pregel
 from specrunner.adapters.base import Agent, Driver, Mismatch, refuse_unknown_keys
 from specrunner.adapters.call_driver import CallDriver
 from specrunner.adapters.langchain import messages as message_format
-from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.schemas import if_possible
+from specrunner.adapters.run_config import run_config
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed

@@ -26,8 +26,8 @@ from langgraph.runtime import Runtime
 from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.langchain import stand_ins
-from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.memory import GraphMemory, index_of
+from specrunner.adapters.run_config import run_config
 from specrunner.harness.manifest import value_at
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad

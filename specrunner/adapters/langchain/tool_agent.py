@@ -9,11 +9,11 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.graph import MessagesState, StateGraph
 
 from specrunner.adapters.base import Agent, Driver, Mismatch, TurnResult, refuse_unknown_keys
-from specrunner.adapters.langchain.config import run_config
 from specrunner.adapters.langchain.graph_agent import GraphAgent
 from specrunner.adapters.langchain.parts import tool_part
 from specrunner.adapters.langchain.tools import result_text
 from specrunner.adapters.parts import named_by
+from specrunner.adapters.run_config import run_config
 from specrunner.harness.parts import Parts
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
