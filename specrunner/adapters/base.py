@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +13,7 @@ from specrunner.phrasing import suggestion
 from specrunner.result import Finding, Kind
 from specrunner.signals import Signal
 from specrunner.spec.test import InputMessage, Plan
-from specrunner.transcript import Message, Outline, Pause, StoredItem
+from specrunner.transcript import AppResponse, Message, Outline, Pause, StoredItem
 from specrunner.tree import KEY, KeyPath
 
 
@@ -45,6 +46,7 @@ class TurnResult:
     """What this turn showed beyond what the agent always does."""
     streamed: str | None = None
     """None if the agent did not stream."""
+    response: AppResponse | None = None
 
 
 class Memory(NamedTuple):
@@ -64,7 +66,7 @@ class Driver(ABC):
 
     @abstractmethod
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
-        """`given` is text, a list of messages or a mapping, and `at` is its place in the spec."""
+        """`given` is text, a list of messages, a mapping or (for an app) None, and `at` is its place in the spec."""
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         """`answers` is by the id of each pause, and empty to go on from a breakpoint."""
@@ -101,6 +103,10 @@ class Agent(ABC):
 
     def outline(self) -> Outline:
         return self.parts.outline()
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """It stands around each test, for an agent that has a start-up and a shutdown."""
+        return nullcontext()
 
     @abstractmethod
     def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver: ...

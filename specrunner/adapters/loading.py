@@ -38,9 +38,11 @@ class AgentLoader:
         if setup.built:
             self._load(adapters.default.build_agent(setup.model, **json.loads(setup.built)))
             return
-        found = resolve(project.target, is_agent=True)
+        found = None if setup.url else resolve(project.target, is_agent=True)
         if setup.is_tool:
             self.agent = adapters.default.load_tool(found, project)
+        elif setup.url or setup.app_args:
+            self.agent = adapters.web_agent(found, setup.app_args)
         elif setup.call is not None or (project.graph_id and _is_function(found) and not _takes_text(found)):
             self._factory = found
         elif not _is_factory(found):
@@ -79,7 +81,7 @@ class AgentLoader:
                 self._load(made)
             assert self.agent
             run = asyncio.run if self.agent.is_async else _run_without_a_loop
-            return run(play(self.agent, self.agent.is_async))
+            return run(_while_running(self.agent, play))
 
     async def _open_served(self, plan: Plan, test_name: str, play: Play) -> None:
         async with self.adapters.default.serve(self._factory, self._project, plan, test_name) as self.agent:
@@ -112,6 +114,11 @@ class AgentLoader:
         inputs = [turn.input for turn in plan.fixed_turns()]
         is_given = any(isinstance(each, dict) and each.keys() <= parameters_of(part).keys() for each in inputs)
         return part if is_given else self._call(part, plan, test_name)
+
+
+async def _while_running(agent: Agent, play: Play) -> None:
+    async with agent.running():
+        await play(agent, agent.is_async)
 
 
 def _is_async(made: Any) -> bool:

@@ -51,6 +51,9 @@ class Runner:
         for test in tests:
             if test.skip:
                 yield test, Result(test.case, "skipped", note=test.skip)
+            elif test.setup.url and self.mode != "live":
+                note = f"It calls a deployed agent, and is never recorded. Run it with: {test.case.command('--live')}"
+                yield test, Result(test.case, "skipped", note=note, metrics=Metrics())
             elif test.case.id in unrecorded and not test.is_scripted:
                 yield test, _skipped_for_recording(test)
             else:

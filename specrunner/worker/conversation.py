@@ -16,11 +16,22 @@ from specrunner.intercept import agent_time, background
 from specrunner.result import Finding
 from specrunner.signals import Signal
 from specrunner.spec.test import Turn
-from specrunner.transcript import Ending, HttpRequest, Message, ModelCall, NodeRun, ToolRun, Transcript, common_start
+from specrunner.transcript import (
+    Ending,
+    HttpRequest,
+    Message,
+    ModelCall,
+    NodeRun,
+    Retrieval,
+    ToolRun,
+    Transcript,
+    common_start,
+)
 from specrunner.tree import KeyPath
 from specrunner.worker import pauses
 
 _AT_THE_END = frozenset((Signal.STATE, Signal.STORE, Signal.PAUSES))
+_JOINED = ("model_calls", "tool_runs", "inner_runs", "edges", "requests", "app_responses", "retrievals")
 _OF_A_MODEL = re.compile(r"(/completions|/v1/responses|/v1/messages|[gG]enerateContent|/converse(-stream)?|/api/chat)$")
 _FOR_A_MODEL = re.compile(r'"(model|contents|messages)":')
 
@@ -95,7 +106,7 @@ class Conversation:
             agent_time.set_to(turn.now)
         self._in_progress, self._answered_at, session.started.of_turn = (turn, session.log.now()), None, []
         try:
-            if turn.input is not None:
+            if not turn.is_resume:
                 await self._driver.send(turn.input, thread, (*at, "args" if session.plan.tool else "input"))
             else:
                 waiting = self._last_of_thread.get(thread, Transcript()).pauses
@@ -148,7 +159,7 @@ class Conversation:
             return
         log, (turn, started), self._in_progress = self.session.log, self._in_progress, None
         seconds, result = (self._answered_at or log.now()) - started, self._driver.result(self._thread)
-        events: dict[type, list[Any]] = {ModelCall: [], ToolRun: [], NodeRun: [], HttpRequest: []}
+        events: dict[type, list[Any]] = {ModelCall: [], ToolRun: [], NodeRun: [], HttpRequest: [], Retrieval: []}
         steps: dict[Any, int] = {}
         for key, event in log.take_events():
             if type(event) is NodeRun:
@@ -172,9 +183,11 @@ class Conversation:
             known_nodes=tuple(self._known_nodes) if self._agent.nodes else (),
             inner_runs=tuple(run for _, run in sorted(log.inner_runs, key=lambda each: each[0])),
             streamed=result.streamed or "",
+            app_responses=(result.response,) if result.response else (),
+            retrievals=tuple(events[Retrieval]),
         )
         log.edges, log.inner_runs = set(), []
-        if turn.input is not None:
+        if not turn.is_resume:
             self._answered_from = sum(len(each.messages) for each in self.turns) + seen.answered_from
         self._edited.update(result.edited)
         self._last_of_thread[self._thread] = seen
@@ -186,8 +199,7 @@ class Conversation:
             self.turns[-1] = self.with_memory(seen)
 
     def _signals(self, seen: Transcript, declared: frozenset[Signal]) -> frozenset[Signal]:
-        if self.session.has_unseen_tools:
-            declared -= {Signal.TOOL_RUNS}
+        declared = self.session.signals(declared)
         if any(_asks_a_model(request, seen) for request in seen.requests):
             # The agent talks to a model by a client that no adapter knows, and may run its tools the same way.
             declared -= {Signal.MODEL_CALLS} if self.session.log.known_tools else {Signal.MODEL_CALLS, Signal.TOOL_RUNS}
@@ -217,7 +229,7 @@ class Conversation:
         return replace(
             last,
             messages=tuple(self._edited.get(id(each), each) for each in joined("messages")),
-            **{name: joined(name) for name in ("model_calls", "tool_runs", "inner_runs", "edges", "requests")},
+            **{name: joined(name) for name in _JOINED},
             nodes=tuple(
                 replace(n, step=n.step + by) for turn, by in zip(self.turns, offsets, strict=False) for n in turn.nodes
             ),

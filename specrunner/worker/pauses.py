@@ -45,7 +45,7 @@ def left_paused(plan: Plan, turns: list[Transcript], threads: list[str]) -> Iter
             continue
         fixed = plan.fixed_turns()
         following = next((later for later in range(index + 1, len(threads)) if threads[later] == threads[index]), None)
-        is_resumed = following is not None and (following >= len(fixed) or fixed[following].input is None)
+        is_resumed = following is not None and (following >= len(fixed) or fixed[following].is_resume)
         expects = [turn.expect for turn in fixed[index : index + 1]]
         expects += [plan.expect, *plan.inherited] if index == len(threads) - 1 else []
         if not is_resumed and not any("interrupt" in (expect or ()) for expect in expects):

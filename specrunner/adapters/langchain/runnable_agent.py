@@ -27,7 +27,7 @@ from specrunner.tree import KeyPath
 class RunnableAgent(Agent):
     """Anything with an `invoke` method."""
 
-    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS))
 
     def outline(self) -> Outline:
         return replace(self.parts.outline(), input=if_possible(lambda: self.subject.get_input_jsonschema()))

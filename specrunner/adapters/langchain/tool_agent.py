@@ -39,7 +39,7 @@ def as_tool(found: Any) -> BaseTool:
 class ToolAgent(Agent):
     """The tool of a tool test."""
 
-    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS))
 
     def __init__(self, tool: BaseTool, parts: Parts, project: Project) -> None:
         super().__init__(tool, parts)
