@@ -1,9 +1,11 @@
 """The findings that other code must tell apart. It does so by their type, and never by their words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from specrunner.result import Finding
-from specrunner.transcript import Raised
+from specrunner.transcript import FoundDocument, Raised
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,20 @@ class LacksMemory(Crash):
 
 class NetworkAttempt(Finding):
     """A request or a connection that no mock answers."""
+
+
+@dataclass(frozen=True, slots=True)
+class PrebuiltIndex(Finding):
+    """A made-up vector was sent to an index of real ones. `example` is a document that it holds."""
+
+    example: FoundDocument | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NeedsRequest(Finding):
+    """A web app is named with no request. `guesses` are those that its routes suggest, the likeliest first."""
+
+    guesses: Sequence[dict[str, Any]] = ()
 
 
 class OwnFault(Finding):
