@@ -11,12 +11,14 @@ from typing import Any
 from specrunner.adapters.arguments import keyword_arguments, required_of
 from specrunner.adapters.base import Agent, Driver, Mismatch
 from specrunner.adapters.web.driver import WebDriver
+from specrunner.adapters.web.endpoints import needs_request
 from specrunner.adapters.web.kinds import interface_of
 from specrunner.adapters.web.transports import AsgiTransport, WsgiTransport
 from specrunner.harness.parts import Parts
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
+from specrunner.spec.web import WebAgent
 
 # Secure cookies come back only over https, and an app's list of trusted hosts most often has this name.
 _ADDRESS = "https://localhost"
@@ -46,6 +48,8 @@ class AppAgent(Agent):
             yield
 
     def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
+        if not isinstance(plan.agent, WebAgent):
+            raise needs_request(self.subject)
         return WebDriver(plan, _ADDRESS, self._transport)
 
 
