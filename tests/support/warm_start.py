@@ -18,6 +18,7 @@ import tempfile
 from pathlib import Path
 
 PATIENCE = 600
+NEED_A_FRAMEWORK = tuple(f"{name}.adapter" for name in ("crewai", "google_adk", "openai_agents", "pydantic_ai"))
 LIBRARIES = (
     "langchain.agents",
     "langchain.chat_models",
@@ -63,7 +64,7 @@ def _import_everything():
         if importlib.util.find_spec(name):
             importlib.import_module(name)
     for module in pkgutil.walk_packages(importlib.import_module("specrunner").__path__, "specrunner."):
-        if module.name != "specrunner.__main__":
+        if module.name != "specrunner.__main__" and not module.name.endswith(NEED_A_FRAMEWORK):
             importlib.import_module(module.name)
     gc.freeze()
     gc.enable()
