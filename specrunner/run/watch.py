@@ -11,13 +11,14 @@ import watchfiles
 
 from specrunner.load.find import PROJECT_FILES, folders_above, is_spec_name
 from specrunner.load.loader import LoadedFile, Loader
-from specrunner.load.references import split_reference
+from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.load.selection import Selection, Suite
 from specrunner.load.test import Test
 from specrunner.run.processes.hosts import Hosts
 from specrunner.usage import BadUsage
 from specrunner.worker.protocol import FileUse
 
+_SOURCES = (".py", *NODE_SUFFIXES)
 # An editor saves in several steps, all within a few milliseconds.
 _QUIET_MILLISECONDS = 5
 _LOOK_UP_MILLISECONDS = 200
@@ -88,7 +89,7 @@ class Watcher:
             if is_changed:
                 changed.add(each)
             self._stamps[each] = stamp
-        added: set[FileUse] = {(path, "read") for path in events if path.endswith((".py", ".env", *PROJECT_FILES))}
+        added: set[FileUse] = {(path, "read") for path in events if path.endswith((*_SOURCES, ".env", *PROJECT_FILES))}
         return changed | (added - self._stamps.keys())
 
     def _is_late(self, used: FileUse) -> bool:
@@ -155,7 +156,7 @@ class Watcher:
             return self._selection.tests_in(file, None)
 
     def _drop_stale_hosts(self, changed: set[FileUse]) -> set[str]:
-        sources = [path for path, _ in changed if path.endswith(".py")]
+        sources = [path for path, _ in changed if path.endswith(_SOURCES)]
         for path in sources:
             with suppress(OSError):
                 os.remove(importlib.util.cache_from_source(path))
