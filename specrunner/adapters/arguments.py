@@ -31,12 +31,12 @@ def keyword_arguments(function: Any, given: dict[str, Any], at: KeyPath, supplie
     rest = [key for key in required_of(function) if key not in given]
     if missing := [key for key in rest if key not in supplied]:
         raise Mismatch(f"{name} needs {listed(missing)}", at, f"It takes: {listed(parameters)}.")
-    hints = _hints_of(function)
-    typed = {key: _typed(value, hints.get(key, Any), (*at, key)) for key, value in given.items()}
-    return {key: supplied[key] for key in rest} | typed
+    hints = hints_of(function)
+    values = {key: typed(value, hints.get(key, Any), (*at, key)) for key, value in given.items()}
+    return {key: supplied[key] for key in rest} | values
 
 
-def _hints_of(function: Any) -> dict[str, Any]:
+def hints_of(function: Any) -> dict[str, Any]:
     hints = {
         name: each.annotation for name, each in parameters_of(function).items() if each.annotation is not each.empty
     }
@@ -46,7 +46,7 @@ def _hints_of(function: Any) -> dict[str, Any]:
     return hints
 
 
-def _typed(value: Any, hint: Any, at: KeyPath) -> Any:
+def typed(value: Any, hint: Any, at: KeyPath) -> Any:
     """YAML cannot spell a date, an enum or the team's own class. Python would take any value for a plain type."""
     if hint in (str, "str") and isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from specrunner.adapters.base import Driver, Memory, MessageFormat, Mismatch, TurnResult
+from specrunner.harness.gateways import tool_messages
 from specrunner.harness.plain_data import is_message, to_data, to_text
 from specrunner.signals import Signal
 from specrunner.transcript import Message, Pause
@@ -51,7 +52,7 @@ class CallDriver(Driver):
         if isinstance(output, Iterator):
             self._pieces = []
             self._pieces += output
-        self._output = output if self._pieces is None else _joined(self._pieces)
+        self._output = output if self._pieces is None else _joined(list(map(self.readable, self._pieces)))
 
     async def _awaited(self, output: Any) -> Any:
         output = await output if inspect.isawaitable(output) else output
@@ -62,7 +63,7 @@ class CallDriver(Driver):
         return output
 
     def result(self, thread: str) -> TurnResult:
-        own, structured = read_output(self._output, self._given, self.form)
+        own, structured = read_output(self.readable(self._output), self._given, self.form)
         history, fields = self._history.setdefault(thread, []), self._output if isinstance(self._output, dict) else {}
         before, messages = list(map(self._ours, history)), list(map(self._ours, own))
         repeats = len(own) > len(history) and all(
@@ -70,21 +71,29 @@ class CallDriver(Driver):
         )
         start = len(history) if repeats else 0
         history += own[start:]
+        messages, heard = messages[start:], tool_messages.of_turn()
+        if not any(each.role == "tool" for each in messages):
+            given = len(self._given)
+            messages[given:given] = heard
         shown = {Signal.STATE: isinstance(self._output, dict), Signal.PAUSES: "__interrupt__" in fields}
         return TurnResult(
-            tuple(messages[start:]),
+            tuple(messages),
             structured=to_data(structured),
             pauses=tuple(Pause(to_data(each.value), None, each.id) for each in fields.get("__interrupt__", ())),
             observed=frozenset(filter(shown.get, shown)),
-            streamed=None if self._pieces is None else "".join(map(self._shown, self._pieces)),
+            streamed=None if self._pieces is None else "".join(map(self._shown, map(self.readable, self._pieces))),
         )
+
+    def readable(self, output: Any) -> Any:
+        """What the agent has returned or streamed, in a form that `read_output` knows."""
+        return output
 
     def _shown(self, piece: Any) -> str:
         """A piece that is neither text nor a message may be shown in any way, so all of it counts."""
         return self._ours(piece).content if is_message(piece) else to_text(piece)
 
     def _ours(self, message: Any) -> Message:
-        return message if isinstance(message, Message) else self.form().to_message(message)
+        return message if type(message) is Message else self.form().to_message(message)
 
     def memory(self, thread: str) -> Memory:
         return Memory(to_data(self._output) if isinstance(self._output, dict) else None)
@@ -111,6 +120,8 @@ def _as_messages(value: Any, form: Callable[[], MessageFormat]) -> list[Any]:
         is_pair = isinstance(each, dict) and each.keys() == {"role", "content"} and isinstance(each["content"], str)
         return is_pair and each["role"] in ("system", "user", "assistant")
 
+    if _is_conversation(value) and isinstance(value[0], Message):
+        return list(value)
     if isinstance(value, list) and all(map(is_simple, value)):
         return [Message(**each) for each in value]
     return form().as_messages(value)

@@ -5,7 +5,7 @@ import functools
 import gc
 import sys
 from collections.abc import Collection, Iterator
-from types import CellType, CodeType, FunctionType, MethodType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from specrunner.adapters.base import Adapter
@@ -15,6 +15,8 @@ from specrunner.harness.user_code import is_users_file, is_users_module
 _CONTAINERS = (dict, list, tuple, set, frozenset, CellType, MethodType, functools.partial)
 _WAYS_INTO_A_TOOL = ("func", "coroutine", "_run", "_arun")
 _MOST_OBJECTS = 200_000
+_IMPORT = dis.opmap["IMPORT_NAME"]
+_GENERAL = {*sys.stdlib_module_names, "pydantic", "pydantic_core", "typing_extensions", "dotenv", "specrunner", "None"}
 
 
 def find_parts(agent: Any, adapters: Collection[Adapter]) -> Parts:
@@ -23,7 +25,10 @@ def find_parts(agent: Any, adapters: Collection[Adapter]) -> Parts:
     parts.tools = {name: tool for name, tool in sorted(parts.tools.items()) if name not in parts.output_tools}
     parts.other_tools.update((name, None) for function in functions for name in _bound_by(function))
     parts.functions = {each.__name__: each for each in reversed(functions) if each.__name__ not in parts.tools}
-    opens_any = any(name in _WAYS_INTO_A_TOOL for function in functions for name in names_in(function.__code__))
+    parts.names = {name for function in functions for name in names_in(function.__code__)}
+    modules = parts.libraries.union(*(imported_within(function.__code__) for function in functions))
+    parts.libraries = {package_of(each) for each in modules if not is_users_module(sys.modules.get(each))} - _GENERAL
+    opens_any = not parts.names.isdisjoint(_WAYS_INTO_A_TOOL)
     named = {id(each) for function in functions for each in named_by(function)}
     parts.opened_tools = [tool for tool in parts.tools.values() if opens_any or named & set(map(id, tool.functions))]
     return parts
@@ -42,6 +47,7 @@ def _search(agent: Any, adapters: Collection[Adapter], parts: Parts) -> list[Fun
                 continue
             seen[id(item)] = item
             kind: Any = type(item)
+            parts.libraries.add(str(_module_of(item, kind)))
             if kind is FunctionType:
                 waiting += [*(item.__closure__ or ()), item.__defaults__, item.__dict__]
                 if is_users_file(item.__code__.co_filename):
@@ -56,6 +62,26 @@ def _search(agent: Any, adapters: Collection[Adapter], parts: Parts) -> list[Fun
                 elif all(looks_inside):
                     waiting += gc.get_referents(item)
     return functions
+
+
+def _module_of(item: Any, kind: type) -> object:
+    if issubclass(kind, ModuleType):
+        return vars(item).get("__name__")
+    return item.__module__ if kind is FunctionType or issubclass(kind, type) else kind.__module__
+
+
+def package_of(module: object) -> str:
+    parts = str(module).split(".")
+    return ".".join(parts[:2]) if parts[0] == "google" else parts[0]
+
+
+@functools.cache
+def imported_within(code: CodeType) -> list[str]:
+    """The modules that a function imports for itself, and that no global leads to."""
+    instructions = dis.get_instructions(code) if _IMPORT in code.co_code[::2] else ()
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    own = [each.argval for each in instructions if each.opcode == _IMPORT]
+    return own + [name for each in inner for name in imported_within(each)]
 
 
 @functools.cache

@@ -1,30 +1,38 @@
 """The only place that names the adapters. Each is loaded when its framework is first imported, and not before."""
 
+import importlib.util
 import os
 import pkgutil
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING, Any, cast
 
 from specrunner.adapters.base import Adapter, Agent
-from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.intercept.imports import before_import
-from specrunner.load.find import project_file, spec_files
+from specrunner.load.find import folders_above, project_file, spec_files
 from specrunner.spec.real_models import RealModel
 
 if TYPE_CHECKING:
     from specrunner.adapters.langchain.adapter import LangChain
 
 # By the name of its folder and of its group of patches: its class, and the packages whose import calls for it.
-_FRAMEWORKS = {"langchain": ("LangChain", ("langchain", "langchain_core", "langgraph", "langsmith"))}
+_FRAMEWORKS = {
+    "langchain": ("LangChain", ("langchain", "langchain_core", "langgraph", "langsmith")),
+    "openai_agents": ("OpenAIAgents", ("agents",)),
+    "pydantic_ai": ("PydanticAI", ("pydantic_ai",)),
+    "google_adk": ("GoogleADK", ("google.adk",)),
+    "crewai": ("CrewAI", ("crewai",)),
+}
 _BY_PACKAGE = {package: name for name, (_, packages) in _FRAMEWORKS.items() for package in packages}
+_IMPORTED = re.compile(r"(?m)(?:^\s*(?:from|import) +|\b(?=langgraph\.json))((?:google\.)?[a-z]+(?:_ai\b)?)")
 
 
 class Adapters:
@@ -38,7 +46,7 @@ class Adapters:
             before_import(package, partial(self._load, name))
 
     def _load(self, name: str) -> None:
-        if name not in self._started:
+        if name not in self._started and (name != "openai_agents" or _is_the_sdk(importlib.util.find_spec("agents"))):
             self._started.add(name)
             self._install(name)
             self.loaded[name] = pkgutil.resolve_name(f"{__package__}.{name}.adapter:{_FRAMEWORKS[name][0]}")()
@@ -53,9 +61,9 @@ class Adapters:
     def load_likely(self, targets: Iterable[str]) -> None:
         """Import now, while the specs are still being read, the frameworks that the first of their agents import."""
         with suppress(OSError, ValueError):
-            text = "\n".join(each for target in targets for each in _texts_behind(target))
-            for package in re.findall(r"(?m)(?:^\s*(?:from|import) +|\b(?=langgraph\.json))([a-z]+)", text):
-                if package in _BY_PACKAGE:
+            texts = [each for target in targets for each in _texts_behind(target).items()]
+            for package in _IMPORTED.findall("\n".join(text for _, text in texts)):
+                if package in _BY_PACKAGE and _may_load_early(package, (at for at, _ in texts)):
                     self._load(_BY_PACKAGE[package])
 
     def is_agent(self, value: Any) -> bool:
@@ -67,8 +75,8 @@ class Adapters:
         if hasattr(found, "invoke"):
             return self.default.load(found, project)
         if callable(found):
-            return FunctionAgent(found, find_parts(found, self.loaded.values()), self.is_agent, lambda: self.default)
-        hint = "Name a graph, a Runnable, a function that builds one, or a function from text to an answer."
+            return FunctionAgent(found, self.loaded.values(), lambda: self.default)
+        hint = "Name an agent, a graph, a Runnable, a function that builds one, or a function from text to an answer."
         raise CannotLoad(f"it is a {type(found).__name__}, which is no agent", hint)
 
     def tools_named(self, name: str) -> list[ToolPart]:
@@ -96,7 +104,22 @@ class Adapters:
             adapter.flush_traces()
 
 
-def _texts_behind(target: str) -> list[str]:
+def _is_the_sdk(spec: ModuleSpec | None) -> bool:
+    """Many projects have a package named agents of their own."""
+    folders = (spec and spec.submodule_search_locations) or ()
+    return any(os.path.isfile(os.path.join(each, "function_schema.py")) for each in folders)
+
+
+def _may_load_early(package: str, places: Iterable[str]) -> bool:
+    """CrewAI reads .env and makes folders as it is imported. Another `agents` may hide the SDK's."""
+    if package == "crewai" or not importlib.util.find_spec(package.partition(".")[0]):
+        return False
+    above = (os.path.join(folder, name) for at in places for folder in folders_above(at) for name in ("", "src"))
+    own = (os.path.join(folder, name) for folder in above for name in ("agents", "agents.py"))
+    return not any(map(os.path.exists, own)) if package == "agents" else bool(importlib.util.find_spec(package))
+
+
+def _texts_behind(target: str) -> dict[str, str]:
     """A command's target, the first spec that it stands for, its project file, and the Python files that they name."""
     spec = next(spec_files(target.partition("::")[0]), "")
     texts = {os.getcwd(): f"{target}:"}
@@ -105,7 +128,7 @@ def _texts_behind(target: str) -> list[str]:
     named = {
         os.path.join(at, name) for at, text in texts.items() for name in re.findall(r"[\w./-]{1,200}\.py(?=:)", text)
     }
-    return [*texts.values(), *map(_start_of, filter(os.path.isfile, named))]
+    return texts | {file: _start_of(file) for file in filter(os.path.isfile, named)}
 
 
 def _start_of(file: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from specrunner.transcript import Outline, ToolOutline
 
@@ -25,6 +25,8 @@ class Parts:
     """The names of tools that are offered to a model or built in a node, with or without code behind them."""
     output_tools: set[str] = field(default_factory=set)
     """The names of tools that only carry structured output."""
+    typed_agents: set[str] = field(default_factory=set)
+    """The names of agents whose text is structured output."""
     models: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
     """Each model's name, and a function that raises ModelUnusable if it lacks its key."""
     functions: dict[str, FunctionType] = field(default_factory=dict)
@@ -34,6 +36,14 @@ class Parts:
     stand_ins: list[Callable[[], None]] = field(default_factory=list)
     """Each gives a graph an empty memory in place of its real one, until the test ends."""
     needs_async: bool = False
+    connections: list[Any] = field(default_factory=list)
+    """What an application opens before it runs the agent, such as MCP servers."""
+    libraries: set[str] = field(default_factory=set)
+    """The packages that the user's functions use, other than Python's own."""
+    names: set[str] = field(default_factory=set)
+    """The globals and attributes that those functions name."""
+    functions_named: Callable[[str], list[FunctionType]] = lambda name: []
+    """A wider and slower search than that for `functions`."""
 
     def outline(self) -> Outline:
         tools = tuple(tool.describe() for tool in self.tools.values())

@@ -21,6 +21,9 @@ from specrunner.source import shown_path
 _TRACING = [f"{prefix}_TRACING{version}" for prefix in ("LANGSMITH", "LANGCHAIN") for version in ("", "_V2")]
 _SAVE_AS_UTF8 = "Save it again with the encoding UTF-8."
 _OF_LANGSMITH = ("LANGSMITH_", "LANGCHAIN_")
+_OF_A_PROVIDER = re.compile(
+    "(ANTHROPIC|AZURE_OPENAI|GOOGLE|GEMINI|GROQ|MISTRAL|CO|COHERE|DEEPSEEK|XAI|TOGETHER|FIREWORKS|OPENROUTER)_API_KEY"
+)
 # What provider classes will not be built without, besides a key.
 _LIBRARY_NEEDS = {
     ("langchain_aws", "AWS_DEFAULT_REGION"): "us-east-1",
@@ -67,9 +70,13 @@ def _invented(name: str) -> str | None:
         return next(
             (value for (owner, key), value in _LIBRARY_NEEDS.items() if key == name and module.startswith(owner)), None
         )
-    if module.startswith("langchain") or (module.startswith("anthropic.") and name == "ANTHROPIC_API_KEY"):
+    if module.startswith(("langchain", "pydantic_ai.providers")):
         return PLACEHOLDER if name.endswith("_API_KEY") else None
-    return PLACEHOLDER if insists and is_users_file(frame.f_code.co_filename) else None
+    if is_users_file(frame.f_code.co_filename):
+        return PLACEHOLDER if insists else None
+    # Google's SDK warns when it finds both of its keys.
+    is_second = module.startswith("google.") and name == "GEMINI_API_KEY"
+    return PLACEHOLDER if _OF_A_PROVIDER.fullmatch(name) and not is_second else None
 
 
 def _hidden(name: str, value: str) -> str:

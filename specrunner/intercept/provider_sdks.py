@@ -4,22 +4,33 @@ import inspect
 from functools import partial
 from typing import Any
 
-from specrunner.harness import hooks
+from specrunner.harness import hooks, session
 from specrunner.harness.gateways.live import own_call
 from specrunner.harness.model import origin
 from specrunner.masking import PLACEHOLDER
 
 
+def _is_answered_here() -> bool:
+    """A direct call to an allowed host goes out as plain traffic."""
+    return bool(origin.current() or (session.running and not session.running.plan.allow_hosts))
+
+
 def sign_in(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     """For a function that gets a token or signs a request. A real one needs the real date, and is never recorded."""
-    if not origin.current():
+    if not _is_answered_here():
         return original(*args, **kwargs)
     with own_call():
         return original(*args, **kwargs) if hooks.asks_own_model() else PLACEHOLDER
 
 
+def sign_for_aws(original: Any, signer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Requests to the other services of AWS are signed here too."""
+    is_for_a_model = origin.current() or signer.signing_name == "bedrock"
+    return sign_in(original, signer, *args, **kwargs) if is_for_a_model else original(signer, *args, **kwargs)
+
+
 async def sign_in_async(original: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not origin.current():
+    if not _is_answered_here():
         return await original(*args, **kwargs)
     with own_call():
         return await original(*args, **kwargs) if hooks.asks_own_model() else PLACEHOLDER

@@ -110,12 +110,13 @@ ON_IMPORT = {
     ),
     "google.genai": _sign_ins(*(f"google.genai._api_client:BaseApiClient.{a}_access_token" for a in ("", "_async"))),
     "botocore": [
-        *_sign_ins("botocore.signers:RequestSigner.sign"),
+        Patch("botocore.signers:RequestSigner.sign", "intercept.provider_sdks:sign_for_aws"),
         Patch("botocore.endpoint:Endpoint._needs_retry", "intercept.provider_sdks:needs_retry", saves_time=True),
     ],
     "uuid_utils": [
         Patch(f"uuid_utils{target}", "intercept.randomness:draw", if_present=True)
         for target in (":uuid1", ":uuid4", ":uuid6", ":uuid7", ".compat:_from_int")
     ],
+    "logfire": [Patch("logfire:configure", "adapters.telemetry:configure_logfire")],
     "tenacity": [Patch("tenacity:DoSleep.__new__", "intercept.provider_sdks:pause_between_tries", saves_time=True)],
 }

@@ -39,6 +39,8 @@ class Call(ABC):
     stream_type: ClassVar[str] = "text/event-stream"
     can_force_a_tool: ClassVar[bool] = True
     rewrites_results: ClassVar[bool] = False
+    pairs_by_name: ClassVar[bool] = False
+    """Whether a tool's result has its tool's name, and not its call's id."""
 
     def __init__(self, url: re.Match[str], body: Json, memory: dict[str, Any]) -> None:
         """`memory` is what the provider keeps on its server during a test."""

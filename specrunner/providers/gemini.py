@@ -31,7 +31,7 @@ class GenerateContent(Call):
     path = r"/(?P<model>[^/:]+):(?:generateContent|(?P<stream>streamGenerateContent))"
     conversation = ("contents", "systemInstruction", "tools")
     finishes: ClassVar = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}
-    rewrites_results = True
+    rewrites_results = pairs_by_name = True
 
     def read_request(self) -> None:
         body, config = self.body, self.body.get("generationConfig") or {}

@@ -21,6 +21,7 @@ class Chat(Call):
     finishes: ClassVar = {"length": "length"}
     stream_type = "application/x-ndjson"
     can_force_a_tool = False
+    pairs_by_name = True
 
     @classmethod
     def fits(cls, body: Json) -> bool:
@@ -29,8 +30,13 @@ class Chat(Call):
     def read_request(self) -> None:
         body, options = self.body, self.body.get("options") or {}
         self.streams, self.thinks = body.get("stream", True), bool(body.get("think"))
+        asked: list[str] = []
         for each in body["messages"]:
-            self.add(each["role"], each.get("content") or "", _calls_in(each))
+            if each["role"] == "tool":
+                self.add_result(each.get("tool_name") or (asked.pop(0) if asked else ""), each.get("content") or "")
+            else:
+                self.add(each["role"], each.get("content") or "", _calls_in(each))
+                asked = [call.name for call in self.messages[-1].tool_calls]
             for image in each.get("images") or ():
                 self.attach({"data": image})
         for function in (each["function"] for each in body.get("tools") or ()):

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from specrunner.harness import errors, session
+from specrunner.harness.gateways import agent_scope, tool_messages
 from specrunner.harness.gateways.functions import is_watched
 from specrunner.harness.model import origin
 from specrunner.harness.model.exchange import Reply, Request
@@ -127,8 +128,11 @@ class WireCall:
         self._call, self._outgoing, self._send = call, outgoing, send
         self._origin, self._running = origin.current(), session.current()
         self._real_answer: Incoming | None = None
+        self._is_in_conversation = session.current_branch().tool is None
         if self._origin:
             self._origin.was_heard = True
+        elif call.result_ids:
+            tool_messages.note_request(call.messages, call.result_ids, call.pairs_by_name)
 
     @cached_property
     def request(self) -> Request:
@@ -189,7 +193,7 @@ class WireCall:
         return limit, TimedOut("timed out")
 
     def _answer_retries(self, delay: float, outcome: Incoming | Exception | None) -> None:
-        self._running.failed_requests[self._origin, self._outgoing.url, self._outgoing.body] = delay, outcome
+        self._running.failed_requests[_asker(), self._outgoing.url, self._outgoing.body] = delay, outcome
         if self._origin and outcome:
             self._origin.has_failed = True
 
@@ -208,7 +212,9 @@ class WireCall:
         serial = hashlib.sha256(repr(request.key).encode()).hexdigest()[:24]
         whole = _original(call, reply) or call.write(reply, serial, *reply.tokens(request))
         call.remember(whole)
-        if not (self._origin or reply.structured):
+        if reply.tool_calls and not (self._origin or reply.structured):
+            if self._is_in_conversation:
+                tool_messages.note_reply(request.key, reply.message)
             self._running.has_unseen_tools |= not all(is_watched(each.name, self._running) for each in reply.tool_calls)
         if self._real_answer:
             return self._real_answer
@@ -236,12 +242,18 @@ class WireCall:
         return made
 
 
+def _asker() -> object:
+    scope = agent_scope.current()
+    return origin.current() or (scope and scope.work)
+
+
 def earlier_failure(request: Outgoing) -> tuple[float, Incoming | Exception | None] | None:
     """For an SDK's own retry: how long the first try took, and its answer, which is None if it timed out."""
     if not (failed := session.current().failed_requests):
         return None
     # Within one call of a model object, the same request again is a retry. Elsewhere it has to say so.
-    asking = origin.current()
-    is_retry = request.header("x-stainless-retry-count") not in ("", "0")
+    is_retry = origin.current() is not None or request.header("x-stainless-retry-count") not in ("", "0")
     is_retry |= re.search(r"attempt=(?!1\b)", request.header("amz-sdk-request")) is not None
-    return failed.get((asking, request.url, request.body)) if asking or is_retry else None
+    # A framework's own tries take the script's next responses. When it has no more, the failure lasts.
+    is_retry |= agent_scope.current() is not None and session.current().script.is_used_up
+    return failed.get((_asker(), request.url, request.body)) if is_retry else None

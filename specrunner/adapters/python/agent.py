@@ -1,14 +1,17 @@
 """A function from the user's text, or from the conversation, to an answer."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
-from specrunner.adapters.base import Agent, Driver, MessageFormat, Mismatch
+from specrunner.adapters.base import Adapter, Agent, Driver, MessageFormat, Mismatch, TurnResult
 from specrunner.adapters.call_driver import CallDriver
+from specrunner.adapters.parts import find_parts
+from specrunner.adapters.python.functions import ToolFunctions
+from specrunner.adapters.python.sdk_format import SdkFormat, format_for
+from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.harness.gateways.code_swap import is_async
-from specrunner.harness.parts import Parts
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed
 from specrunner.signals import Signal
@@ -23,15 +26,17 @@ class FunctionAgent(Agent):
 
     observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
 
-    def __init__(
-        self, function: Any, parts: Parts, is_agent: Callable[[Any], bool], form: Callable[[], MessageFormat]
-    ) -> None:
-        super().__init__(function, parts)
+    def __init__(self, function: Any, adapters: Collection[Adapter], form: Callable[[], MessageFormat]) -> None:
+        """`form` gives LangChain's messages."""
+        super().__init__(function, find_parts(function, adapters))
+        self.parts.functions_named = ToolFunctions(function)
         self.is_async = is_async(function if inspect.isroutine(function) else type(function).__call__)
-        self.is_agent, self.form = is_agent, form
+        self.is_agent = lambda value: any(adapter.is_agent(value) for adapter in adapters)
+        self.sdk = sdk = format_for(function, self.parts, adapters, form)
+        self.form = form if sdk is None else lambda: sdk
 
     def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
-        return _FunctionDriver(self, is_async)
+        return _SdkFunctionDriver(self, is_async, self.sdk) if self.sdk else _FunctionDriver(self, is_async)
 
 
 class _FunctionDriver(CallDriver):
@@ -74,3 +79,31 @@ class _FunctionDriver(CallDriver):
         first = next(iter(parameters.values()))
         is_whole = len(parameters) == 1 and (first.annotation is first.empty or "dict" in str(first.annotation).lower())
         return not is_whole and given.keys() <= parameters.keys() and given.keys() >= set(self._required)
+
+
+class _SdkFunctionDriver(_FunctionDriver):
+    """A function that uses a provider's SDK, or a framework other than LangChain."""
+
+    def __init__(self, agent: FunctionAgent, is_async: bool, sdk: SdkFormat) -> None:
+        super().__init__(agent, is_async)
+        self._sdk = sdk
+
+    def readable(self, output: Any) -> Any:
+        if not (read := self._sdk.read(output.get("messages") if isinstance(output, dict) else output)):
+            return self._sdk.answer_in(output)
+        said = [*self._given, *(each for each in read[-1:] if each.role == "assistant" and not each.tool_calls)]
+        return output | {"messages": said} if isinstance(output, dict) else said
+
+    def result(self, thread: str) -> TurnResult:
+        """A caller would hand back the conversation that it was given, in the SDK's own objects."""
+        before, result = [*self._history.get(thread, ()), *self._given], super().result(thread)
+        items: Any = self._output.get("messages") if isinstance(self._output, dict) else self._output
+        if read := self._sdk.read(items):
+            # The function adds its own instructions again in each turn.
+            own = int(read[0].role == "system" != next((each.role for each in before), ""))
+            is_whole = any(each.role == "user" for each in read)
+            self._history[thread] = [
+                *([] if is_whole else before),
+                SdkMessage("" if own else read[0].role, "", own=items[own:]),
+            ]
+        return result

@@ -6,8 +6,9 @@ from types import FunctionType
 from typing import Any
 
 from specrunner.failures import NotObserved
-from specrunner.harness.gateways import code_swap
+from specrunner.harness.gateways import agent_scope, code_swap
 from specrunner.harness.gateways.tool import RunningTool
+from specrunner.harness.model import origin
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.session import Session
 from specrunner.matchers.values import settle
@@ -18,11 +19,15 @@ from specrunner.tree import KEY
 
 def watch_offered(offered: dict[str, ToolOutline], running: Session) -> None:
     """From now on, a function with the name and the arguments of an offered tool is that tool."""
+    if agent_scope.current():
+        return
     with running.lock:
-        for name in offered.keys() & running.unwatched_functions.keys():
-            function = running.unwatched_functions.pop(name)
-            if _takes(function, set(offered[name].parameters.get("properties", ()))):
-                _watch(ToolPart(name, [function], partial(offered.__getitem__, name)), function, running)
+        for name, tool in offered.items():
+            near = running.unwatched_functions.pop(name, None)
+            is_direct = not (origin.current() or running.frameworks.has_tool(name))
+            for function in filter(None, (near, *(running.parts.functions_named(name) if is_direct else ()))):
+                if _takes(function, set(tool.parameters.get("properties", ()))):
+                    _watch(ToolPart(name, [function], partial(offered.__getitem__, name)), function, running)
 
 
 def watch_code(tool: ToolPart, running: Session) -> None:
@@ -42,7 +47,11 @@ def _watch(tool: ToolPart, function: FunctionType, running: Session) -> None:
         names = tool.describe().parameters.get("properties", ())
         return {name: value for name, value in arguments.items() if name in names}
 
+    watching = _watching(running)
     if code_swap.is_replaced(function):
+        # A mock of file.py:name runs under the function's own name.
+        if function not in watching and function.__name__ == tool.name:
+            watching[function] = tool.name
         return
     if key := running.tool_mocks.key_of_tool.get(tool.name):
         swap = code_swap.replaced(
@@ -53,12 +62,21 @@ def _watch(tool: ToolPart, function: FunctionType, running: Session) -> None:
     else:
         swap = code_swap.watched(function, lambda given: RunningTool(tool.name, from_the_model(given), source=function))
     running.cleanup.enter_context(swap)
+    if code_swap.is_replaced(function):
+        watching[function] = tool.name
+
+
+def _watching(running: Session) -> dict[FunctionType, str]:
+    """The tool that each function runs as. One that serves several tools cannot tell them apart."""
+    found: dict[FunctionType, str] = running.adapter_cache.setdefault(_watching, {})
+    return found
 
 
 def is_watched(name: str, running: Session) -> bool:
     """Whether a run of this tool would be seen, and could be mocked."""
-    function = running.parts.functions.get(name)
-    return running.frameworks.has_tool(name) or bool(function and code_swap.is_replaced(function))
+    if scope := agent_scope.current():
+        return name not in scope.unseen_tools
+    return running.frameworks.has_tool(name) or name in _watching(running).values()
 
 
 def refuse_mock_without_effect(name: str, running: Session) -> None:

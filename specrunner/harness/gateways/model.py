@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 from specrunner.failures import OwnFault
 from specrunner.harness import errors, session
 from specrunner.harness.event_log import StopTest
-from specrunner.harness.gateways import live
+from specrunner.harness.gateways import agent_scope, live
 from specrunner.harness.gateways.functions import refuse_mock_without_effect, watch_offered
 from specrunner.harness.model.exchange import Reply, Request, Role
 from specrunner.harness.model.origin import FrameworkCall
@@ -108,6 +108,13 @@ def _request(pending: PendingCall[Any], named: RealModel | None, running: sessio
     call.nodes, call.agent, call.start = branch.nodes, branch.agent, running.log.now()
     request.key, request.output_tools = branch.tick(), parts.output_tools
     request.schema_tools = tuple(name for name in tools if name not in parts.tools)
+    if scope := agent_scope.current():
+        call.agent, request.output_tools = scope.name, scope.output_tools
+        request.schema_tools = tuple(name for name in tools if name in scope.output_tools)
+        for name in scope.unseen_tools:
+            refuse_mock_without_effect(name, running)
+        # Only a real model can ask for them.
+        running.has_unseen_tools |= bool(scope.unseen_tools) and running.plan.live
     return running.options.mutation.on_request(request) if running.options.mutation else request
 
 

@@ -5,6 +5,7 @@ import math
 import re
 from typing import NoReturn
 
+from specrunner.failures import NotObserved
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
@@ -69,6 +70,10 @@ class Script:
 
         return deliver(entry.value, request, entry.at, call_id, self._log)
 
+    @property
+    def is_used_up(self) -> bool:
+        return all(entry.is_used_up for entry in self.entries.entries)
+
     def expects_refusal(self, request: Request) -> bool:
         """Whether the test is about what the agent does when its request is refused."""
         waiting = (entry.value for entry in self.entries.entries if not entry.is_used_up)
@@ -92,6 +97,10 @@ class Script:
         where = f" in the node {'/'.join(call.nodes)}" if call.nodes else ""
         last = f"{call.messages[-1].role}: {quoted(call.messages[-1].text, 300)}" if call.messages else "no message"
         actual = f"a call to {call.model}{where}{f' by {call.agent}' if call.agent else ''}, ending with {last}"
+        if not (call.agent or call.nodes) and (named := [e for e in waiting if e.value.when and e.value.when.agent]):
+            cause = f"specrunner cannot see which agent makes model call {number}"
+            hint = "Choose the call by its prompt, or by a tool that it offers."
+            self._log.stop(NotObserved(cause, (*named[0].at, "when", "agent", KEY), hint=hint), "error")
         if waiting:
             cause = f"no response fits model call {number}: the when of each one left does not hold"
             self._log.stop(Finding(cause, (*waiting[0].at, "when"), "a call that fits", actual))
