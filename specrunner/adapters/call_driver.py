@@ -79,7 +79,10 @@ class CallDriver(Driver):
         return TurnResult(
             tuple(messages),
             structured=to_data(structured),
-            pauses=tuple(Pause(to_data(each.value), None, each.id) for each in fields.get("__interrupt__", ())),
+            pauses=tuple(
+                Pause(to_data(each.value), None, getattr(each, "id", None) or "pause")
+                for each in fields.get("__interrupt__", ())
+            ),
             observed=frozenset(filter(shown.get, shown)),
             streamed=None if self._pieces is None else "".join(map(self._shown, map(self.readable, self._pieces))),
         )

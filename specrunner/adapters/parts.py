@@ -9,9 +9,11 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from specrunner.adapters.base import Adapter
+from specrunner.adapters.tool_functions import ToolFunctions, is_users_class, package_of
 from specrunner.harness.parts import Parts
 from specrunner.harness.user_code import is_users_file, is_users_module
 
+__all__ = ["find_parts", "imported_within", "is_users_class", "named_by", "names_in", "tool_name"]
 _CONTAINERS = (dict, list, tuple, set, frozenset, CellType, MethodType, functools.partial)
 _WAYS_INTO_A_TOOL = ("func", "coroutine", "_run", "_arun")
 _MOST_OBJECTS = 200_000
@@ -19,9 +21,10 @@ _IMPORT = dis.opmap["IMPORT_NAME"]
 _GENERAL = {*sys.stdlib_module_names, "pydantic", "pydantic_core", "typing_extensions", "dotenv", "specrunner", "None"}
 
 
-def find_parts(agent: Any, adapters: Collection[Adapter]) -> Parts:
-    parts = Parts()
-    functions = _search(agent, adapters, parts)
+def find_parts(agent: Any, adapters: Collection[Adapter], more_followed: tuple[str, ...] = ()) -> Parts:
+    parts = Parts(functions_named=ToolFunctions(agent))
+    followed = (*more_followed, *(prefix for adapter in adapters for prefix in adapter.followed))
+    parts.own_code = functions = _search(agent, adapters, followed, parts)
     parts.tools = {name: tool for name, tool in sorted(parts.tools.items()) if name not in parts.output_tools}
     parts.other_tools.update((name, None) for function in functions for name in _bound_by(function))
     parts.functions = {each.__name__: each for each in reversed(functions) if each.__name__ not in parts.tools}
@@ -34,9 +37,8 @@ def find_parts(agent: Any, adapters: Collection[Adapter]) -> Parts:
     return parts
 
 
-def _search(agent: Any, adapters: Collection[Adapter], parts: Parts) -> list[FunctionType]:
+def _search(agent: Any, adapters: Collection[Adapter], followed: tuple[str, ...], parts: Parts) -> list[FunctionType]:
     """Show the adapters each object that the agent holds, then each that its code names. Gives its own functions."""
-    followed = tuple(prefix for adapter in adapters for prefix in adapter.followed)
     seen: dict[int, Any] = {}
     functions: list[FunctionType] = []
     named: list[Any] = []
@@ -70,11 +72,6 @@ def _module_of(item: Any, kind: type) -> object:
     return item.__module__ if kind is FunctionType or issubclass(kind, type) else kind.__module__
 
 
-def package_of(module: object) -> str:
-    parts = str(module).split(".")
-    return ".".join(parts[:2]) if parts[0] == "google" else parts[0]
-
-
 @functools.cache
 def imported_within(code: CodeType) -> list[str]:
     """The modules that a function imports for itself, and that no global leads to."""
@@ -87,10 +84,6 @@ def imported_within(code: CodeType) -> list[str]:
 @functools.cache
 def _is_followed(kind: Any, prefixes: tuple[str, ...]) -> bool:
     return any(str(base.__module__).startswith(prefixes) for base in kind.__mro__) or is_users_class(kind)
-
-
-def is_users_class(kind: type) -> bool:
-    return is_users_module(sys.modules.get(kind.__module__))
 
 
 def named_by(function: FunctionType) -> list[Any]:

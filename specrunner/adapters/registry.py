@@ -1,6 +1,7 @@
 """The only place that names the adapters. Each is loaded when its framework is first imported, and not before."""
 
 import importlib.util
+import json
 import os
 import pkgutil
 import re
@@ -11,13 +12,17 @@ from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING, Any, cast
 
 from specrunner.adapters.base import Adapter, Agent
+from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
+from specrunner.adapters.web.kinds import refuse_an_app
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
 from specrunner.intercept.imports import before_import
 from specrunner.load.find import folders_above, project_file, spec_files
+from specrunner.load.references import NODE_SUFFIXES
+from specrunner.load.test import Setup
 from specrunner.spec.real_models import RealModel
 
 if TYPE_CHECKING:
@@ -62,7 +67,8 @@ class Adapters:
         """Import now, while the specs are still being read, the frameworks that the first of their agents import."""
         with suppress(OSError, ValueError):
             texts = [each for target in targets for each in _texts_behind(target).items()]
-            for package in _IMPORTED.findall("\n".join(text for _, text in texts)):
+            whole = "\n".join(text for _, text in texts)
+            for package in () if any(f"{suffix}:" in whole for suffix in NODE_SUFFIXES) else _IMPORTED.findall(whole):
                 if package in _BY_PACKAGE and _may_load_early(package, (at for at, _ in texts)):
                     self._load(_BY_PACKAGE[package])
 
@@ -75,9 +81,23 @@ class Adapters:
         if hasattr(found, "invoke"):
             return self.default.load(found, project)
         if callable(found):
+            refuse_an_app(found)
             return FunctionAgent(found, self.loaded.values(), lambda: self.default)
         hint = "Name an agent, a graph, a Runnable, a function that builds one, or a function from text to an answer."
         raise CannotLoad(f"it is a {type(found).__name__}, which is no agent", hint)
+
+    def web_agent(self, found: Any, args: str | None) -> Agent:
+        """`args` are those of an app, as JSON. A deployed agent has none."""
+        from specrunner.adapters.web.agent import AppAgent
+        from specrunner.adapters.web.deployed import DeployedAgent
+
+        if args is None:
+            return DeployedAgent()
+        return AppAgent(found, json.loads(args), lambda app, more: find_parts(app, self.loaded.values(), more))
+
+    def load_in_node(self, setup: Setup, project: Project) -> Agent:
+        adapter = self.loaded["node"] = pkgutil.resolve_name(f"{__package__}.node.adapter:Node")(self._traces)
+        return cast(Agent, adapter.load(setup, project))
 
     def tools_named(self, name: str) -> list[ToolPart]:
         return [tool for adapter in self.loaded.values() for tool in adapter.tools_named(name)]
@@ -126,7 +146,9 @@ def _texts_behind(target: str) -> dict[str, str]:
     for file in filter(os.path.isfile, [spec, project_file(os.path.dirname(spec)) or ""]):
         texts[os.path.dirname(file)] = texts.get(os.path.dirname(file), "") + _start_of(file)
     named = {
-        os.path.join(at, name) for at, text in texts.items() for name in re.findall(r"[\w./-]{1,200}\.py(?=:)", text)
+        os.path.join(at, name)
+        for at, text in texts.items()
+        for name in re.findall(r"[\w./-]{1,200}\.(?:py|json)(?=:)", text)
     }
     return texts | {file: _start_of(file) for file in filter(os.path.isfile, named)}
 

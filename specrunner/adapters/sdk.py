@@ -43,7 +43,7 @@ class SdkAdapter(Adapter):
 class SdkAgent(Agent):
     """Such a framework's agent object."""
 
-    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS))
 
     def __init__(self, subject: Any, parts: Parts, driver: type["SdkDriver"]) -> None:
         super().__init__(subject, parts)

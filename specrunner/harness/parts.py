@@ -31,6 +31,8 @@ class Parts:
     """Each model's name, and a function that raises ModelUnusable if it lacks its key."""
     functions: dict[str, FunctionType] = field(default_factory=dict)
     """The user's own functions, other than those of its tools."""
+    own_code: list[FunctionType] = field(default_factory=list)
+    """All the user's functions, also those that share a name."""
     opened_tools: list[ToolPart] = field(default_factory=list)
     """The tools whose function the agent may call without the tool, as in tool.func()."""
     stand_ins: list[Callable[[], None]] = field(default_factory=list)

@@ -51,10 +51,15 @@ class _Environ(os._Environ):  # type: ignore[type-arg]
     def __setitem__(self, name: str, value: str) -> None:
         masking.learn({name: value})
         if sys._getframe(1).f_globals.get("__name__", "").startswith("dotenv"):
-            if name in _pinned:
+            if (loaded := from_dotenv(name, value)) is None:
                 return
-            value = _hidden(name, value)
+            value = loaded
         super().__setitem__(name, value)
+
+
+def from_dotenv(name: str, value: str) -> str | None:
+    """What a variable that the agent loads from a file is set to, or None if it must stay as it is."""
+    return None if name in _pinned else _hidden(name, value)
 
 
 def _invented(name: str) -> str | None:

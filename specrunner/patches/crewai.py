@@ -9,7 +9,7 @@ PATCHES = [
     *(Patch(f"crewai:Agent.{name}", f"{_OURS}:work") for name in ("execute_task", "kickoff")),
     *(Patch(f"crewai:Agent.{name}", f"{_OURS}:work_async") for name in ("aexecute_task", "kickoff_async")),
     *(Patch(f"{_TOOLS}:BaseTool.{name}") for name in ("_run", "_arun")),
-    Patch(f"{_TOOLS}:BaseTool.model_post_init", f"{_OURS}:gate_tool"),
+    Patch(f"{_TOOLS}:BaseTool.to_structured_tool", f"{_OURS}:prepare_tool"),
     *(Patch(f"{_TOOLS}:{kind}.run", f"{_OURS}:run_tool") for kind in ("BaseTool", "Tool")),
     *(Patch(f"{_TOOLS}:{kind}.arun", f"{_OURS}:run_tool_async") for kind in ("BaseTool", "Tool")),
     Patch(f"{_STRUCTURED}:CrewStructuredTool.invoke", f"{_OURS}:invoke_tool"),

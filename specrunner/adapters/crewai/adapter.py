@@ -118,6 +118,7 @@ class CrewAI(SdkAdapter):
 
     def add_part(self, item: Any, is_held: bool, parts: Parts) -> bool:
         if isinstance(item, BaseTool | CrewStructuredTool):
+            _gate(item)
             schema = item.args_schema.model_json_schema() if item.args_schema else {}
             code = [item.func] if hasattr(item, "func") else [item._run, item._arun]
             add_tool(parts, sanitize_tool_name(item.name), item.description, schema, *code)
@@ -143,10 +144,9 @@ async def work_async(original: Any, agent: Any, /, *args: Any, **kwargs: Any) ->
         return await original(agent, *args, **kwargs)
 
 
-def gate_tool(original: Any, tool: Any, /, *args: Any) -> None:
-    original(tool, *args)
+def _gate(tool: Any) -> None:
     kind = type(tool)
-    if kind.run not in (BaseTool.run, Tool.run) and not getattr(kind.run, "is_announced", False):
+    if isinstance(tool, BaseTool) and kind.run not in (BaseTool.run, Tool.run) and "is_announced" not in vars(kind.run):
         # All of a method that takes the place of CrewAI's own is the tool's code.
         kind.run = around(gated(kind.run), run_tool)
         kind.run.is_announced = True
@@ -157,7 +157,13 @@ def gate_tool(original: Any, tool: Any, /, *args: Any) -> None:
         gate_method(kind, "_arun")
 
 
+def prepare_tool(original: Any, tool: Any) -> Any:
+    _gate(tool)
+    return original(tool)
+
+
 def _asked(tool: Any, given: Any) -> Any:
+    _gate(tool)
     return asked(sanitize_tool_name(tool.name), parsed(given) if isinstance(given, str) else given)
 
 
@@ -172,12 +178,10 @@ async def run_tool_async(original: Any, tool: Any, /, *args: Any, **kwargs: Any)
 
 
 def invoke_tool(original: Any, tool: Any, /, input: Any, *args: Any, **kwargs: Any) -> Any:
-    vars(tool)["func"] = gated(tool.func)
     with _asked(tool, input):
         return original(tool, input, *args, **kwargs)
 
 
 async def invoke_tool_async(original: Any, tool: Any, /, input: Any, *args: Any, **kwargs: Any) -> Any:
-    vars(tool)["func"] = gated(tool.func)
     with _asked(tool, input):
         return await original(tool, input, *args, **kwargs)

@@ -8,7 +8,6 @@ from specrunner.adapters.arguments import keyword_arguments, parameters_of, requ
 from specrunner.adapters.base import Adapter, Agent, Driver, MessageFormat, Mismatch, TurnResult
 from specrunner.adapters.call_driver import CallDriver
 from specrunner.adapters.parts import find_parts
-from specrunner.adapters.python.functions import ToolFunctions
 from specrunner.adapters.python.sdk_format import SdkFormat, format_for
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.harness.gateways.code_swap import is_async
@@ -24,12 +23,11 @@ _THREAD_PARAMETERS = ("thread_id", "session_id", "conversation_id")
 class FunctionAgent(Agent):
     """Any callable. Its model calls and tool runs are seen by the adapter of whichever framework it uses inside."""
 
-    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS))
+    observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS))
 
     def __init__(self, function: Any, adapters: Collection[Adapter], form: Callable[[], MessageFormat]) -> None:
         """`form` gives LangChain's messages."""
         super().__init__(function, find_parts(function, adapters))
-        self.parts.functions_named = ToolFunctions(function)
         self.is_async = is_async(function if inspect.isroutine(function) else type(function).__call__)
         self.is_agent = lambda value: any(adapter.is_agent(value) for adapter in adapters)
         self.sdk = sdk = format_for(function, self.parts, adapters, form)

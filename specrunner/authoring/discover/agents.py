@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specrunner.harness.manifest import MANIFEST, graphs_of, read_manifest
 from specrunner.harness.user_imports import CannotLoad
-from specrunner.load.references import split_reference
+from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.phrasing import shell_word
 from specrunner.usage import BadUsage
 
@@ -14,6 +14,10 @@ _ASSIGNED = re.compile(
     rb"(?m)^(?=(?:\w*agent|\w*graph|chain)\b|.* = (?:(?!re\.)\S+\.compile|create_\w*agent)\()(\w+)(?::[^=\n]+)? = "
 )
 _FACTORY = re.compile(rb"(?m)^(?:async )?def ((?:build|make|create|get)_(?:\w*agent|\w*graph))\(")
+_EXPORTED = re.compile(
+    rb"(?m)^export (?:const|(?:async )?function) "
+    rb"(?=\w*(?:[aA]gent|[gG]raph)\b|.* = (?:await )?(?:\S+\.compile|create\w*Agent|new \w*Agent)\()(\w+)"
+)
 _FORMS = "Name it as path/to/file.py:name, package.module:name or langgraph.json:graph."
 
 
@@ -44,11 +48,16 @@ def agents_meant(given: str | None, command: str) -> list[str]:
 
 def _built_in(file: Path) -> list[str]:
     source = file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
-    names = dict.fromkeys(_ASSIGNED.findall(source) or _FACTORY.findall(source))
+    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_ASSIGNED, _FACTORY]
+    names = dict.fromkeys(next(filter(None, (each.findall(source) for each in patterns)), ()))
     return [f"{file.as_posix()}:{name.decode()}" for name in names]
 
 
 def _guesses(path: Path, command: str) -> str:
-    files = [path, *(file for depth in range(3) for file in sorted(path.glob("[!._]*/" * depth + "*.py")))]
+    nearby = (file for depth in range(3) for file in sorted(path.glob("[!._]*/" * depth + "*.*")))
+    files = [
+        path,
+        *(each for each in nearby if each.suffix in (".py", *NODE_SUFFIXES) and "node_modules" not in each.parts),
+    ]
     commands = [f"specrunner {command} {shell_word(each)}" for file in files for each in _built_in(file)]
     return "\n  ".join(["\nPerhaps:", *commands[:10]]) if commands else ""

@@ -59,7 +59,8 @@ class Draft:
     def as_yaml(self) -> str:
         script = without_empty(responses=self._responses)
         turns = [{key: part for key, part in turn.items() if key != "expect" or part} for turn in self._turns]
-        body = {"input": None, **script, **turns[0]} if self._is_one_turn else {**script, "turns": turns}
+        first = {"input": None} if "input" in turns[0] else {}
+        body = {**first, **script, **turns[0]} if self._is_one_turn else {**script, "turns": turns}
         own, shared = without_empty(expect=self._own_checks), without_empty(expect=self._shared_checks)
         test = {"name": masked_literal(self.test.case.name), **self._settings, **body, **own}
         return spec_text({**shared, "tests": [test]})

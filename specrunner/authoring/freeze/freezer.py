@@ -56,6 +56,8 @@ def _default_path(tests: list[Test]) -> str:
 
 
 def _drafted(test: Test, runner: Runner, folder: str) -> Draft:
+    if test.setup.url:
+        raise CannotFreeze(f"{test.case.id} calls a deployed agent, whose model cannot be recorded or scripted.")
     if not os.path.exists(test.recording_path):
         raise CannotFreeze(f"{test.case.id} has no recording. Record it with: {test.case.command('--record')}")
     job = runner.job(test)

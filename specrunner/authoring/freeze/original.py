@@ -18,6 +18,7 @@ from specrunner.tree import NULL, Seq
 _CARRIED = (
     *("description", "tags", "agent", "pythonpath", "env", "context", "config", "timeout", "max_model_calls"),
     *("stream", "store", "allow_hosts", "tool_mocks", "http_mocks", "now", "redact", "files", "memory"),
+    *("request", "retriever_mocks"),
 )
 _OF_REAL_MODELS = ("judge", "ended")
 
@@ -64,12 +65,14 @@ class Original:
             settings["agent"] = masked_literal(built | paths)
         elif "agent" in settings and setup.call is not None:
             settings["agent"] |= {"build": masked_literal(self._reference(setup.target))}
+        elif "agent" in settings and setup.app_args:
+            settings["agent"] |= {"app": masked_literal(self._reference(setup.target))}
         elif "agent" in settings:
             settings["agent"] = masked_literal(self._reference(setup.target))
         if "pythonpath" in settings:
             settings["pythonpath"] = masked_literal(list(map(self._path, setup.pythonpath)))
-        if "http_mocks" in settings:
-            settings["http_mocks"] = self._not_from_the_project("http_mocks")
+        for key in settings.keys() & {"http_mocks", "retriever_mocks"}:
+            settings[key] = self._not_from_the_project(key)
         if "tool_mocks" in settings:
             functions = self._plan.mocked_functions
             mocks = settings["tool_mocks"].items()
@@ -77,7 +80,10 @@ class Original:
         return settings
 
     def turns(self) -> list[dict[str, Any]]:
-        turns = self.get("turns") or ([{"input": self.get("input")}] if "input" in self._tree else [])
+        turns = self.get("turns") or [
+            {"input": self.get("input")} if "input" in self._tree else {"request": self.get("request")}
+            for _ in self._plan.fixed_turns()
+        ]
         return [
             turn | {"expect": self._checks(turn.get("expect"), planned.expect)}
             for turn, planned in zip(turns, self._plan.fixed_turns(), strict=True)

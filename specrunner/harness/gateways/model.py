@@ -36,7 +36,7 @@ class PendingCall(FrameworkCall, Protocol[T]):
 
 
 def call_model(pending: PendingCall[T]) -> T:
-    with _calling(pending) as (delay, answer):
+    with calling(pending) as (delay, answer):
         if delay:
             time.sleep(delay)
         return answer()
@@ -45,14 +45,14 @@ def call_model(pending: PendingCall[T]) -> T:
 async def call_model_async(pending: PendingCall[T]) -> T:
     if session.current().is_live:
         return await asyncio.to_thread(call_model, pending)
-    with _calling(pending) as (delay, answer):
+    with calling(pending) as (delay, answer):
         if delay:
             await asyncio.sleep(delay)
         return answer()
 
 
 @contextmanager
-def _calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]:
+def calling(pending: PendingCall[T]) -> Iterator[tuple[float, Callable[[], T]]]:
     """It gives the seconds to wait, and a function that then returns the answer or raises."""
     running = session.current()
     log, models = running.log, running.plan.models

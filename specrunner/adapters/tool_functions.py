@@ -9,7 +9,6 @@ from contextlib import suppress
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from specrunner.adapters.parts import is_users_class, package_of
 from specrunner.harness.user_code import is_users_file, is_users_module
 
 _MOST_OBJECTS = 200_000
@@ -40,6 +39,15 @@ class ToolFunctions:
         # A function inside a function is made anew for each call. The collector lists what is newer than the import.
         young = (each for each in gc.get_objects() if type(each) is FunctionType and each.__name__ == name)
         return [*known, *filter(None, map(_own, young))]
+
+
+def is_users_class(kind: type) -> bool:
+    return is_users_module(sys.modules.get(kind.__module__))
+
+
+def package_of(module: object) -> str:
+    parts = str(module).split(".")
+    return ".".join(parts[:2]) if parts[0] == "google" else parts[0]
 
 
 def _own(value: Any) -> FunctionType | None:
