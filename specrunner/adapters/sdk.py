@@ -16,6 +16,7 @@ from specrunner.harness.parts import Parts, ToolPart
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.harness.project import Project
 from specrunner.harness.user_code import is_users_file
+from specrunner.matchers.values import settle
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.transcript import Message, Outline, Pause, ToolCall, ToolOutline
@@ -98,7 +99,7 @@ class SdkDriver(Driver):
         self.streamed: list[str] | None = [] if self.plan.stream else None
 
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
-        self._begin([] if isinstance(given, dict) else sdk_messages.from_input(given))
+        self._begin(sdk_messages.from_input(_as_text(given) if isinstance(given, dict) else given))
         self._refuse_what_it_lacks()
         await (self.run_on_mapping(given, thread, at) if isinstance(given, dict) else self.run(self._given, thread, at))
 
@@ -173,6 +174,11 @@ class SdkDriver(Driver):
         if "'NoneType'" in str(error) and not self.plan.context and self._context_type:
             return replace(crash, hint=f"The agent may need its context. {context.advice(self._context_type)}")
         return crash
+
+
+def _as_text(inputs: dict[str, Any]) -> str:
+    values = settle(inputs)
+    return to_text(next(iter(values.values())) if len(values) == 1 else values)
 
 
 def add_tool(parts: Parts, name: str, description: str | None, schema: dict[str, Any], *code: Any) -> None:
