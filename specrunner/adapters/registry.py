@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
-from specrunner.adapters.web.kinds import refuse_an_app
+from specrunner.adapters.web.kinds import interface_of
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
@@ -80,8 +80,9 @@ class Adapters:
             return adapter.load(found, project)
         if hasattr(found, "invoke"):
             return self.default.load(found, project)
+        if interface_of(found):
+            return self.web_agent(found, "{}")
         if callable(found):
-            refuse_an_app(found)
             return FunctionAgent(found, self.loaded.values(), lambda: self.default)
         hint = "Name an agent, a graph, a Runnable, a function that builds one, or a function from text to an answer."
         raise CannotLoad(f"it is a {type(found).__name__}, which is no agent", hint)

@@ -59,6 +59,15 @@ def _sign_ins(*targets: str) -> list[Patch]:
 _KINDS, _ANTHROPICS_CLOUDS = ("", "Async"), ("Bedrock", "BedrockMantle", "Vertex")
 # Each group is installed when the module of its name is imported.
 ON_IMPORT = {
+    "langchain_core.vectorstores.base": [
+        Patch("langchain_core.vectorstores.base:VectorStore._select_relevance_score_fn"),
+        Patch("langchain_core.vectorstores.base:VectorStore._similarity_search_with_relevance_scores"),
+        Patch("langchain_core.vectorstores.base:VectorStore", alter="adapters.langchain.retrieval:patch_stores"),
+    ],
+    "langchain_core.retrievers": [
+        *(Patch(f"langchain_core.retrievers:BaseRetriever._{kind}get_relevant_documents") for kind in ("", "a")),
+        Patch("langchain_core.retrievers:BaseRetriever", alter="adapters.langchain.retrieval:patch_retrievers"),
+    ],
     "dotenv": [Patch("dotenv.main:DotEnv.dict", "intercept.environment:name_the_file")],
     "anyio.streams.memory": [
         Patch(f"{_STREAMS}SendStream.send", "intercept.queues:await_put"),

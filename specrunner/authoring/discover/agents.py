@@ -18,6 +18,9 @@ _EXPORTED = re.compile(
     rb"(?m)^export (?:const|(?:async )?function) "
     rb"(?=\w*(?:[aA]gent|[gG]raph)\b|.* = (?:await )?(?:\S+\.compile|create\w*Agent|new \w*Agent)\()(\w+)"
 )
+_APP = re.compile(
+    rb"(?m)^(?:(?=\w+(?::[^=\n]+)? = (?:FastAPI|Flask|Starlette|get_[aw]sgi_application)\()|def (?=create_app\())(\w+)"
+)
 _FORMS = "Name it as path/to/file.py:name, package.module:name or langgraph.json:graph."
 
 
@@ -48,7 +51,7 @@ def agents_meant(given: str | None, command: str) -> list[str]:
 
 def _built_in(file: Path) -> list[str]:
     source = file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
-    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_ASSIGNED, _FACTORY]
+    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_ASSIGNED, _FACTORY, _APP]
     names = dict.fromkeys(next(filter(None, (each.findall(source) for each in patterns)), ()))
     return [f"{file.as_posix()}:{name.decode()}" for name in names]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from specrunner.authoring.checks import without_empty
-from specrunner.failures import Crash, LacksMemory, NetworkAttempt
+from specrunner.failures import Crash, LacksMemory, NeedsRequest, NetworkAttempt, PrebuiltIndex
 from specrunner.harness.model.samples import sample
 from specrunner.harness.probe import NOT_TEXT, Probe
 from specrunner.result import Finding
@@ -27,6 +27,13 @@ class Conditions:
     mocks_http: bool = False
     memory: str | None = None
     probe: Probe = field(default_factory=Probe)
+    app: dict[str, Any] = field(default_factory=dict)
+    """For a web app, its request and where its answer is."""
+    document: dict[str, Any] = field(default_factory=dict)
+    """What each search finds, for an agent whose index cannot be searched in a test."""
+
+    def agent(self, reference: str) -> Any:
+        return {"app": reference, **self.app} if self.app else reference
 
     def settings(self) -> dict[str, Any]:
         return without_empty(
@@ -35,6 +42,7 @@ class Conditions:
             context=self.context,
             config=without_empty(configurable=self.configurable),
             http_mocks=[{"url": "*", "json": {}}] if self.mocks_http else None,
+            retriever_mocks=[{"returns": [self.document]}] if self.document else None,
         )
 
 
@@ -43,12 +51,35 @@ def with_context(conditions: Conditions, outline: Outline) -> Conditions:
     return replace(conditions, context=sample(outline.context)) if outline.context.get("required") else conditions
 
 
+def with_answer(conditions: Conditions, seen: Transcript) -> Conditions:
+    """With the place in an app's response that has what the model said."""
+    if not (conditions.app and isinstance(seen.structured, dict)):
+        return conditions
+    paths = [
+        path for path, value in _values_in(seen.structured) if type(value) is str and conditions.probe.text in value
+    ]
+    return replace(conditions, app={**conditions.app, "answer": paths[0]}) if paths else conditions
+
+
+def _values_in(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    yield ".".join(path), data
+    inner = data.items() if isinstance(data, dict) else [("-1", data[-1])] if data and isinstance(data, list) else ()
+    for key, value in inner:
+        yield from _values_in(value, (*path, key))
+
+
 def repairs(
     conditions: Conditions, fault: Finding, seen: Transcript | None, outline: Outline | None
 ) -> Iterator[Conditions]:
     """Conditions that might get past this fault, the likeliest first."""
     if isinstance(fault, LacksMemory):
         yield replace(conditions, memory="server")
+    if isinstance(fault, NeedsRequest):
+        yield from (replace(conditions, app={"request": each}) for each in fault.guesses)
+        return
+    if isinstance(fault, PrebuiltIndex):
+        metadata = fault.example and fault.example.metadata
+        yield replace(conditions, document=without_empty(content="Sample document", metadata=metadata))
     raised = str(fault.raised) if isinstance(fault, Crash) and fault.raised else ""
     missing = re.search(r"KeyError: '(\w+)'", raised)
     key, code = missing[1] if missing else None, fault.frames[-1].code if fault.frames else ""

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from typing import Any
 
-from specrunner.authoring.discover.conditions import Conditions, repairs, with_context
+from specrunner.authoring.discover.conditions import Conditions, repairs, with_answer, with_context
 from specrunner.authoring.literal import literal
 from specrunner.authoring.trials import Prober
 from specrunner.failures import LacksMemory
@@ -51,6 +51,8 @@ class Survey(Prober):
         # An empty folder, so that no specrunner.yaml applies.
         with tempfile.TemporaryDirectory() as self._folder:
             first = self._first_run()
+            if (answered := with_answer(first.conditions, first.seen)) != first.conditions:
+                (first,) = self._try(answered, [answered.probe])
             self.conditions = first.conditions
             self.routes = self._routes(first)
             self.tools = self._tools() if with_tools else []
@@ -58,7 +60,8 @@ class Survey(Prober):
     def _try(self, conditions: Conditions, probes: list[Probe], resumes: tuple[Any, ...] = ()) -> list[TrialRun]:
         turns = [{"input": conditions.input}, *({"resume": each} for each in resumes)]
         test = {"name": "Probe", "turns": [turn | {"expect": _WATCH} for turn in turns]}
-        text = spec_text(literal({**self._agent, **conditions.settings(), "tests": [test]}))
+        agent = self._agent | {"agent": conditions.agent(self._agent["agent"])}
+        text = spec_text(literal({**agent, **conditions.settings(), "tests": [test]}))
         trials = []
         for probe, (result,) in zip(probes, self.play_text(text, self._folder, probes), strict=True):
             fault = next((each for each in result.findings if each.kind not in ("check", "aftermath")), None)

@@ -5,7 +5,7 @@ from typing import Any
 
 from specrunner.authoring.checks import exact_checks, without_empty
 from specrunner.authoring.freeze.original import Original, masked_literal
-from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of
+from specrunner.authoring.freeze.script import Stability, http_mocks_of, responses_of, retriever_mocks_of
 from specrunner.harness.recording import masks
 from specrunner.harness.recording.comparison import normalizers
 from specrunner.load.test import Test
@@ -34,6 +34,9 @@ class Draft:
         stability = Stability(normalizer, as_json(as_written(plan)), _all_that_is_scripted(test, recording, played))
         if mocks := http_mocks_of(recording, stability) if plan.live else []:
             self._settings["http_mocks"] = [*self._settings.get("http_mocks", ()), *masked_literal(mocks)]
+        searches = [each for seen in played.turns for each in seen.retrievals if not each.mocked]
+        if plan.live and searches:
+            self._settings["retriever_mocks"] = masked_literal(retriever_mocks_of(searches, stability))
         scripts = responses_of(recording, played, stability, keeps_usage=plan.checks("tokens"))
         typed = _typed_secrets(recording, self._turns)
         if self._is_one_turn:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from specrunner.authoring.responses import shortest_form
@@ -15,6 +15,7 @@ from specrunner.masking import MASK
 from specrunner.matchers.model import as_written
 from specrunner.phrasing import as_json
 from specrunner.spec.recording import Recording
+from specrunner.transcript import Retrieval
 from specrunner.worker.protocol import ReplayDetails
 
 _ANSWER = ("status", "text", "base64", "error")
@@ -72,6 +73,17 @@ def responses_of(
             ]
             responses.append(shortest_form(said, when_for(call, rivals, stability.pieces)))
         yield responses
+
+
+def retriever_mocks_of(searches: list[Retrieval], stability: Stability) -> list[dict[str, Any]]:
+    """A script has made-up vectors, with which the same searches would find other documents."""
+    mocks = []
+    for search in searches:
+        when = {"when": {"query": search.query}} if search.query and stability.is_stable(search.query) else {}
+        found = [{key: part for key, part in asdict(each).items() if part not in (None, {})} for each in search.found]
+        outcome = {"returns": found} if search.error is None else {"error": search.error}
+        mocks.append({**when, **outcome, "times": 1})
+    return mocks
 
 
 def http_mocks_of(recording: Recording, stability: Stability) -> list[dict[str, Any]]:

@@ -35,6 +35,7 @@ _COMMENTS: dict[Keys, str] = {
     ("context",): "The run's context. The values are made up.",
     ("config",): "The agent reads these from its config. The values are made up.",
     ("http_mocks",): "The agent calls a service. This answers every request: replace it with real URLs and answers.",
+    ("retriever_mocks",): "The agent searches an index. This is what every search finds: replace it with real text.",
     ("tool_mocks",): "These stand in for the tools. Delete a line, and that tool runs for real.",
     ("tests",): "Each test gives an input, scripts the model, and checks what the agent's own code did.",
     ("tests", "responses"): "What the model says, in order.",
@@ -74,7 +75,7 @@ class Starter:
 def make_starter(runner: Runner, reference: str, found: Survey, folder: str) -> Starter:
     """It is tried in `folder`, so under the settings that it will have there."""
     agent = shown_reference(absolute_reference(reference, os.getcwd()), folder)
-    starter = Starter({"agent": agent, **found.conditions.settings()})
+    starter = Starter({"agent": found.conditions.agent(agent), **found.conditions.settings()})
     if mocks := found.conditions.probe.mocks_of(_always_known(found)):
         starter.settings["tool_mocks"] = mocks
     for title, trial in _titled(found).items():

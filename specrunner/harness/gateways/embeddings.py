@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from specrunner.harness import session
 from specrunner.harness.gateways.live import is_own_call, with_retries
+from specrunner.harness.gateways.retrieval import note_embedded
 from specrunner.harness.recording.looks import as_on_any_run
 from specrunner.result import Finding
 
@@ -18,6 +19,11 @@ Vectors = list[list[float]]
 def embed(texts: list[str], size: int, call_for_real: Callable[[], Vectors]) -> Vectors:
     if is_own_call.get():
         return call_for_real()
+    note_embedded(texts, vectors := _vectors(texts, size, call_for_real))
+    return vectors
+
+
+def _vectors(texts: list[str], size: int, call_for_real: Callable[[], Vectors]) -> Vectors:
     if not (session.running and session.running.plan.live):
         return [made_up_vector(text, size) for text in texts]
     running = session.current()

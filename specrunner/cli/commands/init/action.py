@@ -2,10 +2,12 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from specrunner.authoring.discover.agents import agents_meant
 from specrunner.authoring.discover.survey import Survey
 from specrunner.authoring.init import files
+from specrunner.authoring.init.pipelines import SERVERS, Installation
 from specrunner.authoring.init.starter import SCHEMA_FILE, make_starter
 from specrunner.exit_codes import FAILED, PASSED
 from specrunner.phrasing import counted, listed, shell_word
@@ -38,8 +40,8 @@ def _write_all(runner: Runner, terminal: Terminal, agents: list[str], ci: str | 
         return FAILED
     _create(terminal, f"{_FOLDER}/{SCHEMA_FILE}", published("spec").read_bytes(), "for completion in editors")
     if ci:
-        recipe, path = files.PIPELINES[ci]
-        _create(terminal, path, recipe.read_bytes(), "it needs specrunner in requirements.txt, by path or git URL")
+        (template, path), installation = SERVERS[ci], Installation.of(Path())
+        _create(terminal, path, installation.fill(template).encode(), installation.summary)
     if without:
         terminal.say(f"\nNo spec was written for {listed(without)}. The causes are above.")
     terminal.say(f"\nRun the tests:          specrunner {_FOLDER}/")

@@ -23,7 +23,9 @@ def _describe(runner: Runner, agent: str) -> bool:
     terminal.show([Line("cause", one_line(agent)), BLANK], "")
     if found.outline:
         calls = [call for route in found.routes for call in route.seen.whole_model_calls()]
-        given = spec_text(literal({**found.conditions.settings(), "input": found.conditions.input}))
+        given = spec_text(
+            literal({**found.conditions.app, **found.conditions.settings(), "input": found.conditions.input})
+        )
         trial = section("The trial run was given", lines_of(given.rstrip()))
         terminal.show([*agent_lines(found.outline, calls), *trial], "")
         if fault:
