@@ -104,6 +104,9 @@ class CallDriver(Driver):
 
 def read_output(output: Any, given: list[Any], form: Callable[[], MessageFormat]) -> tuple[list[Any], Any]:
     """The conversation of one turn, and the structured response, from whatever an agent returned."""
+    if type(output) is tuple and len(texts := [each for each in output if isinstance(each, str)]) == 1:
+        # As in `return state, answer`.
+        return [*given, Message("assistant", texts[0])], list(output)
     structured = output if isinstance(output, dict | list | BaseModel) and not is_message(output) else None
     if isinstance(output, dict) and "messages" in output:
         output, structured = _as_messages(output["messages"], form), output.get("structured_response")
