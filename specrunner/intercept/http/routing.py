@@ -22,7 +22,7 @@ from specrunner.harness.recording.answers import learn_from_answer
 from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, Refused, TimedOut
 from specrunner.intercept import sockets
-from specrunner.providers import wire
+from specrunner.providers import token_counts, wire
 from specrunner.transcript import HttpRequest
 
 
@@ -95,6 +95,9 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
             learn_from_message(request.headers, request.url)
         return wire.WireCall(call, request, send)
     asking, seen = origin.current(), gateway.as_seen(request)
+    is_counted_here = not (running.plan.live or _is_mocked_errand(seen, running))
+    if is_counted_here and (count := token_counts.estimate(request)):
+        return _Later(0, count)
     if asking and call:
         asking.was_heard = True
     elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_errand(seen, running):
