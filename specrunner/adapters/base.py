@@ -1,7 +1,7 @@
 """The interface between the engine and its adapters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from specrunner.failures import Crash
 from specrunner.harness.parts import Parts, ToolPart
 from specrunner.harness.project import Project
+from specrunner.harness.user_imports import CannotLoad
 from specrunner.phrasing import suggestion
 from specrunner.result import Finding, Kind
 from specrunner.signals import Signal
@@ -31,6 +32,16 @@ def refuse_unknown_keys(given: Iterable[str], known: Iterable[str], cause: str, 
             raise Mismatch(f"{cause} {key}", (*at, key, KEY), suggestion(key, known, label))
 
 
+def without_a_loop(coroutine: Coroutine[Any, Any, None]) -> None:
+    """A sync agent's conversation never waits, so it needs no event loop, and the agent may start its own."""
+    try:
+        coroutine.send(None)
+    except StopIteration:
+        return
+    coroutine.close()
+    raise CannotLoad("it returned something to await, but is not declared with async def")
+
+
 @dataclass(frozen=True, slots=True)
 class TurnResult:
     """What a driver saw of one turn. Model calls, tool runs and nodes reach the engine through `harness.hooks`."""
@@ -47,6 +58,10 @@ class TurnResult:
     streamed: str | None = None
     """None if the agent did not stream."""
     response: AppResponse | None = None
+    nodes: tuple[str, ...] = ()
+    """Of the graphs that the agent is now known to run."""
+    handles_pauses: bool = False
+    """The agent's own code has seen the pauses, and turned them into an answer."""
 
 
 class Memory(NamedTuple):
@@ -70,7 +85,7 @@ class Driver(ABC):
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         """`answers` is by the id of each pause, and empty to go on from a breakpoint."""
-        cause = "a graph that is wrapped in other code cannot be resumed"
+        cause = "this agent cannot be resumed: not exactly one graph has paused in it"
         raise Mismatch(cause, ("agent",), "Name the graph itself as the agent.")
 
     @abstractmethod

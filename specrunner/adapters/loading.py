@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Asyn
 from typing import Any
 
 from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
-from specrunner.adapters.base import Agent
+from specrunner.adapters.base import Agent, without_a_loop
 from specrunner.adapters.registry import Adapters
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad, attribute_of, resolve
@@ -80,7 +80,7 @@ class AgentLoader:
                     return asyncio.run(self._open_async(made, None, test_name, play))
                 self._load(made)
             assert self.agent
-            run = asyncio.run if self.agent.is_async else _run_without_a_loop
+            run = asyncio.run if self.agent.is_async else without_a_loop
             return run(_while_running(self.agent, play))
 
     async def _open_served(self, plan: Plan, test_name: str, play: Play) -> None:
@@ -130,16 +130,6 @@ async def _opened(made: Any, stack: AsyncExitStack) -> Any:
     if not _needs_opening(made):
         return made
     return await stack.enter_async_context(made) if _is_async(made) else stack.enter_context(made)
-
-
-def _run_without_a_loop(coroutine: Coroutine[Any, Any, None]) -> None:
-    """A sync agent's conversation never waits, so it needs no event loop, and the agent may start its own."""
-    try:
-        coroutine.send(None)
-    except StopIteration:
-        return
-    coroutine.close()
-    raise CannotLoad("it returned something to await, but is not declared with async def")
 
 
 def _is_function(found: Any) -> bool:

@@ -72,10 +72,12 @@ def _apply(patch: Patch) -> None:
     owner_path, _, name = path.rpartition(".")
     try:
         target = getattr(owner := pkgutil.resolve_name(f"{module}:{owner_path}"), name)
-    except AttributeError:
-        if patch.if_present:
-            return
-        raise
+    except (AttributeError, ModuleNotFoundError):
+        if patch.older:
+            _apply(patch._replace(target=patch.older[0], older=patch.older[1:]))
+        elif not patch.if_present:
+            raise
+        return
     if patch.replace:
         setattr(owner, name, around(target, pkgutil.resolve_name(f"specrunner.{patch.replace}")))
     elif patch.alter:

@@ -3,6 +3,13 @@
 from specrunner.patches.patch import Patch
 
 _MODELS = "langchain_core.language_models"
+
+
+def _in_pregel(target: str, replace: str, *oldest: str) -> Patch:
+    """LangGraph 0.6 put an underscore before the names of these modules."""
+    return Patch(f"langgraph.pregel._{target}", replace, older=(f"langgraph.pregel.{target}", *oldest))
+
+
 PATCHES = [
     Patch("sys:modules", alter="adapters.langchain.deferred_imports:skip_httpx_command_line", saves_time=True),
     Patch("sys:modules", alter="adapters.langchain.deferred_imports:defer_langsmith_types", saves_time=True),
@@ -16,7 +23,8 @@ PATCHES = [
     Patch(f"{_MODELS}:BaseLLM", alter="adapters.langchain.text_models:patch_subclasses"),
     Patch("langchain_core.embeddings:Embeddings", alter="adapters.langchain.offline:patch_embeddings"),
     *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_run", "_arun")),
-    *(Patch(f"langchain_core.tools:BaseTool.{name}") for name in ("_filter_injected_args", "_injected_args_keys")),
+    Patch("langchain_core.tools:BaseTool._injected_args_keys", if_present=True),
+    Patch("langchain_core.tools.base:_is_injected_arg_type"),
     Patch("langchain_core.tools:BaseTool.__init__", "adapters.langchain.tools:build"),
     Patch("langchain_core.tools:BaseTool._parse_input", "adapters.langchain.tools:parse_input"),
     Patch(
@@ -27,19 +35,25 @@ PATCHES = [
     Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
     Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
     *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes")),
-    Patch("langgraph.pregel._runner:run_with_retry", "adapters.langchain.nodes:run"),
-    Patch("langgraph.pregel._runner:arun_with_retry", "adapters.langchain.nodes:arun"),
+    _in_pregel("runner:run_with_retry", "adapters.langchain.nodes:run"),
+    _in_pregel("runner:arun_with_retry", "adapters.langchain.nodes:arun"),
     # Tasks of the functional API all belong to one step. They are parallel until their caller waits.
-    Patch("langgraph.pregel._runner:_call", "intercept.tasks:start_branch"),
-    Patch("langgraph.pregel._runner:_acall", "intercept.tasks:start_branch"),
+    _in_pregel("runner:_call", "intercept.tasks:start_branch", "langgraph.func:call"),
+    _in_pregel("runner:_acall", "intercept.tasks:start_branch")._replace(if_present=True),
     # With no checkpointer, only the run itself knows where it stopped.
-    Patch("langgraph.pregel._loop:PregelLoop._suppress_interrupt", "adapters.langchain.pauses:leave_run"),
+    _in_pregel("loop:PregelLoop._suppress_interrupt", "adapters.langchain.pauses:leave_run"),
+    *(Patch(f"langgraph.pregel:Pregel.{name}", "adapters.langchain.wrapped:stream") for name in ("stream", "astream")),
+    Patch("langgraph.graph:StateGraph.__init__", "adapters.langchain.context:build_graph"),
     # The ids of checkpoints, and those of tasks and pauses, which are made from them.
     Patch("langgraph.checkpoint.base.id:UUID.__init__", "intercept.randomness:build", if_present=True),
-    Patch("langgraph.pregel._algo:_xxhash_str", "intercept.randomness:draw", if_present=True),
+    _in_pregel("algo:_xxhash_str", "intercept.randomness:draw", "langgraph.pregel.algo:_uuid5_str")._replace(
+        if_present=True
+    ),
     Patch("langgraph.types:xxh3_128_hexdigest", "intercept.randomness:draw", if_present=True),
-    Patch("langgraph._internal._constants:CONFIG_KEY_RUNTIME"),
-    Patch("langgraph._internal._constants:CONFIG_KEY_CHECKPOINTER"),
+    Patch("langgraph._internal._constants:CONFIG_KEY_RUNTIME", older=("langgraph.constants:CONFIG_KEY_STORE",)),
+    Patch(
+        "langgraph._internal._constants:CONFIG_KEY_CHECKPOINTER", older=("langgraph.constants:CONFIG_KEY_CHECKPOINTER",)
+    ),
     Patch("langgraph_sdk.runtime:_ExecutionRuntime", if_imported=True),
     Patch("langsmith.utils:get_env_var.cache_clear"),
     # Importing the adapter tries every public name that it uses.

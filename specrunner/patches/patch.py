@@ -17,3 +17,5 @@ class Patch(NamedTuple):
     """Not every operating system or version has it."""
     saves_time: bool = False
     """Tests run just as well without it."""
+    older: tuple[str, ...] = ()
+    """Where older versions of the library have the target."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from specrunner.adapters.base import Agent, Driver, Mismatch
+from specrunner.adapters.wrapping import start_driver
 from specrunner.checks import CHECKS
 from specrunner.failures import Crash
 from specrunner.harness import errors
@@ -30,7 +31,7 @@ from specrunner.transcript import (
 from specrunner.tree import KeyPath
 from specrunner.worker import pauses
 
-_AT_THE_END = frozenset((Signal.STATE, Signal.STORE, Signal.PAUSES))
+_AT_THE_END = frozenset((Signal.STATE, Signal.STORE, Signal.PAUSES, Signal.NODES))
 _JOINED = ("model_calls", "tool_runs", "inner_runs", "edges", "requests", "app_responses", "retrievals")
 _OF_A_MODEL = re.compile(r"(/completions|/v1/responses|/v1/messages|[gG]enerateContent|/converse(-stream)?|/api/chat)$")
 _FOR_A_MODEL = re.compile(r'"(model|contents|messages)":')
@@ -45,6 +46,8 @@ class Conversation:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.turns: list[Transcript] = []
+        self.as_answered: list[Transcript] = []
+        """The turns, without the pauses that the agent's own code has turned into an answer."""
         self.threads: list[str] = []
         self.observed: list[frozenset[Signal]] = []
         """What could be seen of each turn."""
@@ -74,7 +77,7 @@ class Conversation:
         plan = self.session.plan
         self.session.set_agent(agent.parts)
         self._agent, self._is_async, self._known_nodes = agent, is_async, dict.fromkeys(agent.nodes)
-        self._driver = agent.start(plan, self.session.options.name, is_async)
+        self._driver = start_driver(agent, plan, self.session.options.name, is_async)
         turns = [Turn.model_construct(input=plan.args)] if plan.tool else plan.fixed_turns()
         for index, turn in enumerate(turns):
             await self._play_turn(turn, ("turns", index) if plan.turns else (), may_be_last=index == len(turns) - 1)
@@ -90,7 +93,7 @@ class Conversation:
             replayed_to_the_end = recording and recording.out_of_time and not session.replays["user"].remaining
             if replayed_to_the_end or agent_time.real_seconds() > self._real_deadline:
                 self.ended = "timeout"
-            elif isinstance(turn := user.next_turn(self.turns), Turn):
+            elif isinstance(turn := user.next_turn(self.as_answered), Turn):
                 await self._play_turn(turn, ("user",), may_be_last=True)
             else:
                 self.ended = turn
@@ -167,6 +170,7 @@ class Conversation:
                 # The nodes of a graph that is called from code are known only once they have run.
                 self._known_nodes[event.name] = None
             events[ToolRun if isinstance(event, ToolRun) else type(event)].append(event)
+        self._known_nodes |= dict.fromkeys(result.nodes)
         seen = Transcript(
             result.messages,
             tuple(events[ModelCall]),
@@ -180,7 +184,7 @@ class Conversation:
             error=errors.describe(error) if error is not None and not log.is_stopped else None,
             seconds=seconds,
             answered_from=_count_given(turn.input, result.messages),
-            known_nodes=tuple(self._known_nodes) if self._agent.nodes else (),
+            known_nodes=tuple(self._known_nodes) if self._agent.nodes or result.nodes else (),
             inner_runs=tuple(run for _, run in sorted(log.inner_runs, key=lambda each: each[0])),
             streamed=result.streamed or "",
             app_responses=(result.response,) if result.response else (),
@@ -193,6 +197,7 @@ class Conversation:
         self._last_of_thread[self._thread] = seen
         self.turns.append(seen)
         self.threads.append(self._thread)
+        self.as_answered.append(replace(seen, pauses=()) if result.handles_pauses else seen)
         declared = self._agent.observes | result.observed
         self.observed.append(self._signals(seen, declared if result.streamed is None else declared | {Signal.STREAM}))
         if any(CHECKS[name].reads_memory for name in turn.expect or ()):

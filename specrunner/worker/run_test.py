@@ -37,8 +37,6 @@ def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Rep
         for tool in agent.parts.opened_tools:
             if not (under_test and tool.name == under_test.name):
                 watch_code(tool, session)
-        for stand_in in agent.parts.stand_ins:
-            stand_in()
         await conversation.play(agent, is_async)
 
     try:

@@ -65,7 +65,7 @@ def report_on(conversation: Conversation) -> Report:
         found = _evaluate(name, expected, seen, observed) if early is None else early
         outcomes.append((expected, [each.under(*at, name, lead=f"{name}: ") for each in found]))
     if not conversation.is_cut_short:
-        for finding in left_paused(session.plan, conversation.turns, conversation.threads):
+        for finding in left_paused(session.plan, conversation.as_answered, conversation.threads):
             log.note(finding)
         session.note_unused()
     findings = [replace(each, kind="aftermath") if log.is_stopped else each for _, found in outcomes for each in found]

@@ -9,7 +9,8 @@ from langchain.agents import AgentState, create_agent
 from langchain.agents.middleware import ToolRetryMiddleware
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, Tool, ToolException, tool
+from langchain_core.tools import BaseTool, InjectedToolArg, Tool, ToolException, tool
+from langchain_core.tools.base import InjectedToolCallId
 from langchain_openai import ChatOpenAI
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.runtime import get_runtime

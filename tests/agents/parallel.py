@@ -13,7 +13,7 @@ from typing import Annotated, TypedDict
 import anyio
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda, RunnableParallel
-from langchain_core.tools import tool
+from langchain_core.tools import StructuredTool, tool
 from langchain_openai import ChatOpenAI
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
@@ -200,7 +200,9 @@ def other_threads_item():
 
 def left_running_by_a_tool():
     said, started = [None, None], []
-    tool("start", description="Starts a thread.")(lambda: started.append(in_thread(said, 0))).invoke({})
+    StructuredTool.from_function(
+        lambda: started.append(in_thread(said, 0)), name="start", description="Starts."
+    ).invoke({})
     time.sleep(0.05)
     said[1] = ask("dogs")
     started[0].join()

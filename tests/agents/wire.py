@@ -125,7 +125,7 @@ def signs_in(text):
 
 
 class OnTheSdk(BaseChatModel):
-    _llm_type = "ours"
+    _llm_type = property(lambda self: "ours")
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         sent = [{"role": "user", "content": f"Politely: {messages[-1].text}"}]
@@ -137,7 +137,7 @@ on_the_sdk = OnTheSdk()
 
 
 class FallsBack(BaseChatModel):
-    _llm_type = "ours"
+    _llm_type = property(lambda self: "ours")
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         ask = partial(openai.OpenAI().chat.completions.create, messages=[{"role": "user", "content": "Hi"}])

@@ -20,7 +20,7 @@ from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Adapter, Agent
-from specrunner.adapters.langchain import messages, parts, real_models
+from specrunner.adapters.langchain import messages, parts, real_models, versions
 from specrunner.adapters.langchain.graph_agent import GraphAgent
 from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
@@ -77,15 +77,13 @@ class LangChain(Adapter):
         return ToolAgent(tool, find_parts(tool, [self]), project)
 
     def build_agent(self, model: str, tools: list[str], middleware: list[str], system_prompt: str | None) -> Any:
-        from langchain.agents import create_agent
-
         def each_of(references: list[str]) -> list[Any]:
             lists = (each if isinstance(each, list | tuple) else [each] for each in map(resolve, references))
             return [each for items in lists for each in items]
 
         layers = [each() if isinstance(each, type) else each for each in each_of(middleware)]
         own = list(map(as_tool, each_of(tools)))
-        return create_agent(self.factory_argument("model", model), own, system_prompt=system_prompt, middleware=layers)
+        return versions.create_agent(self.factory_argument("model", model), own, system_prompt, layers)
 
     def factory_argument(self, name: str, model: str) -> Any:
         """`model` is the real one that the spec names, as JSON, if it names one."""
@@ -111,7 +109,10 @@ class LangChain(Adapter):
     def set_tracing(self, enabled: bool) -> None:
         """This outranks the variables, which an agent may set for itself."""
         langsmith.utils.get_env_var.cache_clear()  # type: ignore[attr-defined]
-        langsmith.configure(enabled=enabled)
+        if hasattr(langsmith, "configure"):
+            langsmith.configure(enabled=enabled)
+        else:
+            langsmith.utils.tracing_is_enabled = lambda ctx=None: enabled
         if enabled:
             sockets.always_allowed.append(urlsplit(langsmith.utils.get_api_url(None)).netloc)
 

@@ -6,14 +6,14 @@ import typing
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
-from langgraph.types import Command
 
 from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult, refuse_unknown_keys
 from specrunner.adapters.call_driver import read_output
 from specrunner.adapters.langchain import messages as message_format
-from specrunner.adapters.langchain import routes
+from specrunner.adapters.langchain import routes, versions
+from specrunner.adapters.langchain.context import with_context
 from specrunner.adapters.langchain.memory import GraphMemory
-from specrunner.adapters.langchain.messages import as_messages, from_input, text_of, to_messages
+from specrunner.adapters.langchain.messages import as_messages, from_input, messages_key, text_of, to_messages
 from specrunner.adapters.langchain.pauses import pauses_in, unsaved_snapshot, with_paused_subgraphs
 from specrunner.adapters.langchain.schemas import if_possible, key_by_key
 from specrunner.adapters.langchain.server import Server
@@ -27,7 +27,7 @@ from specrunner.phrasing import listed
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.transcript import Message, Outline, Pause
-from specrunner.tree import KEY, KeyPath
+from specrunner.tree import KeyPath
 
 
 class GraphAgent(Agent):
@@ -40,26 +40,18 @@ class GraphAgent(Agent):
         self.project, self.server = project, server
         self.is_async |= bool(project.graph_id)
         builder = getattr(graph, "builder", None)
-        self.input_keys: list[str] | None = list(builder.schemas[builder.input_schema]) if builder else None
+        self.input_keys: list[str] | None = list(builder.schemas[versions.input_schema(builder)]) if builder else None
         self.has_state = self.input_keys not in (None, ["__root__"])
-        reducers = {
-            name: getattr(getattr(each, "operator", None), "__name__", "") for name, each in graph.channels.items()
-        }
-        conversations = [name for name, reducer in reducers.items() if "add_messages" in reducer]
-        self.messages_key = conversations[0] if conversations and "messages" not in graph.channels else "messages"
-        graphs = routes.with_subgraphs(graph)
-        self.nodes = tuple(
-            prefix + name for prefix, each in graphs for name in getattr(each, "nodes", ()) if not name.startswith("__")
-        )
+        self.messages_key, self.nodes = messages_key(graph), routes.node_names(graph)
 
     def outline(self) -> Outline:
         graph = self.subject
         taken = if_possible(graph.get_input_jsonschema)
         if self.has_state:
-            described = taken or key_by_key(graph.builder.input_schema)
+            described = taken or key_by_key(versions.input_schema(graph.builder))
             keys = {key: described.get("properties", {}).get(key, {}) for key in self.input_keys or ()}
             taken = {"properties": keys, "$defs": described.get("$defs", {})}
-        context = if_possible(graph.get_context_jsonschema) or key_by_key(graph.context_schema)
+        context = if_possible(lambda: graph.get_context_jsonschema()) or key_by_key(versions.context_schema(graph))
         edges = tuple(routes.declared(graph))
         return dataclasses.replace(self.parts.outline(), nodes=self.nodes, edges=edges, input=taken, context=context)
 
@@ -116,7 +108,7 @@ class _GraphDriver(Driver):
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         self._given, self._interrupts, self._was_resumed = [], None, True
         self._memory.begin_turn(thread, resumes=True)
-        await self._run(Command(resume=answers) if answers else None, thread)
+        await self._run(versions.resume_with(answers), thread)
 
     async def _run(self, value: Any, thread: str) -> None:
         self._has_structured, self._snapshot, self._streamed = False, None, []
@@ -129,9 +121,9 @@ class _GraphDriver(Driver):
 
     async def _stream(self, graph: Any, value: Any, config: Any, thread: str) -> None:
         modes = ["values", "updates", "messages"] if self._plan.stream else ["values", "updates"]
-        schema = graph.context_schema
-        given = self._server.context(_keys_of(schema)) if self._server else self._plan.context
-        options = {"context": _context_for(schema, given), "stream_mode": modes}
+        given = self._server.context(graph) if self._server else self._plan.context
+        config, options = with_context(graph, given, config, self._agent.parts)
+        options["stream_mode"] = modes
         if self._agent.has_state:
             # An output schema would hide the rest of the state, the messages too.
             options["output_keys"] = graph.stream_channels_asis
@@ -155,7 +147,9 @@ class _GraphDriver(Driver):
 
     def _take(self, mode: str, payload: Any, thread: str) -> None:
         if isinstance(payload, dict) and "__interrupt__" in payload:
-            self._interrupts = (self._interrupts or {}) | {each.id: each.value for each in payload["__interrupt__"]}
+            self._interrupts = (self._interrupts or {}) | {
+                versions.pause_id(each): each.value for each in payload["__interrupt__"]
+            }
             rest = {key: value for key, value in payload.items() if key != "__interrupt__"}
             payload = rest or self._states.get(thread)
         if mode == "updates" and self._agent.has_state and isinstance(payload, dict):
@@ -177,7 +171,7 @@ class _GraphDriver(Driver):
         messages = as_messages(said)
         pauses: list[Pause] = []
         if self._interrupts is not None:
-            pauses = [Pause(to_data(value), None, key) for key, value in self._interrupts.items()] or [Pause()]
+            pauses = [Pause(to_data(value), None, key or None) for key, value in self._interrupts.items()] or [Pause()]
             if self._snapshot:
                 pauses = pauses_in(self._snapshot, set(self._interrupts)) or pauses
                 messages = with_paused_subgraphs(messages, self._snapshot, agent.messages_key)
@@ -204,27 +198,3 @@ class _GraphDriver(Driver):
                 # A person may have edited a draft at the pause.
                 (edited[id(known[key])],) = to_messages([each])
         return tuple(added), edited
-
-
-def _context_for(schema: Any, given: dict[str, Any] | None) -> Any:
-    if not isinstance(schema, type):
-        return settle(given)
-    if keys := _keys_of(schema):
-        refuse_unknown_keys(given or {}, keys, "the graph's context has no key", ("context",), "Its keys")
-    if not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
-        return settle(given or {})
-    try:
-        return schema(**settle(given or {}))
-    except Exception as error:
-        if given is None:
-            return None
-        raise Mismatch(f"the graph does not take this context: {error}", ("context", KEY)) from None
-
-
-def _keys_of(schema: Any) -> list[str]:
-    if hasattr(schema, "model_fields"):
-        is_open = getattr(schema, "model_config", {}).get("extra") == "allow"
-        return (
-            [] if is_open else [key for name, each in schema.model_fields.items() for key in {name, each.alias or name}]
-        )
-    return [key for base in getattr(schema, "__mro__", ()) for key in getattr(base, "__annotations__", ())]

@@ -84,6 +84,13 @@ def as_messages(value: Any) -> list[BaseMessage]:
     return found
 
 
+def messages_key(graph: Any) -> str:
+    """Where a graph's state has its conversation."""
+    reducers = {name: getattr(getattr(each, "operator", None), "__name__", "") for name, each in graph.channels.items()}
+    conversations = [name for name, reducer in reducers.items() if "add_messages" in reducer]
+    return conversations[0] if conversations and "messages" not in graph.channels else "messages"
+
+
 def from_transcript(messages: tuple[Message, ...]) -> list[BaseMessage]:
     """Tool results answer the calls before them in order."""
     return from_input(

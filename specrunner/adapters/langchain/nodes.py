@@ -7,6 +7,7 @@ from typing import Any
 from langgraph.errors import GraphInterrupt
 
 from specrunner.adapters.langchain import routes
+from specrunner.adapters.langchain.versions import pause_id
 from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_text
 
@@ -25,7 +26,7 @@ async def arun(original: Any, task: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _running(task: Any) -> Iterator[None]:
     path, metadata = task.path, task.config["metadata"]
     name, agent = to_text(task.name), metadata.get("lc_agent_name")
-    if path[-1] is True:
+    if path[-1] is True or isinstance(path[1], tuple):
         # A task of the functional API, which has been given its branch already.
         node = hooks.RunningNode(name, None, (0, 0), agent)
     else:
@@ -34,7 +35,7 @@ def _running(task: Any) -> Iterator[None]:
     try:
         yield
     except GraphInterrupt as pause:
-        node.paused(each.id for each in pause.args[0])
+        node.paused(map(pause_id, pause.args[0]))
         raise
     except BaseException:
         node.ended(())

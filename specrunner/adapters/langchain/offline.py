@@ -5,7 +5,7 @@ import re
 import zlib
 from typing import Any
 
-from langchain_core.messages.utils import count_tokens_approximately
+from langchain_core.messages import get_buffer_string, utils
 
 from specrunner.adapters.langchain.subclasses import on_every_subclass
 from specrunner.harness import hooks
@@ -14,7 +14,7 @@ from specrunner.harness.user_code import is_users_file
 
 _TOKEN_COUNTERS = {
     "get_num_tokens": lambda model, text: estimate_tokens(len(text)),
-    "get_num_tokens_from_messages": lambda model, messages, *args, **kwargs: count_tokens_approximately(messages),
+    "get_num_tokens_from_messages": lambda model, messages, *args, **kwargs: _count(messages),
     "get_token_ids": lambda model, text: [
         zlib.crc32(text[start : start + CHARACTERS_PER_TOKEN].encode(errors="replace")) % 100_000
         for start in range(0, len(text), CHARACTERS_PER_TOKEN)
@@ -31,6 +31,12 @@ _SIZES = {
     "titan-embed-(text-v2|image)|embed-(english|multilingual)-v3|mistral-embed|mxbai-embed-large|bge-(m3|large)"
     "|voyage-(code-)?[34]|jina-embeddings-v3": 1024,
 }
+
+
+def _count(messages: Any) -> int:
+    if hasattr(utils, "count_tokens_approximately"):
+        return utils.count_tokens_approximately(messages)
+    return estimate_tokens(len(get_buffer_string(messages)))
 
 
 def count_tokens_offline(cls: Any) -> None:

@@ -13,7 +13,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.pregel import Pregel
 
-from specrunner.adapters.langchain import stand_ins
+from specrunner.adapters.langchain import stand_ins, wrapped
 from specrunner.adapters.langchain.real_models import require_key
 from specrunner.adapters.langchain.requests import model_name, offered_tools
 from specrunner.adapters.langchain.schemas import with_made_defaults
@@ -38,7 +38,7 @@ def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
     elif isinstance(item, RunnableBinding) and item.kwargs:
         parts.other_tools.update(dict.fromkeys(tool.name for tool in offered_tools(dict(item.kwargs))))
     elif isinstance(item, Pregel):
-        parts.stand_ins.append(partial(stand_ins.for_graph, item))
+        parts.stand_ins += [partial(stand_ins.for_graph, item), partial(wrapped.note_held, item)]
     elif type(item).__name__ == "OutputToolBinding":
         parts.output_tools.add(item.tool.name)
     parts.needs_async |= is_held and _is_async_only(item)

@@ -39,7 +39,7 @@ def as_message(reply: Reply, request: Request) -> AIMessage:
 
 def chunks(message: AIMessage, breaks_with: Exception | None) -> Iterator[ChatGenerationChunk]:
     """The message as a stream, word by word."""
-    for piece in pieces(message.text):
+    for piece in pieces(str(message.content)):
         yield ChatGenerationChunk(message=AIMessageChunk(content=piece, id=message.id))
     if breaks_with:
         raise breaks_with

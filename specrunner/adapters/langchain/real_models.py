@@ -110,7 +110,7 @@ def _in_plain_terms(real: BaseChatModel, messages: list[BaseMessage], stop: Any,
     ]
     if request.json_schema and not request.tools:
         data, raw = _structured(real, plain, {"title": "Response", **request.json_schema})
-        return AIMessage(raw.text if data is None else as_json(data), usage_metadata=raw.usage_metadata)
+        return AIMessage(to_message(raw).content if data is None else as_json(data), usage_metadata=raw.usage_metadata)
     tools = [
         {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
         for t in request.tools.values()

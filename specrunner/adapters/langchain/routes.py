@@ -6,13 +6,20 @@ from typing import Any
 from langgraph.constants import END
 from langgraph.types import Send
 
+from specrunner.adapters.langchain.versions import HAS_CONTEXT, listeners_of
+
 Edge = tuple[str, str]
-_TO_NODE = ("branch:to:", "join:")
+_TO_NODE = ("branch:", "join:", "start:")
 
 
 def with_subgraphs(graph: Any) -> list[tuple[str, Any]]:
     """Each graph, with what the names of its nodes start with."""
     return [("", graph), *((f"{name.replace('|', '/')}/", each) for name, each in graph.get_subgraphs(recurse=True))]
+
+
+def node_names(graph: Any) -> tuple[str, ...]:
+    names = ((prefix, name) for prefix, each in with_subgraphs(graph) for name in getattr(each, "nodes", ()))
+    return tuple(prefix + name for prefix, name in names if not name.startswith("__"))
 
 
 def declared(graph: Any) -> list[Edge]:
@@ -33,8 +40,9 @@ def _declared_by(builder: Any) -> Iterator[Edge]:
 
 def next_nodes(task: Any) -> list[str]:
     """Where a finished task sent the graph."""
-    return [
+    chosen = [
         value.node if isinstance(value, Send) else channel.rpartition(":")[2]
         for channel, value in task.writes
-        if isinstance(value, Send) or channel.startswith(_TO_NODE)
-    ] or [END]
+        if isinstance(value, Send) or (channel.startswith(_TO_NODE) and not channel.endswith("::then"))
+    ]
+    return [*chosen, *(() if HAS_CONTEXT else listeners_of(task))] or [END]

@@ -2,10 +2,11 @@
 
 import typing
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from langchain_core.tools import BaseTool
+from langchain_core.tools.base import FILTERED_ARGS, _is_injected_arg_type, get_all_basemodel_annotations
 from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
@@ -24,6 +25,18 @@ def key_by_key(kind: Any) -> Schema:
 
 def _schema_of(hint: Any) -> Schema:
     return TypeAdapter(hint).json_schema()
+
+
+def injected_keys(tool: BaseTool) -> set[str]:
+    """The parameters that the framework fills in, and not the model."""
+    of_schema = _injected_fields(tool.args_schema) if isinstance(tool.args_schema, type) else ()
+    return {*FILTERED_ARGS, *getattr(tool, "_injected_args_keys", ()), *of_schema}
+
+
+@lru_cache(1024)
+def _injected_fields(schema: Any) -> tuple[str, ...]:
+    annotations = if_possible(partial(get_all_basemodel_annotations, schema))
+    return tuple(name for name, kind in annotations.items() if _is_injected_arg_type(kind))
 
 
 def with_made_defaults(tool: BaseTool) -> Schema:

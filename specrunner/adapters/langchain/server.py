@@ -6,7 +6,7 @@ import inspect
 import threading
 import typing
 import uuid
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -17,15 +17,13 @@ from contextlib import (
 from typing import Any
 
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
-from langgraph.runtime import Runtime
 from langgraph.store.memory import InMemoryStore
 
-from specrunner.adapters.langchain import stand_ins
+from specrunner.adapters.langchain import stand_ins, versions
+from specrunner.adapters.langchain.context import keys_of
 from specrunner.adapters.langchain.memory import GraphMemory, index_of
 from specrunner.adapters.run_config import run_config
 from specrunner.harness.manifest import value_at
@@ -46,7 +44,7 @@ class Server:
     def __init__(self, project: Project, plan: Plan, test_name: str, factory: Any = None) -> None:
         self._graph_id, self._plan, self._test_name, self._factory = project.graph_id, plan, test_name, factory
         pickles = value_at(project.manifest, "checkpointer.serde.pickle_fallback") is not False
-        self._saver = InMemorySaver(serde=JsonPlusSerializer(pickle_fallback=pickles))
+        self._saver = InMemorySaver(serde=versions.serializer(pickles))
         self._store = _AsyncStore(index_of(project))
         self.memory = GraphMemory(plan, True, self._store)
         self._opened = AsyncExitStack()
@@ -75,8 +73,11 @@ class Server:
             graph.name = self._graph_id if graph.name == "LangGraph" else graph.name
             yield graph, config
 
-    def context(self, keys: Sequence[str] = ()) -> dict[str, Any] | None:
-        """The test's context, over those of its configurable values that are among `keys`, if there are any."""
+    def context(self, graph: Any = None) -> dict[str, Any] | None:
+        """The test's context, over those of its configurable values that the graph's context has keys for."""
+        if not versions.HAS_CONTEXT:
+            return self._plan.context
+        keys = keys_of(versions.context_schema(graph)) if graph else ()
         configurable = self._plan.config.configurable if self._plan.config else {}
         taken = {key: value for key, value in configurable.items() if not keys or key in keys}
         return taken | (self._plan.context or {}) if taken else self._plan.context
@@ -105,7 +106,7 @@ class Server:
     async def _build(self, config: Any) -> Any:
         await self.memory.fill(True)
         config = ensure_config(config)
-        config["configurable"] |= {CONFIG_KEY_RUNTIME: Runtime(store=self._store), CONFIG_KEY_CHECKPOINTER: self._saver}
+        config["configurable"] |= versions.as_in_a_run(self._store, self._saver)
         arguments = {
             name: self._runtime(config) if is_runtime else config for name, is_runtime in _takes(self._factory)
         }

@@ -9,8 +9,6 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from langgraph.cache.base import BaseCache
-from langgraph.cache.memory import InMemoryCache
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.base import BaseStore
@@ -23,8 +21,12 @@ _OF_A_STORE = [each + name for name in ("get", "put", "search", "delete", "list_
 
 
 def for_graph(graph: Any) -> None:
-    saver, cache = graph.checkpointer, graph.cache
-    if isinstance(cache, BaseCache) and _is_new(cache):
+    saver, cache = graph.checkpointer, vars(graph).get("cache")
+    if cache is not None and _is_new(cache):
+        # LangGraph 0.3 has neither.
+        from langgraph.cache.base import BaseCache
+        from langgraph.cache.memory import InMemoryCache
+
         _hand_over(cache, InMemoryCache(serde=cache.serde), BaseCache.__abstractmethods__)
     if not isinstance(saver, BaseCheckpointSaver) or not _is_new(saver):
         return

@@ -23,7 +23,7 @@ def patch_subclasses(base: type) -> None:
 
 
 def _complete(model: Any, prompt: str, stop: Any) -> str:
-    return str(hooks.call_model(ChatCall(model, [HumanMessage(prompt)], stop)).whole().text)
+    return str(hooks.call_model(ChatCall(model, [HumanMessage(prompt)], stop)).whole().content)
 
 
 def _generate(original: Any, model: Any, prompts: list[str], stop: Any = None, /, *args: Any, **kwargs: Any) -> Any:

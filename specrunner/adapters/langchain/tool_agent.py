@@ -67,7 +67,7 @@ class _ToolDriver(Driver):
             refuse_unknown_keys(given, known, f"{tool.name} takes no", at, "It takes")
         call = {"type": "tool_call", "name": tool.name, "args": settle(given, parameters), "id": "call_1"}
         fields = getattr(tool.get_input_schema(), "model_fields", ())
-        is_injected = tool._injected_args_keys or set(fields) - {*known, "root"}
+        is_injected = getattr(tool, "_injected_args_keys", ()) or set(fields) - {*known, "root"}
         if is_injected or _GRAPH_LOOKUPS.intersection(
             getattr(getattr(_code_of(tool), "__code__", None), "co_names", ())
         ):

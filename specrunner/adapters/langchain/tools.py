@@ -12,6 +12,7 @@ from langgraph.types import Command
 
 from specrunner.adapters.langchain.messages import as_messages, text_of
 from specrunner.adapters.langchain.parts import note_built, tool_part
+from specrunner.adapters.langchain.schemas import injected_keys
 from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
@@ -132,6 +133,5 @@ def _are_blocks(value: Any) -> bool:
 
 def _from_the_model(tool: BaseTool, given: dict[str, Any]) -> dict[str, Any]:
     """Older LangChain leaves the injected runtime among the arguments of a tool that has only a JSON Schema."""
-    return {
-        key: value for key, value in tool._filter_injected_args(given).items() if type(value).__name__ != "ToolRuntime"
-    }
+    injected = injected_keys(tool)
+    return {key: value for key, value in given.items() if key not in injected and type(value).__name__ != "ToolRuntime"}

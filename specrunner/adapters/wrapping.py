@@ -1,0 +1,100 @@
+"""Reaches a graph that the agent runs inside its own function, class, chain or endpoint."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+from specrunner.adapters.base import Agent, Driver, Memory, Mismatch, TurnResult
+from specrunner.failures import Crash
+from specrunner.harness import hooks
+from specrunner.harness.parts import Parts
+from specrunner.signals import Signal
+from specrunner.spec.test import Plan
+from specrunner.tree import KeyPath
+
+
+class InnerGraphs(Protocol):
+    """The graphs of one framework that have run inside the agent."""
+
+    def begin_turn(self) -> None: ...
+
+    def end_turn(self) -> None: ...
+
+    def can_resume(self, thread: str) -> bool: ...
+
+    async def resume(self, answers: dict[str, Any], thread: str) -> None: ...
+
+    def result(self, thread: str) -> TurnResult: ...
+
+    def memory(self, thread: str) -> Memory: ...
+
+
+class WrappingDriver(Driver):
+    """Another driver, with what the graphs inside its agent show. An adapter's patches set `inner`."""
+
+    def __init__(self, start: Callable[[], Driver], plan: Plan, parts: Parts, is_async: bool) -> None:
+        self.plan, self.parts, self.is_async = plan, parts, is_async
+        self.inner: InnerGraphs | None = None
+        self.mismatch: Mismatch | None = None
+        """It is kept here, as the agent may swallow it."""
+        self._is_resumed = False
+        hooks.cache()[WrappingDriver] = self
+        self._outer = start()
+
+    async def send(self, given: Any, thread: str, at: KeyPath) -> None:
+        self._is_resumed = False
+        if self.inner:
+            self.inner.begin_turn()
+        try:
+            await self._outer.send(given, thread, at)
+        finally:
+            if self.mismatch:
+                raise self.mismatch
+        if self.inner:
+            self.inner.end_turn()
+
+    async def resume(self, answers: dict[str, Any], thread: str) -> None:
+        self._is_resumed = bool(self.inner and self.inner.can_resume(thread))
+        await (self.inner if self.inner and self._is_resumed else self._outer).resume(answers, thread)
+
+    def result(self, thread: str) -> TurnResult:
+        if not self.inner:
+            return self._outer.result(thread)
+        inner = self.inner.result(thread)
+        if self._is_resumed:
+            return inner
+        outer = self._outer.result(thread)
+        is_returned = Signal.PAUSES in outer.observed
+        pauses = inner.pauses if inner.pauses or not is_returned else outer.pauses
+        seen = inner.observed | outer.observed
+        has_answer = any(each.role == "assistant" and not each.tool_calls for each in outer.messages[-1:])
+        return replace(
+            outer, pauses=pauses, observed=seen, nodes=inner.nodes, handles_pauses=has_answer and not is_returned
+        )
+
+    def memory(self, thread: str) -> Memory:
+        """What the agent returned lies over the graph's state."""
+        outer = Memory() if self._is_resumed else self._outer.memory(thread)
+        if not self.inner:
+            return outer
+        inner = self.inner.memory(thread)
+        if outer.state is None:
+            return inner
+        return Memory((inner.state if isinstance(inner.state, dict) else {}) | outer.state, inner.store)
+
+    def explain(self, crash: Crash, error: BaseException) -> Crash:
+        return self._outer.explain(crash, error)
+
+
+def start_driver(agent: Agent, plan: Plan, test_name: str, is_async: bool) -> Driver:
+    def start() -> Driver:
+        for stand_in in agent.parts.stand_ins:
+            stand_in()
+        return agent.start(plan, test_name, is_async)
+
+    may_hold_graphs = Signal.NODES not in agent.observes and not plan.tool
+    return WrappingDriver(start, plan, agent.parts, is_async) if may_hold_graphs else start()
+
+
+def current() -> WrappingDriver | None:
+    return hooks.cache().get(WrappingDriver)
