@@ -64,13 +64,16 @@ class WrappingDriver(Driver):
         if self._is_resumed:
             return inner
         outer = self._outer.result(thread)
-        is_returned = Signal.PAUSES in outer.observed
-        pauses = inner.pauses if inner.pauses or not is_returned else outer.pauses
-        seen = inner.observed | outer.observed
-        has_answer = any(each.role == "assistant" and not each.tool_calls for each in outer.messages[-1:])
-        return replace(
-            outer, pauses=pauses, observed=seen, nodes=inner.nodes, handles_pauses=has_answer and not is_returned
-        )
+        is_handled = bool(inner.pauses) and not outer.pauses and self._has_answered(outer, thread)
+        pauses, observed = inner.pauses or outer.pauses, inner.observed | outer.observed
+        return replace(outer, pauses=pauses, observed=observed, nodes=inner.nodes, handles_pauses=is_handled)
+
+    def _has_answered(self, outer: TurnResult, thread: str) -> bool:
+        """To hand back the graph's state is no answer. On LangGraph 0.3, that state does not show the pause."""
+        assert self.inner
+        if (returned := self._outer.memory(thread).state) and returned.keys() <= set(self.inner.memory(thread).keys):
+            return False
+        return any(each.role == "assistant" and not each.tool_calls for each in outer.messages[-1:])
 
     def memory(self, thread: str) -> Memory:
         """What the agent returned lies over the graph's state."""

@@ -34,7 +34,7 @@ PATCHES = [
     ),
     Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
     Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
-    *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes")),
+    *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes", "proc")),
     _in_pregel("runner:run_with_retry", "adapters.langchain.nodes:run"),
     _in_pregel("runner:arun_with_retry", "adapters.langchain.nodes:arun"),
     # Tasks of the functional API all belong to one step. They are parallel until their caller waits.
@@ -56,6 +56,8 @@ PATCHES = [
     ),
     Patch("langgraph_sdk.runtime:_ExecutionRuntime", if_imported=True),
     Patch("langsmith.utils:get_env_var.cache_clear"),
+    # Where there is no `configure`, the adapter replaces this.
+    Patch("langsmith:configure", older=("langsmith.utils:tracing_is_enabled",)),
     # Importing the adapter tries every public name that it uses.
     Patch("specrunner.adapters.langchain.adapter:LangChain"),
 ]

@@ -244,7 +244,7 @@ WAYS = {
     "one_worker": lambda: queue_of_workers(workers=1),
     "thread_then_event": thread_then_event,
     "one_job_at_a_time": one_job_at_a_time,
-    "nodes": lambda: side_by_side.invoke({})["said"],
+    "nodes": lambda: side_by_side.invoke({"said": []})["said"],
     "send": lambda: sends.invoke({})["said"],
     "batch": lambda: texts(model.batch(TOPICS)),
     "runnable_parallel": lambda: texts(pair.invoke("").values()),

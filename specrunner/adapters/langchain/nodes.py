@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.errors import GraphInterrupt
 
 from specrunner.adapters.langchain import routes
-from specrunner.adapters.langchain.versions import pause_id
+from specrunner.adapters.langchain.versions import agent_of, pause_id
 from specrunner.harness import hooks
 from specrunner.harness.plain_data import to_text
 
@@ -25,7 +25,7 @@ async def arun(original: Any, task: Any, /, *args: Any, **kwargs: Any) -> Any:
 @contextmanager
 def _running(task: Any) -> Iterator[None]:
     path, metadata = task.path, task.config["metadata"]
-    name, agent = to_text(task.name), metadata.get("lc_agent_name")
+    name, agent = to_text(task.name), agent_of(task)
     if path[-1] is True or isinstance(path[1], tuple):
         # A task of the functional API, which has been given its branch already.
         node = hooks.RunningNode(name, None, (0, 0), agent)

@@ -44,11 +44,11 @@ def with_made_defaults(tool: BaseTool) -> Schema:
     made = []
 
     class Generator(GenerateJsonSchema):
-        def get_default_value(self, schema: Any) -> Any:
+        def default_schema(self, schema: Any) -> Any:
             if _is_constant(factory := schema.get("default_factory")):
                 made.append(factory)
-                return factory()
-            return super().get_default_value(schema)
+                schema = {**schema, "default": factory()}
+            return super().default_schema(schema)
 
     arguments: Any = tool.tool_call_schema
     schema = if_possible(lambda: arguments.model_json_schema(schema_generator=Generator))

@@ -1,27 +1,31 @@
 """What differs between the versions of LangChain and LangGraph that apps run on."""
 
-import importlib.metadata
 import inspect
 from typing import Any
 
+import langchain_core
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.pregel import Pregel
 from langgraph.types import Command, Interrupt
 
+from specrunner.harness import hooks
 from specrunner.harness.user_imports import CannotLoad
 
 HAS_CONTEXT = hasattr(Pregel, "context_schema")
 """From LangGraph 0.6."""
+IS_BEFORE_1 = langchain_core.__version__.startswith("0.")
 _HAS_PAUSE_IDS = hasattr(Interrupt, "interrupt_id")
 
 
 def create_agent(model: Any, tools: list[Any], prompt: str | None, middleware: list[Any]) -> Any:
-    if not (version := importlib.metadata.version("langchain")).startswith("0."):
+    if not IS_BEFORE_1:
         from langchain.agents import create_agent
 
         return create_agent(model, tools, system_prompt=prompt, middleware=middleware)
     if middleware:
-        raise CannotLoad(f"middleware needs LangChain 1.0 or later, and {version} is installed")
+        raise CannotLoad(
+            f"middleware needs LangChain 1.0 or later, and langchain-core {langchain_core.__version__} is installed"
+        )
     from langgraph.prebuilt import create_react_agent
 
     return create_react_agent(model, tools, prompt=prompt)
@@ -63,6 +67,19 @@ def as_in_a_run(store: Any, checkpointer: Any) -> dict[str, Any]:
     from langgraph.runtime import Runtime
 
     return {"__pregel_runtime": Runtime(store=store), "__pregel_checkpointer": checkpointer}
+
+
+def note_named(graph: Any) -> None:
+    if IS_BEFORE_1 and graph.name != "LangGraph":
+        hooks.cache().setdefault(note_named, {})[id(graph)] = graph
+
+
+def agent_of(task: Any) -> str | None:
+    """Before LangChain 1, only an agent's graph knows its name."""
+    if not IS_BEFORE_1:
+        return task.config["metadata"].get("lc_agent_name")  # type: ignore[no-any-return]
+    graphs = list(hooks.cache().get(note_named, {}).values())
+    return next((each.name for each in graphs if getattr(each.nodes.get(task.name), "node", None) is task.proc), None)
 
 
 def listeners_of(task: Any) -> list[str]:

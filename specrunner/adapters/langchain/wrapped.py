@@ -28,6 +28,7 @@ _node_names = functools.lru_cache(64)(routes.node_names)
 
 def stream(original: Any, graph: Any, /, input: Any, config: Any = None, **options: Any) -> Any:
     """Every way to run a graph ends in `stream` or `astream`."""
+    versions.note_named(graph)
     if (driver := wrapping.current()) and not hooks.is_in_a_step():
         try:
             config, options = _graphs_of(driver).begin(graph, config, options, original.__name__ == "astream")
