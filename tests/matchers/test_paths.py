@@ -6,7 +6,6 @@ from itertools import combinations, permutations, product
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from openevals import create_trajectory_match_evaluator
 
 from specrunner.matchers.call import Named
 from specrunner.transcript import Message, ModelCall, ToolCall, ToolRun, Transcript
@@ -98,6 +97,8 @@ def as_messages(calls):
     CALLS.filter(bool).flatmap(lambda calls: st.tuples(st.just(calls), st.permutations(calls) | CALLS)), st.booleans()
 )
 def test_modes_agree_with_openevals_where_they_are_meant_to(case, with_args):
+    from openevals import create_trajectory_match_evaluator
+
     reference, calls = case
     patterns = [written((name, "exact" if with_args else "any", n)) for name, n in reference]
     has_repeats = len({call if with_args else call[0] for call in calls}) < len(calls)
