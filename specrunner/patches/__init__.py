@@ -9,7 +9,7 @@ import pkgutil
 import sys
 from typing import Any
 
-from specrunner.patches import langchain, python
+from specrunner.patches import crewai, google_adk, langchain, openai_agents, pydantic_ai, python
 from specrunner.patches.libraries import NATIVE_CLIENTS, ON_IMPORT
 from specrunner.patches.patch import Patch
 
@@ -25,6 +25,10 @@ GROUPS = {
     **{f"{client} guard": (client, patches) for client, patches in NATIVE_CLIENTS.items()},
     **{library: (library, patches) for library, patches in ON_IMPORT.items()},
     "langchain": ("LangChain", langchain.PATCHES),
+    "openai_agents": ("OpenAI Agents SDK", openai_agents.PATCHES),
+    "pydantic_ai": ("Pydantic AI", pydantic_ai.PATCHES),
+    "google_adk": ("Google ADK", google_adk.PATCHES),
+    "crewai": ("CrewAI", crewai.PATCHES),
 }
 
 
