@@ -6,6 +6,10 @@ from specrunner.failures import NotObserved
 
 _NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a chain around it."
 _ONE_GRAPH = f"No graph ran in it, or there was more than one to choose from. {_NAME_THE_GRAPH}"
+_NO_STREAM = (
+    "It gave its answer whole. Name an agent that streams, or check answer. "
+    "For an app's stream, answer under agent must lead to the text in its events."
+)
 _NOT_RETURNED = "It does not return them all. Check its tools with executed."
 _OWN_CLIENT = "It calls a model or runs its tools in a way that specrunner cannot follow. Check its requests with http."
 
@@ -27,7 +31,7 @@ class Signal(Enum):
         ("retrievals",),
         "Only those of LangChain's vector stores and retrievers in Python are seen.",
     )
-    STREAM = "streamed text", ("streamed",), "It gave its answer whole. Name an agent that streams, or check answer."
+    STREAM = "streamed text", ("streamed",), _NO_STREAM
 
     # Enum's own is written in Python, and every check looks its signal up in a set.
     __hash__ = object.__hash__

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from specrunner import masking
+from specrunner.load.objects import resolve_objects
 from specrunner.load.references import absolute_reference, shown_reference
 from specrunner.matchers.model import as_written
 from specrunner.matchers.values import settle
@@ -118,6 +119,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         if ":" in key:
             plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
 
+    resolve_objects(plan, folder)
     key, built, call = "tool" if plan.tool else "agent", "", None
     app_args = None
     if isinstance(plan.agent, BuiltAgent) and not plan.tool:

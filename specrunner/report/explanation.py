@@ -1,5 +1,6 @@
 """One explanation of a result, cause first, which every report shows."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 
@@ -100,6 +101,10 @@ def verdict_lines(result: Result) -> Iterator[Line]:
 def _conversation(seen: Transcript) -> Iterator[Line]:
     """The conversation and, where that is not all that happened, the other model calls, tool runs and searches."""
     yield from _ends([_said(number, message) for number, message in enumerate(seen.messages, 1)], "message")
+    for got in seen.app_responses:
+        if got.raised and got.status < 400 and got.raised != seen.error:
+            where = "".join(f", in {os.path.basename(it.file)}:{it.line}" for it in got.raised.frames[-1:])
+            yield Line("plain", one_line(f"During {got.request} the app logged {cut(str(got.raised), 300)}{where}"))
     shown = {message.text for message in seen.messages}
     events = []
     for call in seen.model_calls:

@@ -94,7 +94,7 @@ class Terminal:
             if result.is_red or (result.tolerated and self.verbose):
                 has_begun = result.transcript and result.transcript.turns
                 is_shared = result.status == "error" and not has_begun
-                alike.setdefault(result.findings if is_shared else number, []).append(result)
+                alike.setdefault(repr(result.findings) if is_shared else number, []).append(result)
         for first, *others in alike.values():
             self.write(f"\n{self._title(first)}\n\n")
             self.show([*explain(first), *_output(first)])

@@ -2,15 +2,17 @@
 
 import re
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
 
+from specrunner.authoring.init.pipelines import Installation
 from tests.docs.test_pages import examples
 from tests.support.project import ROOT, Finished
 
-PIPELINES = ROOT / "specrunner" / "authoring" / "init" / "pipelines"
+PYTHON = f"3.{sys.version_info.minor}"
 GITLAB = ("gitlab-ci-local", "--force-shell-executor", "--shell-isolation", "--no-color", "--concurrency=2")
 SPEC = """
     agent: agents/weather.py:agent
@@ -43,16 +45,16 @@ def write_specs(project, rate):
 def gitlab(project, shell, commit, wheel, libraries):
     def run(recipe, rate):
         write_specs(project, rate)
-        project.write("requirements.txt", f"{wheel}\nlangchain-openai\n")
+        project.write("requirements.txt", "langchain-openai\n")
         project.write(".gitlab-ci.yml", recipe)
         commit()
-        return shell(*GITLAB, env=libraries, check=False)
+        return shell(*GITLAB, f"--variable=SPECRUNNER_SOURCE={wheel}", env=libraries, check=False)
 
     return run
 
 
 def recipe(name):
-    return (PIPELINES / name).read_text(encoding="utf-8")
+    return Installation("requirements.txt", PYTHON, None).fill(name)
 
 
 def kept_by(job, run):
@@ -79,21 +81,45 @@ def test_the_merge_job_names_a_shard_that_crashed(gitlab):
     assert run.statuses["Shard 2/3"] == "error", run.out
 
 
-def test_the_shell_steps_of_the_jenkinsfile_leave_what_it_publishes(project, shell, wheel, libraries):
-    write_specs(project, "60%")
-    project.write("requirements.txt", f"{wheel}\nlangchain-openai\n")
-    earlier = project.write("specrunner-results/earlier.xml", "<testsuites/>")
-
-    for step in re.findall(r"sh '(.*)'", recipe("Jenkinsfile")):
-        run = shell("sh", "-ec", step, env=libraries)
-
-    assert run.statuses["Knows Seoul"] == "passed"
-    assert (project.folder / re.search(r"junit '(.*)'", recipe("Jenkinsfile"))[1]).is_file()
-    assert not earlier.exists()
+OLDER = "tenacity==9.0.0"
+PYPROJECT = f"""
+    [project]
+    name = "app"
+    version = "1"
+    requires-python = ">={PYTHON},<4"
+    dependencies = ["{OLDER}"]
+"""
 
 
-def test_actionlint_accepts_the_workflows(shell):
-    assert shell("actionlint", ROOT / ".github" / "workflows" / "ci.yml", PIPELINES / "github.yml").out == ""
+@pytest.mark.parametrize("tool", ["pip", "uv", "poetry"])
+def test_the_shell_steps_of_the_jenkinsfile_keep_the_versions_and_leave_what_it_publishes(project, shell, wheel, tool):
+    project.write("echo.py", "def agent(text):\n    return text\n")
+    project.write(
+        "specs/echo.yaml", "agent: ../echo.py:agent\ntests: [{name: Echoes, input: Hi, expect: {answer: Hi}}]"
+    )
+    earlier, env = project.write("specrunner-results/earlier.xml", "<testsuites/>"), {"SPECRUNNER_SOURCE": str(wheel)}
+    if tool == "pip":
+        manifest = project.write("requirements.txt", OLDER)
+    else:
+        manifest = project.write("pyproject.toml", PYPROJECT)
+        shell("sh", "-ec", f"python3 -m venv .venv-tools && .venv-tools/bin/pip install -q {tool}")
+        shell(f".venv-tools/bin/{tool}", "lock", env=env)
+    before, written = manifest.read_text(), Installation.of(project.folder).fill("Jenkinsfile")
+
+    for step in re.findall(r"sh '(.*)'", written):
+        run = shell("sh", "-ec", step, env=env)
+
+    assert run.statuses == {"Echoes": "passed"}
+    assert (project.folder / re.search(r"junit '(.*)'", written)[1]).is_file()
+    assert list(project.folder.glob(".venv/lib/*/site-packages/tenacity-9.0.0.dist-info"))
+    assert (earlier.exists(), manifest.read_text()) == (False, before)
+
+
+def test_actionlint_accepts_the_workflows(project, shell):
+    ways = [Installation("uv", PYTHON, None), Installation("Poetry", PYTHON, "./vendor/specrunner")]
+    written = [project.write(f"{each.way}.yml", each.fill("github.yml")) for each in ways]
+
+    assert shell("actionlint", ROOT / ".github" / "workflows" / "ci.yml", *written).out == ""
 
 
 def test_the_pre_commit_hook_refuses_an_invalid_spec(project, shell, commit, tmp_path_factory):

@@ -9,8 +9,9 @@ from typing import Any
 
 from langchain_core.documents import Document
 
-from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
+from specrunner.adapters.langchain.subclasses import wrap_overrides
 from specrunner.adapters.parts import find_parts, names_in
+from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness import hooks
 from specrunner.harness.embedded import followed_stores
 from specrunner.harness.gateways import retrieval as gateway

@@ -11,6 +11,7 @@ from specrunner.adapters.web import requests
 from specrunner.adapters.web.responses import answer_in, events_in, parsed
 from specrunner.adapters.web.transports import AppTransport
 from specrunner.failures import Crash
+from specrunner.harness.gateways import tool_messages
 from specrunner.harness.plain_data import to_text
 from specrunner.harness.secrets import learn_from_message
 from specrunner.matchers.data import ABSENT
@@ -43,7 +44,7 @@ class WebDriver(Driver):
         assert isinstance(plan.agent, WebAgent)
         self._plan, self._agent, self._base, self._transport = plan, plan.agent, httpx.URL(base), transport
         self._threads: dict[str, _Thread] = defaultdict(_Thread)
-        self._result = TurnResult()
+        self._result, self._given = TurnResult(), 0
 
     def thread_id(self, thread: str) -> str:
         return thread
@@ -54,6 +55,7 @@ class WebDriver(Driver):
         said = [{"role": "user", "content": str(given)}] if isinstance(given, str) else []
         said += settle(as_written(given)) if isinstance(given, list) else []
         self._result = TurnResult(tuple(Message(each["role"], to_text(each.get("content", ""))) for each in said))
+        self._given = len(said)
         request = self._request_of(turn, given, at)
         text = next((each["content"] for each in reversed(said) if each["role"] == "user"), ABSENT)
         values = {
@@ -133,8 +135,9 @@ class WebDriver(Driver):
     def _read(self, response: AppResponse, has_input: bool) -> Any:
         answer = answer_in(response, self._agent.answer)
         text = None if answer is ABSENT else to_text(answer)
-        is_stream = response.events is not None or "content-length" not in response.headers
-        is_silent = response.events == () or response.status >= 400 or not has_input
+        is_whole = "content-length" in response.headers or "json" in response.headers.get("content-type", "")
+        is_stream = response.events is not None or not is_whole
+        is_silent = (is_stream and not response.text.strip()) or response.status >= 400 or not has_input
         data = parsed(answer) if isinstance(answer, str) and not self._agent.answer else answer
         self._result = TurnResult(
             self._result.messages + (() if text is None else (Message("assistant", text),)),
@@ -160,7 +163,10 @@ class WebDriver(Driver):
             raise mismatch
 
     def result(self, thread: str) -> TurnResult:
-        return self._result
+        messages = self._result.messages
+        return replace(
+            self._result, messages=(*messages[: self._given], *tool_messages.of_turn(), *messages[self._given :])
+        )
 
     def explain(self, crash: Crash, error: BaseException) -> Crash:
         if (response := self._result.response) is None or response.status < 500:

@@ -40,8 +40,9 @@ def _name_for(field: str) -> str | None:
     return next((name for name, pattern in _FIELDS.items() if re.fullmatch(pattern, field, re.IGNORECASE)), None)
 
 
-def _of_openapi(whole: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for path, methods in whole["paths"].items():
+def _of_openapi(described: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    whole = {"$defs": described.get("components", {}).get("schemas")}
+    for path, methods in described["paths"].items():
         content = methods.get("post", {}).get("requestBody", {}).get("content", {})
         if "{" not in path and (schema := content.get("application/json", {}).get("schema")):
             schema = follow_ref(schema, whole) if "$ref" in schema else schema

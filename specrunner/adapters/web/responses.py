@@ -32,9 +32,9 @@ def events_in(content_type: str, text: str) -> tuple[Event, ...] | None:
 
 
 def _server_sent(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """As a browser reads them: an event that no empty line ends is never shown."""
+    """The last one counts even if no empty line ends it, as many clients show it."""
     name, data = "", list[str]()
-    for line in lines[:-1]:
+    for line in (*lines, ""):
         field, _, value = line.partition(":")
         if not line:
             if data:

@@ -8,14 +8,6 @@ from pathlib import Path
 from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.source import Problem, read_text, write_new
 
-_RECIPES = Path(__file__).parent / "pipelines"
-# Each recipe, and where it goes.
-PIPELINES = {
-    "gitlab": (_RECIPES / "gitlab.yml", ".gitlab-ci.yml"),
-    "jenkins": (_RECIPES / "Jenkinsfile", "Jenkinsfile"),
-    "github": (_RECIPES / "github.yml", ".github/workflows/specrunner.yml"),
-}
-
 
 def spec_path(reference: str, folder: str) -> str:
     """A free name in the folder, or the file of that name that already tests this agent."""
@@ -25,7 +17,7 @@ def spec_path(reference: str, folder: str) -> str:
     stem = re.sub(r"[^\w-]+", "_", name if is_telling else module).strip("_-")
     stem = stem if stem.lower() not in ("", "specrunner") else "agent"
     ending = re.escape(f"{Path(where).name}:{name}")
-    names_it = re.compile(rf"""(?m)^agent: .*{ending}["']?\s*$""")
+    names_it = re.compile(rf"""(?m)^(agent|  app): .*{ending}["']?\s*$""")
     stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
     paths = (os.path.join(folder, f"{each}.yaml") for each in stems)
     return next(path for path in paths if not os.path.lexists(path) or names_it.search(_text_of(path)))
