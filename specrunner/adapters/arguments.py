@@ -8,6 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from specrunner.adapters.base import Mismatch, refuse_unknown_keys
+from specrunner.harness import errors
+from specrunner.harness.user_imports import CannotLoad, attribute_of, resolve
+from specrunner.load.objects import is_object
 from specrunner.matchers.values import settle
 from specrunner.phrasing import listed
 from specrunner.tree import KeyPath
@@ -46,8 +49,34 @@ def hints_of(function: Any) -> dict[str, Any]:
     return hints
 
 
+def _holds_an_object(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return is_object(value) or any(map(_holds_an_object, parts))
+
+
+def _with_objects(value: Any, at: KeyPath) -> Any:
+    if isinstance(value, list):
+        return [_with_objects(each, (*at, index)) for index, each in enumerate(value)]
+    if not isinstance(value, dict):
+        return settle(value)
+    if not is_object(value):
+        return {key: _with_objects(each, (*at, key)) for key, each in value.items()}
+    try:
+        make = resolve(value["build"])
+        made = make(**keyword_arguments(make, value.get("args", {}), (*at, "args"), {})) if callable(make) else make
+        return attribute_of(made, value["call"], f"the {type(made).__name__}") if "call" in value else made
+    except Mismatch:
+        raise
+    except Exception as error:
+        # It is no error of the agent's, so no `error` check may take it for one.
+        cause, hint = (error.cause, error.hint) if isinstance(error, CannotLoad) else (errors.describe(error), "")
+        raise Mismatch(f"this object cannot be made: {cause}", at, hint) from None
+
+
 def typed(value: Any, hint: Any, at: KeyPath) -> Any:
     """YAML cannot spell a date, an enum or the team's own class. Python would take any value for a plain type."""
+    if _holds_an_object(value):
+        return _with_objects(value, at)
     if hint in (str, "str") and isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
     try:

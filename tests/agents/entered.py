@@ -66,6 +66,10 @@ def order(ticker: str, day: date, side: Side, limits: Limits, note="none"):
     return f"{ticker!r} {day:%A} {side.name} {limits.most + 1} {note}"
 
 
+def compare(desks, day):
+    return [desk.quote("ACME", day) for desk in desks], "Buy"
+
+
 def chat(message, thread_id):
     return f"{thread_id}: {message}"
 

@@ -58,6 +58,17 @@ tests:
     agent: ../../agents/entered.py:order
     input: {ticker: A, day: 2026-03-13, side: buy, limits: {most: many}}
     expect: {answer: x}
+  - name: "passes: an argument is one of the team's objects, and the answer is the text of a tuple"
+    agent: ../../agents/entered.py:compare
+    input:
+      day: Friday
+      desks: [{build: "../../agents/entered.py:Desk"}, {build: "../../agents/entered.py:Desk", args: {analysts: [a]}}]
+    expect: {answer: Buy, structured: [[1. ACME Friday US news, 1. ACME Friday US a], Buy]}
+  - name: "errors: such an object cannot be made"
+    description: "this object cannot be made: KeyError"
+    agent: ../../agents/entered.py:compare
+    input: {day: Friday, desks: [{build: "../../agents/entered.py:Desk", args: {config: {area: EU}}}]}
+    expect: {error: {type: KeyError}}
   - name: "errors: text for a function of several parameters"
     description: |
       this function takes more than the user's text
