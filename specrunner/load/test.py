@@ -133,7 +133,6 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
         app_args = as_json(settle(plan.agent.args)) if plan.agent.app else None
     else:
         target = absolute_reference(str(plan.tool or plan.agent), folder(key))
-    resolve_objects(plan, folder)
     for name, seed in plan.files.items():
         if seed.from_:
             seed.from_ = os.path.normpath(os.path.join(folder("files", name), os.path.expanduser(seed.from_)))
