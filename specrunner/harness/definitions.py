@@ -2,9 +2,10 @@
 
 import ast
 import os
+import re
 from collections.abc import Sequence
 
-from specrunner.load.references import split_reference
+from specrunner.load.references import NODE_SUFFIXES, split_reference
 
 _MOST_STEPS = 20
 
@@ -28,6 +29,8 @@ def definition_of(reference: str, folders: Sequence[str]) -> tuple[str, str]:
 def _source_of(name: str, file: str, folders: Sequence[str]) -> tuple[str, str] | None:
     try:
         with open(file, "rb") as opened:
+            if file.endswith(NODE_SUFFIXES):
+                return _exported_from(name, file, opened.read().decode(errors="replace"))
             statements = ast.parse(opened.read()).body
     except (OSError, SyntaxError, ValueError):
         return None
@@ -42,4 +45,18 @@ def _source_of(name: str, file: str, folders: Sequence[str]) -> tuple[str, str] 
                 return (found, alias.name) if found else None
         elif getattr(each, "name", None) == name:
             break
+    return None
+
+
+def _exported_from(name: str, file: str, text: str) -> tuple[str, str] | None:
+    """Through `export {name} from`, `import {name} from`, `export default other` and `const name = other`."""
+    declared = "export default" if name == "default" else rf"const {re.escape(name)} ="
+    if other := re.search(rf"(?m)\b{declared} (\w+);?$", text):
+        return file, other[1]
+    for names, path in re.findall(r"""\b(?:export|import) \{([^}]*)\} from ["'](\.[^"']*)""", text):
+        stem = re.sub(r"\.[cm]?[jt]sx?$", "", os.path.normpath(os.path.join(file, "..", path)))
+        files = (base + suffix for base in (stem, os.path.join(stem, "index")) for suffix in NODE_SUFFIXES)
+        for words in map(str.split, names.split(",")):
+            if words[-1:] == [name] and (found := next(filter(os.path.isfile, files), None)):
+                return found, words[0]
     return None

@@ -5,8 +5,10 @@ import linecache
 import pkgutil
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from types import FrameType
+from typing import Any
 
 from specrunner.failures import NetworkAttempt
 from specrunner.harness.event_log import EventLog
@@ -18,9 +20,21 @@ from specrunner.transcript import Frame, Raised
 from specrunner.tree import KeyPath
 
 _MOST_FRAMES = 12
+is_for_node: ContextVar[bool] = ContextVar("is_for_node", default=False)
+
+
+class NodeError(Exception):
+    """An error that was thrown in Node, or is to be."""
+
+    def __init__(self, types: Iterable[str], message: str, frames: Iterable[Sequence[Any]] = ()) -> None:
+        super().__init__(message)
+        # A spec may say Exception for any error, whatever the language.
+        self.raised = Raised((*types, "Exception"), message, as_frames(frames))
 
 
 def describe(error: BaseException) -> Raised:
+    if isinstance(error, NodeError):
+        return error.raised
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
     types = tuple(f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1])
@@ -37,11 +51,14 @@ def describe(error: BaseException) -> Raised:
 
 
 def users_frames(stack: Iterable[tuple[FrameType, int]]) -> tuple[Frame, ...]:
-    own = [(frame.f_code, line) for frame, line in stack if is_users_file(frame.f_code.co_filename)]
-    return tuple(
-        Frame(code.co_filename, line, code.co_name, linecache.getline(code.co_filename, line or 0).strip())
-        for code, line in own[-_MOST_FRAMES:]
-    )
+    steps = ((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in stack)
+    return as_frames(each for each in steps if is_users_file(each[0]))
+
+
+def as_frames(steps: Iterable[Sequence[Any]]) -> tuple[Frame, ...]:
+    """Each step is a file, a line and a function."""
+    last = list(steps)[-_MOST_FRAMES:]
+    return tuple(Frame(file, line, name, linecache.getline(file, line or 0).strip()) for file, line, name in last)
 
 
 def current_frames() -> tuple[Frame, ...]:
@@ -55,6 +72,8 @@ def refused_connection(address: str, who: str = "the agent") -> Finding:
 
 def build(error: ScriptedError, at: KeyPath, log: EventLog) -> Exception:
     """The exception that a response or a mock describes."""
+    if is_for_node.get():
+        return NodeError([error.type or "Error"], error.message)
     name = error.type or "RuntimeError"
     try:
         kind = pkgutil.resolve_name(name) if "." in name else getattr(builtins, name)

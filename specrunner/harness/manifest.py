@@ -8,7 +8,7 @@ import tomllib
 from typing import Any
 
 from specrunner.harness.user_imports import CannotLoad
-from specrunner.load.references import absolute_reference
+from specrunner.load.references import NODE_SUFFIXES, absolute_reference
 from specrunner.source import Problem, read_text, shown_path
 
 MANIFEST = "langgraph.json"
@@ -51,7 +51,11 @@ def graphs_of(manifest: dict[str, Any], root: str) -> dict[str, str]:
     """The reference of each graph, by its name."""
     graphs = (manifest.get("graphs") or {}).items()
     paths = {name: each.get("path") if isinstance(each, dict) else each for name, each in graphs}
-    return {name: absolute_reference(str(path), root) for name, path in paths.items()}
+    # A file of Node with no name after it stands for its default export.
+    whole = {
+        name: f"{path}:default" if str(path).endswith(NODE_SUFFIXES) else str(path) for name, path in paths.items()
+    }
+    return {name: absolute_reference(path, root) for name, path in whole.items()}
 
 
 def import_folders(manifest: dict[str, Any], root: str) -> list[str]:

@@ -31,7 +31,7 @@ class Project:
     def enter(self, pythonpath: tuple[str, ...]) -> None:
         file = split_reference(self.target).where
         first = [*pythonpath, *import_folders(self.manifest, self.root)]
-        if os.path.isabs(file):
+        if os.path.isabs(file) and not split_reference(self.target).is_for_node:
             if not is_users_file(file):
                 root = package_root(file)
                 top_folder = os.path.join(root, os.path.relpath(file, root).partition(os.sep)[0], "")
@@ -50,7 +50,7 @@ def find_project(setup: Setup) -> Project:
     if os.path.isabs(file) and not os.path.isfile(file):
         beside = os.listdir(os.path.dirname(file)) if os.path.isdir(os.path.dirname(file)) else []
         close = suggestion(
-            os.path.basename(file), (each for each in beside if each.endswith((".py", ".json"))), "There are"
+            os.path.basename(file), (each for each in beside if split_reference(f"{each}:").names_a_file), "There are"
         )
         hint = f"Paths start from the file that they are written in. {close if beside else ''}"
         raise CannotLoad(f"there is no file {file}", hint)
@@ -65,14 +65,14 @@ def find_project(setup: Setup) -> Project:
     if file and not os.path.isabs(file):
         file = _module_file(file, setup) or file
     folder = os.path.dirname(file) if os.path.isabs(file) else setup.folder
-    nearest = None
+    nearest, marker = None, "package.json" if split_reference(setup.target).is_for_node else "pyproject.toml"
     for each in folders_above(folder):
         has_manifest = os.path.isfile(path := os.path.join(each, MANIFEST))
         manifest = read_manifest(path) if has_manifest else {}
         graph_id = _listed_as(f"{file}:{name}", manifest, each)
         if graph_id or any(graph.startswith(f"{file}:") for graph in graphs_of(manifest, each).values()):
             return Project(setup.target, each, manifest, "" if setup.has_own_memory else graph_id)
-        if nearest is None and (has_manifest or os.path.isfile(os.path.join(each, "pyproject.toml"))):
+        if nearest is None and (has_manifest or os.path.isfile(os.path.join(each, marker))):
             nearest = Project(setup.target, each, manifest)
     if nearest is None and file != where:
         # A module that was found by its name must still be importable by it.

@@ -15,7 +15,7 @@ from specrunner.addresses import is_listed
 from specrunner.harness import session
 from specrunner.harness.gateways import http as gateway
 from specrunner.harness.gateways.live import is_own_call
-from specrunner.harness.gateways.model import call_model, call_model_async
+from specrunner.harness.gateways.model import call_model_async, calling
 from specrunner.harness.keys import Key
 from specrunner.harness.model import origin
 from specrunner.harness.recording.answers import learn_from_answer
@@ -53,18 +53,31 @@ def is_watched() -> bool:
 def answer(request: Outgoing, send: wire.Send) -> Incoming | None:
     if is_own_call.get():
         return wire.overhear(request, send)
-    route = _route(request, send)
-    if isinstance(route, _Later):
-        if route.delay:
-            time.sleep(route.delay)
-        return route.take()
-    if isinstance(route, _Recorded):
-        with _recording(route) as keep:
-            return keep(send())
     try:
-        return call_model(route) if route else None
+        with answering(request, send) as (delay, take):
+            if delay:
+                time.sleep(delay)
+            return take()
     except Redirected as moved:
         return moved.answer
+
+
+@contextmanager
+def answering(
+    request: Outgoing, send: wire.Send, earlier_failure: tuple[float, Any] | None = None
+) -> Iterator[tuple[float, Callable[[], Incoming | None]]]:
+    """It gives the seconds to wait, and a function that then gives the answer or raises."""
+    route = _Later(*earlier_failure) if earlier_failure else _route(request, send)
+    if isinstance(route, _Later):
+        yield route.delay, route.take
+    elif isinstance(route, _Recorded):
+        with _recording(route) as keep:
+            yield 0, lambda: keep(send())
+    elif route:
+        with calling(route) as answered:
+            yield answered
+    else:
+        yield 0, lambda: None
 
 
 async def answer_async(request: Outgoing, send: Callable[[], Coroutine[Any, Any, Incoming]]) -> Incoming | None:
