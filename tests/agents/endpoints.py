@@ -5,11 +5,15 @@ import json
 import logging
 import os
 from contextlib import asynccontextmanager
+from typing import TypedDict
 
 import httpx
 from fastapi import BackgroundTasks, FastAPI, Header, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import StateGraph
+from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
 model = ChatOpenAI(model="gpt-4o")
@@ -113,6 +117,24 @@ async def stream(question: Question, style: str = "json"):
         yield "data: [DONE]\n\n"
 
     return StreamingResponse(events(), media_type="text/event-stream")
+
+
+def _confirm(state):
+    return {"answer": "booked" if interrupt("Book it?") == "yes" else "left"}
+
+
+booking = StateGraph(TypedDict("Booking", {"asked": str, "answer": str})).add_node("confirm", _confirm)
+booking = booking.set_entry_point("confirm").compile(InMemorySaver())
+
+
+@app.post("/book")
+async def book(question: Question):
+    config = {"configurable": {"thread_id": question.session_id}}
+    is_waiting = (await booking.aget_state(config)).next
+    state = await booking.ainvoke(
+        Command(resume=question.message) if is_waiting else {"asked": question.message}, config
+    )
+    return {"reply": state.get("answer", "Book it?")}
 
 
 def make_flask(greeting="Hello"):

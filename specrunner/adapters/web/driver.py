@@ -118,8 +118,9 @@ class WebDriver(Driver):
                 got = await client.send(sent)
                 learn_from_message(got.headers.multi_items(), got.text)
                 following = got.next_request
-                # Nobody asked for another host to be called.
-                if not following or following.url.host != sent.url.host or any(300 <= it < 400 for it in statuses):
+                if not (following and self._may_follow(sent.url, following.url)) or any(
+                    300 <= it < 400 for it in statuses
+                ):
                     break
                 sent = following
             else:
@@ -131,6 +132,11 @@ class WebDriver(Driver):
             self._transport.described if self._transport else None,
         )
         return AppResponse(named, got.status_code, dict(got.headers), got.text, events, raised)
+
+    def _may_follow(self, before: httpx.URL, after: httpx.URL) -> bool:
+        """Nobody asked for another server to be called, or for a token to travel unencrypted."""
+        is_safe = after.scheme in (before.scheme, "https") or self._transport is not None
+        return is_safe and after.netloc == before.netloc
 
     def _read(self, response: AppResponse, has_input: bool) -> Any:
         answer = answer_in(response, self._agent.answer)

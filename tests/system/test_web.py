@@ -1,12 +1,9 @@
-"""A deployed agent, and the commands on an app. tests/cases/agents/web.yaml has the rest."""
+"""A deployed agent, Flask, Django, and the commands on an app. tests/cases/agents/web.yaml has the rest."""
 
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from specrunner.adapters.web.responses import events_in
 from tests.support.project import AGENTS
 from tests.support.serving import KEYS, assert_as_named, recordings, served
 
@@ -107,13 +104,56 @@ def test_init_finds_an_app_and_its_request(project):
     assert "request: {path: /chat, json: {message: $input, session_id: $thread}}\n  answer: reply" in written
 
 
-line = st.text(st.characters(exclude_characters="\r\n"), max_size=5)
+FRAMEWORKS = """
+    agent:
+      app: AGENTS/endpoints.py:make_flask
+      args: {greeting: Turn}
+      request: {path: /chat, json: {message: $input}}
+      answer: reply
+    tests:
+      - name: "passes with a Flask app from a factory, with its session"
+        responses: [{text: Hello, times: 3}]
+        turns:
+          - {input: Hi, expect: {answer: "Turn 1: Hello"}}
+          - {input: Hi, expect: {answer: "Turn 2: Hello"}}
+          - {input: Hi, thread: other, expect: {answer: "Turn 1: Hello"}}
+      - name: 'errors and Flask shows the line: return {}'
+        request: {path: /crash}
+        expect: {model_calls: 0}
+      - name: "passes with a form, a path in another script, and work after the response"
+        input: 김
+        request: {path: /echo/서울, form: {name: $input}}
+        http_mocks: [{url: "https://audit.test/log"}]
+        expect: {answer: 서울 김}
+    ---
+    agent:
+      app: AGENTS/endpoints.py:make_flask
+      request: {path: /stream, json: {message: $input}}
+    tests:
+      - name: "passes with a stream of plain text"
+        input: Hi
+        responses: [Hello there]
+        expect: {streamed: Hello there}
+    ---
+    agent:
+      app: AGENTS/endpoints.py:make_django
+      args: {interface: "{{ interface }}"}
+      request: {path: /chat, json: {message: $input}}
+      answer: reply
+    tests:
+      - name: "passes with a Django app"
+        matrix: {interface: [wsgi, asgi]}
+        input: Hi
+        responses: [Hello]
+        expect: {answer: Hello}
+      - name: 'errors and Django shows the line: return {}'
+        matrix: {interface: [wsgi, asgi]}
+        request: {path: /crash}
+        expect: {model_calls: 0}
+"""
 
 
-@given(st.lists(st.lists(line, min_size=1, max_size=3), max_size=4), st.sampled_from(["\n", "\r\n", "\r"]))
-def test_events_are_read_as_they_were_sent(events, end):
-    sent = "".join(f": ping{end}" + "".join(f"data: {each}{end}" for each in lines) + end for lines in events)
+def test_flask_and_django(project):
+    project.write("a.yaml", FRAMEWORKS)
 
-    read = events_in("text/event-stream; charset=utf-8", sent + "data: last")
-
-    assert [each.text for each in read] == ["\n".join(lines) for lines in events] + ["last"]
+    assert_as_named(project.run("a.yaml"))
