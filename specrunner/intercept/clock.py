@@ -16,21 +16,22 @@ from specrunner.intercept.imports import before_import
 
 real_seconds = agent_time.real_seconds
 
-_is_imported = False
 _starts_at: float | None = None
 _skipped_by_import = 0.0
 
 
-def begin(now: datetime | None) -> None:
-    """Before the agent's import, and before each test. All the tests of one import have the same `now`."""
-    global _is_imported, _starts_at, _skipped_by_import
+def begin_import(now: datetime | None) -> None:
+    """All the tests of one import have the same `now`."""
+    global _starts_at
+    waiting.free_in_process, _starts_at = os.getpid(), agent_time.enter_zone(now) if now else None
+    if _starts_at is not None:
+        # It stands still, or a test would begin before a time that the import has read.
+        agent_time.set_date(_starts_at, ticks=False)
+
+
+def begin_test() -> None:
+    global _skipped_by_import
     waiting.free_in_process = os.getpid()
-    if not _is_imported:
-        _is_imported, _starts_at = True, agent_time.enter_zone(now) if now else None
-        if _starts_at is not None:
-            # It stands still, or a test would begin before a time that the import has read.
-            agent_time.set_date(_starts_at, ticks=False)
-        return
     _skipped_by_import = agent_time.skipped
     if _starts_at is not None or _skipped_by_import:
         agent_time.use_real_date()
@@ -38,7 +39,7 @@ def begin(now: datetime | None) -> None:
 
 
 def end() -> None:
-    """After each test."""
+    """After each test, and after libraries were imported ahead of the agent."""
     waiting.free_in_process = None
     agent_time.use_real_date()
     agent_time.restore_zone()

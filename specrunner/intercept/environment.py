@@ -159,6 +159,11 @@ def name_the_file(original: Any, dotenv: Any) -> Any:
         raise
 
 
+def replace_variables(variables: dict[str, str]) -> None:
+    now = dict(os.environ)
+    _set({name: variables.get(name) for name, _ in now.items() ^ variables.items()})
+
+
 def _set(variables: dict[str, str | None]) -> None:
     for name, value in variables.items():
         if value is None:

@@ -144,10 +144,10 @@ def why_real(seconds: float) -> str | None:
         return "five minutes in which nothing happens count as a hang, unless the test has now, delay or seconds"
     if hasattr(signal, "getitimer") and signal.getitimer(signal.ITIMER_REAL)[0]:
         return "the agent has set an alarm signal"
-    return "a child process is running" if _has_a_child() else None
+    return "a child process is running" if has_a_child() else None
 
 
-def _has_a_child() -> bool:
+def has_a_child() -> bool:
     # This is quick, but tells nothing of the others once one child has ended.
     if hasattr(os, "waitid"):
         try:

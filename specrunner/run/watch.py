@@ -14,7 +14,7 @@ from specrunner.load.loader import LoadedFile, Loader
 from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.load.selection import Selection, Suite
 from specrunner.load.test import Test
-from specrunner.run.processes.hosts import Hosts
+from specrunner.run.processes.hosts import Host, Hosts
 from specrunner.usage import BadUsage
 from specrunner.worker.protocol import FileUse
 
@@ -165,10 +165,17 @@ class Watcher:
         for host in self._hosts.by_setup.values():
             if is_environment or not changed.isdisjoint(host.files) or (host.failure and sources):
                 stale.add(host.setup.target)
-                self._hosts.drop(host)
+                self._hosts.drop(host, keeps_libraries=not is_environment and _keeps_libraries(host, changed))
             elif host.failure:
                 self._hosts.drop(host)
         return stale
+
+
+def _keeps_libraries(host: Host, changed: set[FileUse]) -> bool:
+    """A base has read the agent's file only to find its package, but it has copied what `files` names."""
+    return all(
+        path.endswith(".py") and use == "read" and not host.setup.files for path, use in changed & host.bases.files
+    )
 
 
 def _depends(test: Test, stale: set[str], changed: set[str]) -> bool:

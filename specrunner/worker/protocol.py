@@ -30,8 +30,17 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
+class ImportStep:
+    """Libraries that were imported one after another, with what they could read at that time."""
+
+    modules: list[str]
+    variables: dict[str, str]
+    path: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Prepare:
-    """An order to import the agent, with the mocks of this job in place."""
+    """An order to import the agent, or only its libraries, with the mocks of this job in place."""
 
     setup: Setup
     job: Job
@@ -41,6 +50,12 @@ class Prepare:
     """It is set where the kernel does not guard the network."""
     libraries: tuple[str, ...] = ()
     """Those that earlier tests imported late."""
+    restores: bool = False
+    """Whether to undo what is left behind, as a new process would be slow."""
+    steps: tuple[ImportStep, ...] = ()
+    """The libraries to import ahead of the agent."""
+    checks_order: bool = False
+    """Whether to make sure that it made no difference to import them ahead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +87,10 @@ class Report:
     played: ReplayDetails | None = None
     is_fresh: bool = False
     """Whether the process can take another job or, after an import, be forked."""
+    may_unload: bool = False
+    """Whether it is worth trying to take the user's code out of the process, so as to import it again."""
+    steps: list[ImportStep] = field(default_factory=list)
+    """Of an import. There are none if its libraries must not be imported ahead."""
     depends_on_test: bool = False
     """Whether an import used a mock, a model or the network."""
     started_a_process: bool = False

@@ -61,7 +61,7 @@ class Seal:
         self._name_this_process()
         self._files = PrivateFiles(project.root, scratch, order.setup.files)
         attempts.give_roots(scratch, self._files.roots)
-        self._was_broken = False
+        self.was_broken = False
         self._running_in: int | None = os.getpid()
         """The worker, while the agent's code runs in it."""
         if hasattr(os, "register_at_fork"):
@@ -77,6 +77,12 @@ class Seal:
         if self._order.proxy_port:
             children.use_proxy(self._order.proxy_port, self._order.setup.allow_hosts)
 
+    def begin_import(self) -> None:
+        """For an import that follows that of the libraries, perhaps in a fork."""
+        self._running_in = os.getpid()
+        self._name_this_process()
+        self._files.begin_import()
+
     def begin_test(self) -> None:
         self._running_in = os.getpid()
         self._name_this_process()
@@ -88,9 +94,9 @@ class Seal:
         if audit.started_a_process and not self._order.setup.live:
             attempts.let_children_settle()
         if attempt := attempts.first_attempt(self._scratch, os.getpid()):
-            self._was_broken, conversation.crash = True, None
+            self.was_broken, conversation.crash = True, None
             conversation.session.log.note_stop(attempt, attempt.kind)
 
     def end_test(self) -> bool:
-        """Whether this process can take another test."""
-        return self._files.end_test() and not self._was_broken
+        """Whether the files are as the import left them."""
+        return self._files.end_test()

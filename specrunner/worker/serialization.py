@@ -32,4 +32,5 @@ def pack(report: Report) -> bytes:
     if not masking.is_in(packed):
         return packed
     # These are never shown, and a path must stay whole even if a password happens to spell part of it.
-    return _pickled(replace(masking.mask_within(report), libraries=report.libraries, files=report.files))
+    masked = masking.mask_within(replace(report, steps=[]))
+    return _pickled(replace(masked, libraries=report.libraries, files=report.files, steps=report.steps))

@@ -12,7 +12,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
@@ -26,18 +26,22 @@ from specrunner.harness import session
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.ordering import Branch
-from specrunner.harness.project import find_project
 from specrunner.harness.user_code import is_users_module
-from specrunner.intercept import audit, clock, environment
+from specrunner.intercept import audit, clock
 from specrunner.intercept.imports import before_import
+from specrunner.intercept.waiting import has_a_child
 from specrunner.load.test import learn_secrets
 from specrunner.usage import what_ran_out
 from specrunner.worker import file_uses
 from specrunner.worker.capture import Capture
 from specrunner.worker.conversation import Conversation
+from specrunner.worker.isolation.restore import RestorableSnapshot
 from specrunner.worker.isolation.snapshot import Snapshot
+from specrunner.worker.isolation.unload import LibrarySnapshot
+from specrunner.worker.libraries import Definitions, import_ahead, import_each, libraries_among, noting_imports
 from specrunner.worker.lifetime import detach
-from specrunner.worker.protocol import Job, Prepare, Report
+from specrunner.worker.preparation import Preparation, is_self_contained, open_handles
+from specrunner.worker.protocol import ImportStep, Job, Prepare, Report
 from specrunner.worker.recorded_import import RecordedImport
 from specrunner.worker.run_probe import run_probe
 from specrunner.worker.run_test import check_models, load_failure, report_timeout, run_test
@@ -55,8 +59,14 @@ class Worker:
         self._conversation: Conversation | None = None
         self._session_of_import: session.Session | None = None
         self._branch_of_import: Branch | None = None
-        self._seal: Seal | None = None
-        self._recorded: RecordedImport | None = None
+        self._preparation: Preparation | None = None
+        self._loader: AgentLoader | None = None
+        self._snapshot: Snapshot | None = None
+        self._roots: list[Any] = []
+        self._last_step: ImportStep | None = None
+        """It is set in a base."""
+        self._definitions: Definitions | None = None
+        self._libraries: LibrarySnapshot | None = None
         self._watches_files = False
         self._dying: list[int] = []
         self._secrets_shared = 0
@@ -74,10 +84,16 @@ class Worker:
         self._adapters = Adapters(self._install)
         self._adapters.load_likely(targets)
         self._connection.send(None)
+        self._context = contextvars.copy_context()
         while True:
             command, argument = self._connection.recv()
             try:
-                getattr(self, f"_on_{command}")(argument)
+                if command in ("preload", "unload"):
+                    getattr(self, f"_on_{command}")(argument)
+                    self._context = contextvars.copy_context()
+                else:
+                    # What the agent's import puts in a context variable goes with that import.
+                    self._context.run(getattr(self, f"_on_{command}"), argument)
             except OSError as error:
                 # What a test uses up is that test's error. Before one, the machine itself has too little.
                 if command == "run":
@@ -123,19 +139,19 @@ class Worker:
 
     def _preload(self, libraries: list[str], warms_up: bool) -> bool:
         """Do here what each fork would do again. It gives whether this process can still be forked."""
-        handles, is_a_host = _open_handles(), hasattr(self, "_snapshot")
-        for name in libraries:
-            with suppress(Exception):
-                importlib.import_module(name)
+        handles = open_handles()
+        if self._last_step and not self._snapshot:
+            return not import_ahead([replace(self._last_step, modules=libraries)], lambda: is_self_contained(handles))
+        import_each(libraries)
         if warms_up:
             # The agent may have wrapped an SDK, and would then remember the calls.
             before = Snapshot(self._roots)
             warm_up(self._adapters)
             if not before.is_unchanged():
                 return False
-        if is_a_host:
+        if self._snapshot:
             self._snapshot = Snapshot(self._roots)
-        return not is_a_host or _is_self_contained(handles)
+        return not self._snapshot or is_self_contained(handles)
 
     def _on_seal(self, guards_network: bool) -> None:
         hand_over_listener(self._connection, guards_network)
@@ -143,12 +159,43 @@ class Worker:
     def _on_reap(self, pid: int) -> None:
         self._connection.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
+    def _on_preload(self, order: Prepare) -> None:
+        """Become a base. If a library forbids that, the report has it, and all that it has imported."""
+        running, self._handles, unusable = self._begin(order.job).session, open_handles(), []
+
+        def is_harmless() -> bool:
+            return is_self_contained(self._handles) and not (running.depends_on_test or running.log.faults)
+
+        with suppress(BaseException):
+            self._begin_import(order)
+            unusable = import_ahead(order.steps, is_harmless)
+            self._last_step = order.steps[-1] if not unusable and is_harmless() else None
+        running.cleanup.close()
+        self._end()
+        if self._last_step:
+            self._definitions = Definitions()
+            self._libraries = LibrarySnapshot() if order.restores else None
+            gc.freeze()
+        self._send(Report(is_fresh=bool(self._last_step)), unusable)
+
+    def _on_unload(self, nothing: None) -> None:
+        """Become the base again. It is called outside the context that the agent has had."""
+        assert self._libraries and self._preparation
+        is_seen = isinstance(self._snapshot, RestorableSnapshot) and self._libraries.sees_all_of(self._snapshot)
+        self._loader = self._snapshot = self._session_of_import = self._preparation.recorded = None
+        self._roots, self._context = [], contextvars.copy_context()
+        self._end()
+        is_gone = is_seen and not has_a_child() and self._libraries.unload() and is_self_contained(self._handles)
+        self._send(Report(is_fresh=bool(is_gone)), [])
+
     def _on_prepare(self, order: Prepare) -> None:
-        modules, handles, seed = set(sys.modules), _open_handles(), random.getstate()
+        random.seed()
+        modules, handles, seed = set(sys.modules), open_handles(), random.getstate()
         conversation, report = self._begin(order.job), Report()
         running = conversation.session
         try:
-            self._import_agent(order)
+            self._begin_import(order)
+            report.steps = self._import_agent(order)
         except BaseException as error:
             if not running.log.is_stopped:
                 of_a_model = order.job.only_checks_models and (
@@ -156,8 +203,8 @@ class Worker:
                 )
                 conversation.crash = load_failure(error, running, of_a_model=of_a_model)
         running.cleanup.close()
-        if self._seal:
-            self._seal.note_attempt(conversation)
+        if self._preparation and self._preparation.seal:
+            self._preparation.seal.note_attempt(conversation)
         if conversation.crash:
             running.log.note(conversation.crash, "error")
         report.findings, report.depends_on_test = tuple(running.log.faults), running.depends_on_test
@@ -167,42 +214,40 @@ class Worker:
         # Python seeds again after a fork, which would undo a seed that the agent set.
         self._seed = None if random.getstate() == seed else random.getstate()
         if not report.findings:
-            self._snapshot = Snapshot(self._roots)
-            report.is_fresh = _is_self_contained(handles) and not running.depends_on_test
+            self._snapshot = (RestorableSnapshot if order.restores else Snapshot)(self._roots)
+            report.is_fresh = is_self_contained(handles) and not running.depends_on_test
+        if order.checks_order and self._definitions and self._definitions.were_replaced_too_late():
+            report.steps = []
+        report.may_unload = self._may_unload()
         self._conversation = None
         self._send(report, [name for name in sys.modules if name not in modules])
 
-    def _import_agent(self, order: Prepare) -> None:
-        if order.watches_files:
-            # Bytecode is trusted by size and whole seconds, which a quick edit can leave as they were.
-            sys.dont_write_bytecode = True
-            self._watches_files = True
-            file_uses.ignore(self._scratch)
-            self._install("watch")
-        project = find_project(order.setup)
-        environment.prepare(order.setup, project, order.traces)
+    def _begin_import(self, order: Prepare) -> None:
+        self._watches_files = order.watches_files
+        self._preparation = self._preparation or Preparation(order, self._scratch, self._adapters, self._install)
         self._share_secrets()
-        self._adapters.set_tracing(order.traces)
-        if not order.setup.live:
-            self._install("offline")
-        self._install("process")
-        self._install("clock")
-        now = datetime.fromisoformat(order.setup.now) if order.setup.now else None
-        if order.setup.is_recorded:
-            self._install("randomness")
-            self._recorded = RecordedImport(order.setup)
-        clock.begin(self._recorded.moment if self._recorded else now)
-        self._seal = Seal(order, project, self._scratch, self._install)
-        project.enter(order.setup.pythonpath)
-        self._loader = AgentLoader(order.setup, project, self._adapters)
-        for name in order.libraries:
-            with suppress(Exception):
-                importlib.import_module(name)
-        self._roots = [agent.subject] if (agent := self._loader.agent) else []
-        # A framework may work out each tool's schema on first use. Done here, no fork has to do it again.
-        for tool in agent.parts.tools.values() if agent else ():
-            with suppress(Exception):
-                tool.describe()
+        self._preparation.begin_import()
+        importlib.invalidate_caches()
+
+    def _import_agent(self, order: Prepare) -> list[ImportStep]:
+        assert self._preparation
+        with noting_imports() as steps:
+            self._loader = AgentLoader(order.setup, self._preparation.project, self._adapters)
+            self._roots = [agent.subject] if (agent := self._loader.agent) else []
+            # A framework may work out each tool's schema on first use. Done here, no fork has to do it again.
+            for tool in agent.parts.tools.values() if agent else ():
+                with suppress(Exception):
+                    tool.describe()
+        import_each(order.libraries)
+        return steps
+
+    def _may_unload(self) -> bool:
+        return bool(self._libraries) and threading.active_count() == 1 and not audit.started_a_process
+
+    def _end(self) -> None:
+        self._conversation = None
+        session.begin(None)
+        clock.end()
 
     def _begin(self, job: Job) -> Conversation:
         running, self._session_of_import = self._session_of_import, None
@@ -217,49 +262,50 @@ class Worker:
 
     def _on_run(self, jobs: list[Job]) -> None:
         if not gc.isenabled():
-            gc.freeze()
+            if not self._libraries:
+                gc.freeze()
             # Most of what a test allocates is freed by counting. The default looks for cycles far too often.
             gc.set_threshold(20_000)
             gc.enable()
-        assert self._seal
+        assert self._preparation and self._preparation.seal and self._snapshot
+        seal, snapshot = self._preparation.seal, self._snapshot
         for job in jobs:
-            self._seal.begin_test()
+            seal.begin_test()
             is_single_use, started = self._session_of_import is not None, clock.real_seconds()
             if self._seed:
                 random.setstate(self._seed)
             else:
                 random.seed()
             try:
-                report = contextvars.copy_context().run(self._run, job)
+                report = contextvars.copy_context().run(self._run, job, seal, self._preparation.recorded)
             except OSError as error:
                 report = Report((OwnFault(f"specrunner could not go on: {what_ran_out(error)}", kind="error"),))
             except Exception:
                 cause = f"this is a fault in specrunner, not in the test:\n{traceback.format_exc()}"
                 report = Report((OwnFault(cause, kind="error"),))
             report.seconds = clock.real_seconds() - started
-            self._conversation = None
-            session.begin(None)
-            clock.end()
-            imported = self._snapshot.new_modules()
-            is_faulty = any(isinstance(each, OwnFault) for each in report.findings)
-            is_used_up = not self._seal.end_test() or is_single_use or audit.started_a_process or is_faulty
-            report.is_fresh = not is_used_up and self._snapshot.is_unchanged()
+            self._end()
+            imported = snapshot.new_modules()
+            is_sound = not (seal.was_broken or any(isinstance(each, OwnFault) for each in report.findings))
+            is_used_up = not seal.end_test() or is_single_use or audit.started_a_process or not is_sound
+            report.is_fresh = not is_used_up and (snapshot.is_unchanged() or snapshot.restore(imported))
+            report.may_unload = is_sound and self._may_unload()
             self._send(report, imported)
             if not report.is_fresh:
                 return
 
-    def _run(self, job: Job) -> Report:
+    def _run(self, job: Job, seal: Seal, recorded: RecordedImport | None) -> Report:
         conversation, loader = self._begin(job), self._loader
-        clock.begin(conversation.session.plan.now)
-        if self._recorded:
-            self._recorded.begin_test(conversation.session)
+        assert loader
+        clock.begin_test()
+        if recorded:
+            recorded.begin_test(conversation.session)
         conversation.session.log.start_clock()
-        assert self._seal
         if job.only_checks_models:
             return check_models(loader, conversation.session)
         if job.probe:
-            return run_probe(loader, conversation, self._seal, job.probe)
-        report = run_test(loader, conversation, self._seal)
+            return run_probe(loader, conversation, seal, job.probe)
+        report = run_test(loader, conversation, seal)
         if job.outlines and loader.agent:
             report.outline = loader.agent.outline()
         self._adapters.flush_traces()
@@ -271,12 +317,9 @@ class Worker:
 
     def _send(self, report: Report, imported: list[str]) -> None:
         report.output, report.started_a_process = self._capture.take_output(), audit.started_a_process
-        modules = {name: sys.modules.get(name) for name in imported}
-        report.libraries = [
-            name for name, each in modules.items() if getattr(each, "__spec__", None) and not is_users_module(each)
-        ]
+        report.libraries = libraries_among(imported)
         if self._watches_files:
-            for module in filter(is_users_module, modules.values()):
+            for module in filter(is_users_module, map(sys.modules.get, imported)):
                 file_uses.note(vars(module)["__file__"], "read")
             report.files = file_uses.take_new()
         self._capture.announce("")
@@ -288,12 +331,3 @@ class Worker:
         if len(secrets := masking.known()) != self._secrets_shared:
             self._secrets_shared = len(secrets)
             self._connection.send(secrets)
-
-
-def _is_self_contained(handles_before: int) -> bool:
-    """A fork would lack its parent's threads, and share each file's position and each socket with its twins."""
-    return threading.active_count() == 1 and _open_handles() == handles_before and not audit.started_a_process
-
-
-def _open_handles() -> int:
-    return len(os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else 0

@@ -71,7 +71,7 @@ STATE = {
 }
 
 
-def write(project, kinds):
+def write(project, kinds=STATE):
     project.write("sibling.py", "kept = []")
     project.write("site-packages/company.py", "kept = []")
     threaded = "import threading, time\n(thread := threading.Thread(target=threading.Event().wait)).start()"

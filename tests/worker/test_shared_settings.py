@@ -72,7 +72,7 @@ SETTINGS = {
 COUNTER = "kept = []\nadd, count = lambda: kept.append(1), lambda: len(kept)"
 
 
-def test_each_test_reads_the_same(project):
+def write(project):
     for module in ("mcp_company", "richmond_crm", "langchain_acme", "google/acme"):
         project.write(f"site-packages/{module}.py", COUNTER)
     tests = ""
@@ -81,6 +81,10 @@ def test_each_test_reads_the_same(project):
         project.write(f"agent{number}.py", f"{at_import}\ndef answer(text):\n {body}\n")
         tests += f'\n- {{name: "{name}", agent: "agent{number}.py:answer", repeat: 3, input: hi}}'
     project.write("s.yaml", f"pythonpath: site-packages\nexpect: {{answer: 'True'}}\ntests:{tests}")
+
+
+def test_each_test_reads_the_same(project):
+    write(project)
 
     run = project.run("s.yaml", "-j1")
 

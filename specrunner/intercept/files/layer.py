@@ -58,7 +58,12 @@ class Layer:
     """
 
     def __init__(
-        self, roots: Iterable[str] = (), scratch: str = "", below: "Layer | None" = None, temporary: str = ""
+        self,
+        roots: Iterable[str] = (),
+        scratch: str = "",
+        below: "Layer | None" = None,
+        temporary: str = "",
+        shares_files: bool = True,
     ) -> None:
         """The first root is the project. `below` is the layer of the import."""
         self.roots, self.scratch, self.pid = list(roots), scratch, os.getpid()
@@ -71,7 +76,7 @@ class Layer:
         if below:
             self.changed = {folder: dict(names) for folder, names in below.changed.items()}
             # The process that did the import may hold its files open, and so goes on with those very files.
-            self._private += [below.folder] if below.pid == self.pid else []
+            self._private += [below.folder] if shares_files and below.pid == self.pid else []
         self.is_used = False
         self.logs: set[str] = set()
         """The places that were opened to append to."""

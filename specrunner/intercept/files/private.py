@@ -42,12 +42,23 @@ class PrivateFiles:
         temporary = os.path.realpath(tempfile.gettempdir())
         self._of_import = layer.current = Layer(roots, os.path.realpath(scratch), temporary=temporary)
         self._imported: dict[str, tuple[int, int]] | None = None
+        self._of_libraries: Layer | None = None
         for path, seed in paths.items():
             try:
                 _seed(path, seed)
             except (OSError, sqlite3.Error) as error:
                 raise CannotLoad(f"{os.path.basename(path)} under files cannot be made: {error}") from None
         self.roots = self._of_import.roots, temporary, home
+
+    def begin_import(self) -> None:
+        """After libraries were imported ahead. What they and the seeds have made stays, for every import to come."""
+        if self._of_libraries is None:
+            self._of_libraries = self._of_import
+        elif self._of_import.pid == os.getpid():
+            with layer.real_paths():
+                self._of_import.clear()
+        below, self._imported = self._of_libraries, None
+        self._of_import = layer.current = Layer(below.roots, below.scratch, below, shares_files=False)
 
     def begin_test(self) -> None:
         if self._imported is None:

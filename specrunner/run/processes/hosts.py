@@ -1,34 +1,29 @@
 """Gives out workers in which an agent has just been imported.
 
 The root process imports the frameworks. For each setup, a fork of it imports the agent and becomes that agent's host.
-Workers are forks of the host, so a fresh one costs no import. An agent that cannot be forked is imported in each.
+Workers are forks of the host, so a fresh one costs no import. An agent that cannot be forked is imported in each,
+and then starts from a base that has its libraries.
 """
 
-import signal
 import threading
-from contextlib import suppress
+import time
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from specrunner import masking, seccomp
-from specrunner.failures import LoadFailure, Timeout
+from specrunner.failures import LoadFailure
 from specrunner.load.test import Setup
-from specrunner.result import Finding
-from specrunner.run.processes.firewall import Firewall
-from specrunner.run.processes.launcher import Broken, CannotFork, Launcher, Process
-from specrunner.run.processes.proxy import start_proxy
-from specrunner.worker.attempts import first_attempt
-from specrunner.worker.capture import left_behind
-from specrunner.worker.protocol import FileUse, Job, Prepare, Report, timeout_finding
+from specrunner.run.processes.bases import Bases
+from specrunner.run.processes.launcher import CannotFork, Launcher, Process
+from specrunner.run.processes.supervisor import Stopped, Supervisor
+from specrunner.worker.protocol import FileUse, Job, Prepare, Report
 
-IMPORT_TIMEOUT = 120
-_SECONDS_TO_ANSWER = 1.5
-_MOST_IDLE_HOSTS = 16
+__all__ = ["Host", "Hosts", "Stopped"]
+
+# Forks share their memory. Other processes do not.
+_MOST_IDLE_HOSTS, _MOST_IDLE_WITHOUT_FORK = 16, 3
+_SLOW_IMPORT = 0.3
 # The root imports these once for all agents. What they read from the environment is read again in each host.
 _COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "specrunner.")
-
-
-class Stopped(Exception):
-    """The run is being stopped, and its processes are gone."""
 
 
 @dataclass
@@ -37,6 +32,7 @@ class Host:
 
     setup: Setup
     can_fork: bool
+    bases: Bases
     process: Process | None = None
     failure: Report | None = None
     """How the import went wrong, when that is the same for every test."""
@@ -46,22 +42,22 @@ class Host:
     files: set[FileUse] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    @property
+    def late_libraries(self) -> list[str]:
+        return list(self.libraries) if self.preloads else []
 
-class Hosts:
-    """All the worker processes of a command."""
+
+class Hosts(Supervisor):
+    """The agents of a command, each with its processes."""
 
     def __init__(self, launcher: Launcher, traces: bool = False, watches_files: bool = False) -> None:
-        self._launcher, self._traces, self._watches_files = launcher, traces, watches_files
+        super().__init__(launcher)
+        self._traces, self._watches_files = traces, watches_files
         self.by_setup: dict[Setup, Host] = {}
-        self._common: dict[str, None] = {}
-        self._alive: set[Process] = set()
-        self._lock = threading.RLock()
-        self._proxy_port: int | None = None
-        self.is_stopped = False
 
     def of(self, setup: Setup) -> Host:
         with self._lock:
-            return self.by_setup.setdefault(setup, Host(setup, self._launcher.forks))
+            return self.by_setup.setdefault(setup, Host(setup, self.forks, Bases(self, setup)))
 
     def worker_for(self, host: Host, job: Job) -> Process | Report:
         """A worker that is ready for this job, or the reason why there is none."""
@@ -75,8 +71,7 @@ class Hosts:
     def _fork_host(self, host: Host, job: Job) -> Process | Report:
         if host.process:
             try:
-                libraries = list(host.libraries) if host.preloads else []
-                return self._adopt(host.process.fork(libraries, may_warm_up=host.preloads), host)
+                return self._employ(host.process.fork(host.late_libraries, may_warm_up=host.preloads), host)
             except CannotFork:
                 # Its workers would die with it, so it stays until the end.
                 host.process, host.preloads = None, False
@@ -85,29 +80,50 @@ class Hosts:
         started, host.can_fork = self._import(host, job)
         if isinstance(started, Report) or not host.can_fork:
             return started
-        host.workers.discard(started)
         host.process = started
-        self._drop_oldest()
+        host.workers.discard(started)
         try:
-            return self._adopt(started.fork([]), host)
+            return self._employ(started.fork([]), host)
         except (OSError, EOFError):
-            return self._ended(started, "the agent's import ended its process")
+            return self.ended(started, "the agent's import ended its process")
+
+    def _employ(self, process: Process, host: Host) -> Process:
+        host.workers.add(self.adopt(process))
+        return process
 
     def _import(self, host: Host, job: Job) -> tuple[Process | Report, bool]:
-        try:
-            process = self._adopt(self._launcher.start(list(self._common)), host)
-            process.wait_until_ready()
-            proxy_port = self._guard(process, host.setup)
-        except (OSError, EOFError):
-            hint = "Check the limits on open files (ulimit -n) and on memory, and the space for temporary files."
-            broken = Broken(f"A worker process could not be started. {hint}")
-            raise Stopped if self.is_stopped else broken from None
-        libraries = tuple(host.libraries) if host.preloads else ()
-        traces = self._traces and host.setup.may_trace
-        self.send(process, "prepare", Prepare(host.setup, job, traces, self._watches_files, proxy_port, libraries))
-        report = self.receive(process, IMPORT_TIMEOUT, IMPORT_TIMEOUT, is_import=True)
-        self._common.update((name, None) for name in report.libraries if name.startswith(_COMMON))
+        """The process, and whether it can be forked."""
+        bases = host.bases
+        bases.order = partial(self._order, host, job)
+        if base := bases.take(host.late_libraries):
+            report = self.ask(self._employ(base, host), "prepare", bases.order(base))
+            host.files.update(bases.files)
+            if bases.accepts(report) or _has_a_syntax_error(report):
+                return self._imported(host, base, report)
+            host.files.update(report.files)
+            host.workers.discard(base)
+            self.kill(base, report)
+        process, started = self._employ(self.start(host.setup), host), time.monotonic()
+        report = self.ask(process, "prepare", self._order(host, job, process))
+        if not report.findings:
+            # An import that calls a real model must not be tried in a base, and then be paid for again without.
+            bases.learn([] if host.setup.live and report.depends_on_test else report.steps, was_refused=bool(base))
+            is_slow = time.monotonic() - started > _SLOW_IMPORT
+            bases.are_wanted |= self.forks and (not report.is_fresh or (self._watches_files and is_slow))
+        return self._imported(host, process, report)
+
+    def _order(self, host: Host, job: Job, process: Process) -> Prepare:
+        return Prepare(
+            *(host.setup, job, self._traces and host.setup.may_trace, self._watches_files, process.proxy_port),
+            libraries=tuple(host.late_libraries),
+            restores=not self.forks and host.bases.are_worth_trying,
+            checks_order=self._watches_files or not host.bases.is_checked,
+        )
+
+    def _imported(self, host: Host, process: Process, report: Report) -> tuple[Process | Report, bool]:
+        self.common.update((name, None) for name in report.libraries if name.startswith(_COMMON))
         host.files.update(report.files)
+        self._drop_oldest()
         if not report.findings:
             return process, report.is_fresh
         self.retire(host, process, report)
@@ -115,109 +131,34 @@ class Hosts:
         host.failure = None if report.depends_on_test else report
         return replace(report), False
 
-    def _guard(self, process: Process, setup: Setup) -> int | None:
-        """The files and the network by the kernel, or else the network by the proxy whose port this gives."""
-        if seccomp.can_read(process.pid):
-            process.connection.send(("seal", not setup.live))
-            if process.receive():
-                from multiprocessing.reduction import recv_handle
-
-                Firewall(recv_handle(process.connection), setup.allow_hosts, self._launcher.scratch, process.pid)
-                return None
-        if setup.live:
-            return None
-        with self._lock:
-            self._proxy_port = self._proxy_port or start_proxy(self._launcher.scratch)
-        return self._proxy_port
-
-    def _adopt(self, process: Process, host: Host) -> Process:
-        with self._lock:
-            self._alive.add(process)
-            host.workers.add(process)
-            if self.is_stopped:
-                process.kill()
-                raise Stopped
-        return process
-
-    def send(self, process: Process, command: str, argument: object) -> None:
-        # If it has died, the next receive tells how.
-        with suppress(OSError):
-            process.connection.send((command, argument))
-
-    def receive(self, process: Process, limit: float, stated_limit: float, is_import: bool = False) -> Report:
-        """The next report, or one that says how the process hung or died."""
-        try:
-            if report := _next_report(process, limit):
-                return report
-        except (OSError, EOFError):
-            return self._ended(
-                process, "the agent's import ended its process" if is_import else "the agent ended its process"
-            )
-        report = self._ask_where(process) or Report()
-        process.kill(with_descendants=True)
-        output, doing = left_behind(self._launcher.scratch, process.pid)
-        findings = report.findings or (timeout_finding(stated_limit, doing),)
-        if attempt := first_attempt(self._launcher.scratch, process.pid):
-            # A client that tries again and again is why the time ran out.
-            findings = (attempt,)
-        elif is_import and isinstance(findings[0], Timeout):
-            hint = "Importing its file must not start a server or wait for input."
-            cause = f"the agent does not load: its import ran past {limit:g} s"
-            findings = (LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=findings[0].frames),)
-        return Report(findings, 0, limit, report.output or output, (), report.metrics, report.transcript)
-
-    def _ask_where(self, process: Process) -> Report | None:
-        """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""
-        with suppress(OSError, EOFError):
-            process.ask_where()
-            return _next_report(process, _SECONDS_TO_ANSWER)
-        return None
-
-    def _ended(self, process: Process, what: str) -> Report:
-        if self.is_stopped:
-            raise Stopped
-        process.kill(with_descendants=True)
-        code = process.exit_code()
-        self._alive.discard(process)
-        output, doing = left_behind(self._launcher.scratch, process.pid)
-        if code is not None:
-            what += f" with exit code {code}" if code >= 0 else f" by signal {-code} ({signal.strsignal(-code)})"
-        return Report((Finding(f"{what} {doing}".rstrip(), kind="error"),), 0, output=output)
-
     def retire(self, host: Host, process: Process, last: Report | None = None) -> None:
-        process.kill(with_descendants=bool(last and last.started_a_process))
+        """`last` is the report after which it can take no other test."""
         host.workers.discard(process)
-        if process in self._alive:
-            self._alive.discard(process)
-            process.release()
+        if self.forks or self.is_stopped or not (last or self._watches_files):
+            self.kill(process, last)
+        else:
+            host.bases.recycle(process, last, replaces=self._watches_files)
 
-    def drop(self, host: Host) -> None:
+    def drop(self, host: Host, keeps_libraries: bool = False) -> None:
         """Forget an agent's import, so that the next test imports it again."""
         if process := host.process:
             host.process = None
-            self.retire(host, process)
-        host.failure, host.can_fork = None, self._launcher.forks
+            self.kill(process)
+        if not keeps_libraries:
+            host.bases.drop(has_forks=bool(host.workers))
+        host.failure, host.can_fork = None, self.forks
 
     def _drop_oldest(self) -> None:
         with self._lock:
-            idle = [host for host in self.by_setup.values() if host.process and not host.workers]
-        for host in idle[:-_MOST_IDLE_HOSTS]:
+            idle = [host for host in self.by_setup.values() if (host.process or host.bases) and not host.workers]
+        for host in idle[: -(_MOST_IDLE_HOSTS if self.forks else _MOST_IDLE_WITHOUT_FORK)]:
             if host.lock.acquire(blocking=False):
                 if not host.workers:
                     self.drop(host)
                 host.lock.release()
 
-    def stop(self, thoroughly: bool = False) -> None:
-        with self._lock:
-            self.is_stopped = True
-            for process in list(self._alive):
-                process.kill(with_descendants=thoroughly)
-        self._launcher.stop()
 
-
-def _next_report(process: Process, seconds: float) -> Report | None:
-    while process.connection.poll(seconds):
-        if isinstance(message := process.receive(), Report):
-            return message
-        masking.adopt(message)
-    return None
+def _has_a_syntax_error(report: Report) -> bool:
+    """It would be the same in a new process."""
+    raised = (each.raised for each in report.findings if isinstance(each, LoadFailure))
+    return any(each and "builtins.SyntaxError" in each.types for each in raised)

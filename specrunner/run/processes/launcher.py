@@ -49,7 +49,8 @@ class Process:
         self._preloaded: set[str] = set()
         self._forks = 0
         self._is_ready = parent is not None
-        self.is_dead = False
+        self.is_dead = self.is_a_base = self.may_unload = self.has_imported_libraries = False
+        self.proxy_port: int | None = parent.proxy_port if parent else None
 
     def receive(self) -> Any:
         if isinstance(message := self.connection.recv(), PatchFailed):

@@ -17,12 +17,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from itertools import chain, filterfalse
 from operator import attrgetter, call
 from typing import Any
 
 from specrunner.intercept import agent_time, waiting
+from specrunner.intercept.environment import replace_variables
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
 _HOOKS = ("excepthook", "displayhook", "unraisablehook", "stdin", "dont_write_bytecode")
@@ -91,6 +93,38 @@ def _logging() -> list[Any]:
         for each in _configured_loggers()
     ]
     return [logging.root.manager.disable, logging.getLogRecordFactory(), loggers]
+
+
+class SavedSettings:
+    """Those that nearly every app changes, and that can be put back."""
+
+    def __init__(self) -> None:
+        self._variables, self._folder = dict(os.environ), os.getcwd()
+        self._lists = [(each, list(each)) for each in (sys.path, sys.argv)]
+        self._filters = list(warnings.filters)
+        self._loggers = {
+            each: (each.level, each.disabled, each.propagate, list(each.filters), list(each.handlers))
+            for each in _configured_loggers()
+        }
+
+    def put_back(self) -> None:
+        replace_variables(self._variables)
+        with suppress(OSError):
+            os.chdir(self._folder)
+        for now, then in self._lists:
+            now[:] = then
+        if warnings.filters != self._filters:
+            warnings.resetwarnings()
+            vars(warnings)["filters"][:] = self._filters
+        kept = [handler for *_, handlers in self._loggers.values() for handler in handlers]
+        for handler in log_handlers():
+            if handler not in kept:
+                handler.close()
+        for logger in {*_configured_loggers(), *self._loggers}:
+            level, logger.disabled, logger.propagate, *lists = self._loggers.get(logger, (0, False, True, [], []))
+            logger.filters[:], logger.handlers[:] = lists
+            if logger.level != level:
+                logger.setLevel(level)
 
 
 class Leftovers:
