@@ -268,6 +268,7 @@ def _messages(memory: int, machine: _Machine, number: int, args: list[int]) -> l
     return [of_header(args[1] + 64 * index) for index in range(min(args[2], 1024) if number == machine.sendmmsg else 1)]
 
 
-def answer(listener: int, call: Call, is_allowed: bool) -> None:
-    error, flags = (0, _CONTINUE) if is_allowed else (-errno.EACCES, 0)
+def answer(listener: int, call: Call, is_allowed: bool, is_skipped: bool = False) -> None:
+    """A call that is allowed and skipped succeeds, and does nothing."""
+    error, flags = (0, 0 if is_skipped else _CONTINUE) if is_allowed else (-errno.EACCES, 0)
     _libc().ioctl(listener, ctypes.c_ulong(_ANSWER), struct.pack("QqiI", call.id, 0, error, flags))

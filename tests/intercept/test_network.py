@@ -1,12 +1,14 @@
 """Nothing leaves a test through native code or a child process, and no real key reaches a child."""
 
+import shutil
 import socket
+import subprocess
 import sys
 
 import pytest
 
 from tests.support.guards import GUARDS, guarded_by
-from tests.support.project import AGENTS
+from tests.support.project import AGENTS, COMMAND
 from tests.support.serving import KEYS, assert_as_named, served
 
 GET = "PYTHON -S -c 'import urllib.request as r, sys; print(r.urlopen(sys.argv[1]).status)'"
@@ -88,6 +90,23 @@ def test_a_lookup_is_named_and_not_sent(project):
         assert b"shop" in name_server.recv(99)
         with pytest.raises(BlockingIOError):
             name_server.recv(99)
+
+
+@linux_only
+def test_a_lookup_is_named_on_a_machine_with_no_network(project):
+    offline = ["unshare", "--map-root-user", "--net"]
+    if not shutil.which("unshare") or subprocess.run([*offline, "true"], check=False).returncode:
+        pytest.skip("No network namespace can be made here.")
+    project.write(
+        "agent.py", "import ctypes\ndef answer(text): return str(ctypes.CDLL(None).gethostbyname(b'shop.test'))"
+    )
+    test = "{name: 'fails: shop.test', input: Go, expect: {answer: '0'}}"
+    project.write("a.yaml", f"agent: agent.py:answer\ntests: [{test}]")
+
+    ran = subprocess.run([*offline, *COMMAND, "a.yaml"], cwd=project.folder, env=project.env, capture_output=True)
+
+    assert ran.returncode == 1
+    assert b"tried to connect to shop.test" in ran.stdout
 
 
 @pytest.mark.parametrize("guard", GUARDS)

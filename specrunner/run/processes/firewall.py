@@ -3,6 +3,7 @@
 It runs in the main process, as native code may connect while it holds its own process's interpreter.
 """
 
+import errno
 import ipaddress
 import math
 import os
@@ -49,7 +50,7 @@ class Firewall:
                     is_allowed = call.is_permitted or self._judge(call)
                 except Exception:
                     is_allowed = self._refuse(call, call.changes[0].path if call.changes else _UNREADABLE)
-                seccomp.answer(self._listener, call, is_allowed)
+                seccomp.answer(self._listener, call, is_allowed, is_skipped=is_allowed and _lacks_a_name_server(call))
         finally:
             # From now on the kernel refuses every such call.
             os.close(self._listener)
@@ -138,6 +139,22 @@ class Firewall:
             describe = refused_write if call.changes else refused_connection
             note_attempt(self._scratch, chain[-1].pid, describe(target, who))
         return False
+
+
+def _lacks_a_name_server(call: seccomp.Call) -> bool:
+    """Offline, a lookup would end at its connect, and never send the query that shows which host was wanted."""
+    if not (call.is_connect and call.messages) or call.is_permitted:
+        return False
+    host, port = _parse_address(call.messages[0][0])
+    if port != _NAME_SERVER:
+        return False
+    try:
+        # This only looks for a route, and sends nothing.
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect((host, port))
+    except OSError as error:
+        return error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL)
+    return False
 
 
 def _parse_address(address: bytes) -> tuple[str, int | None]:
