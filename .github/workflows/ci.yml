@@ -19,3 +19,24 @@ jobs:
         with:
           node-version: 22
       - run: bash .ci/run
+  platforms:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+        python: ["3.11", "3.13"]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      # Some tests compare files byte by byte.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install -e ".[test]"
+      - run: python -m tests.support.on_loopback specrunner specs/
+      - run: python -m pytest -n auto @.ci/platform-tests.txt

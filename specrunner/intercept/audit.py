@@ -16,7 +16,18 @@ def _note_process(event: str, args: tuple[Any, ...]) -> None:
 
 _LISTENERS: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
     **dict.fromkeys(sockets.EVENTS, sockets.check_event),
-    **dict.fromkeys(("subprocess.Popen", "os.fork", "os.system", "os.posix_spawn", "os.spawn"), _note_process),
+    **dict.fromkeys(
+        (
+            "subprocess.Popen",
+            "os.fork",
+            "os.system",
+            "os.posix_spawn",
+            "os.spawn",
+            "os.startfile",
+            "_winapi.CreateProcess",
+        ),
+        _note_process,
+    ),
     **dict.fromkeys(
         ("open", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"), refuse_real_write
     ),

@@ -48,10 +48,10 @@ def end() -> None:
         agent_time.skipped = _skipped_by_import
 
 
-def connect(original: Any, connection: Any, address: Any) -> Any:
+def connect(original: Any, *args: Any) -> Any:
     if (running := session.running) and running.plan.allow_hosts and not is_own_call.get():
         running.uses_real_service = waiting.has_connected = True
-    return original(connection, address)
+    return original(*args)
 
 
 class _Builtin:

@@ -30,6 +30,18 @@ def connect(original: Any, connection: socket.socket, address: Any) -> Any:
     return guarded(original, connection, address)
 
 
+def connect_in_loop(original: Any, proactor: Any, connection: socket.socket, address: Any) -> Any:
+    """The event loop of Windows goes past the socket's own methods, and past the audit hook."""
+    check_address(*address[:2])
+    return original(proactor, connection, address)
+
+
+def send_in_loop(original: Any, proactor: Any, connection: Any, data: Any, flags: int = 0, addr: Any = None) -> Any:
+    if addr:
+        check_address(*addr[:2])
+    return original(proactor, connection, data, flags, addr)
+
+
 def guarded(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     """For a function whose audit event is checked, so that the kernel's listener need not judge it again."""
     with seccomp.permitted():

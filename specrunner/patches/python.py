@@ -1,5 +1,7 @@
 """The patches on Python's own modules."""
 
+import sys
+
 from specrunner.patches.patch import Patch
 
 _THREADS = [
@@ -43,6 +45,7 @@ _THREADS = [
     Patch("asyncio:TaskGroup.create_task", "intercept.tasks:start_in_group"),
     Patch("asyncio:TaskGroup.__aexit__", "intercept.tasks:leave_group"),
 ]
+_WINDOWS_LOOP = "asyncio.windows_events:IocpProactor"
 _PROCESS = [
     Patch("os:environ", alter="intercept.environment:hide_keys"),
     Patch("os:environ._data"),
@@ -58,6 +61,8 @@ _PROCESS = [
     *(Patch(f"socket:{name}", "intercept.sockets:guarded") for name in ("getaddrinfo", "gethostbyname")),
     Patch("socket:socket.connect", "intercept.sockets:connect"),
     Patch("socket:socket.connect_ex", "intercept.sockets:connect"),
+    Patch(f"{_WINDOWS_LOOP}.connect", "intercept.sockets:connect_in_loop", if_imported=True),
+    Patch(f"{_WINDOWS_LOOP}.sendto", "intercept.sockets:send_in_loop", if_imported=True),
 ]
 _CLOCK = [
     *(Patch(target) for target in ("threading:_time", "threading:_PyRLock", "queue:time")),
@@ -68,7 +73,8 @@ _CLOCK = [
     Patch("threading:Thread.join", "intercept.waits:join"),
     Patch("queue:SimpleQueue", alter="intercept.waits:patch_simple_queue"),
     Patch("selectors:DefaultSelector.select", "intercept.waits:in_loop"),
-    Patch("asyncio.windows_events:IocpProactor.select", "intercept.waits:in_loop", if_imported=True),
+    Patch(f"{_WINDOWS_LOOP}.select", "intercept.waits:in_loop", if_imported=True),
+    Patch(f"{_WINDOWS_LOOP}.connect", "intercept.clock:connect", if_imported=True),
     Patch("socket:socket.connect", "intercept.clock:connect"),
     Patch("socket:socket.connect_ex", "intercept.clock:connect"),
     Patch("concurrent.futures:Future.exception", "intercept.threads:read_error"),
@@ -98,8 +104,10 @@ _ON_FILES = {
         "os:listxattr",
         "os:getxattr",
         "os:statvfs",
+        *(["nt:_getdiskusage"] if sys.platform == "win32" else []),
     ),
-    "change": ("os:chmod", "os:chown", "os:utime", "os:truncate", "os:setxattr"),
+    "change": ("os:chmod", "os:chown", "os:utime", "os:truncate", "os:setxattr", "os:chflags"),
+    "copy_natively": ("_winapi:CopyFile2",) if sys.platform == "win32" else (),
     "create": ("os:mkdir", "os:mkfifo"),
     "symlink": ("os:symlink",),
     "link": ("os:link",),
@@ -116,6 +124,7 @@ _FILES = [
         for target in targets
     ),
     *(Patch(f"{module}:connect", "intercept.files.native:connect_sqlite") for module in ("sqlite3", "sqlite3.dbapi2")),
+    Patch("os:path", alter="intercept.files.functions:ask_natively"),
     Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
     Patch("sys:meta_path", alter="intercept.files.modules:add_finder"),
 ]
@@ -124,6 +133,12 @@ _WATCH = [
     Patch("sys:addaudithook", alter="worker.file_uses:listen"),
     Patch("sys:meta_path", alter="worker.file_uses:note_missing_modules"),
     *(Patch(f"os:{name}", "worker.file_uses:probe") for name in ("stat", "lstat", "access")),
+    # On Windows these do not call `os.stat`.
+    *(
+        Patch(f"os.path:{name}", "worker.file_uses:probe")
+        for name in ("exists", "isdir", "isfile")
+        if sys.platform == "win32"
+    ),
     Patch("sys:modules", alter="intercept.files.private:follow_early_names"),
 ]
 GROUPS = {

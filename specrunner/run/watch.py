@@ -44,6 +44,7 @@ class Watcher:
     def rounds(self) -> Iterator[tuple[float, Suite]]:
         """All the tests, then those that each change affects, each with the time when it was noticed."""
         yield time.perf_counter(), self._affected(set(), set(self._names))
+        self._hosts.use_idle_time()
         while not self._hosts.is_stopped:
             folders = self._folders()
             changes = watchfiles.watch(
@@ -58,6 +59,7 @@ class Watcher:
                     return
                 if suite.tests or suite.invalid:
                     yield noticed, suite
+                    self._hosts.use_idle_time()
                 if self._folders() != folders:
                     break
 

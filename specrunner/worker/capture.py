@@ -5,6 +5,7 @@ import io
 import mmap
 import os
 import sys
+from contextlib import suppress
 
 from specrunner.masking import mask
 
@@ -19,14 +20,23 @@ class Capture:
 
     def __init__(self, scratch: str) -> None:
         self._path = os.path.join(scratch, str(os.getpid()))
-        self._output = os.open(f"{self._path}.out", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        # An earlier process may have had the same id.
+        with suppress(FileNotFoundError):
+            os.remove(f"{self._path}.attempts")
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._output = os.open(f"{self._path}.out", flags)
         nothing = os.open(os.devnull, os.O_RDONLY)
         for source, target in ((nothing, 0), (self._output, 1), (self._output, 2)):
             os.dup2(source, target)
         os.close(nothing)
+        if sys.platform == "win32":
+            # The streams that Python has made for a console work on nothing else.
+            for number, name in enumerate(("stdin", "stdout", "stderr")):
+                stream = open(number, "w" if number else "r", closefd=False)  # noqa: SIM115
+                vars(sys).update({name: stream, f"__{name}__": stream})
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n", line_buffering=True)
         faulthandler.enable(self._output)
         with open(f"{self._path}.note", "w+b") as file:
             # Written out, as a full disk would otherwise kill the process when it first takes a note.
@@ -48,6 +58,8 @@ class Capture:
             return ""
         output = _read_output(f"{self._path}.out")
         os.ftruncate(self._output, 0)
+        # On Windows a child process writes where the file stands, and not at its end.
+        os.lseek(self._output, 0, os.SEEK_SET)
         return output
 
 

@@ -35,6 +35,8 @@ class RecordedImport:
 
 
 def _zone() -> str:
+    if not hasattr(time, "tzset"):
+        return ""
     name = os.environ.get("TZ", os.path.realpath("/etc/localtime"))
     return name.rpartition("zoneinfo/")[2] if "zoneinfo/" in name or not name.lstrip(":").startswith("/") else ""
 

@@ -169,7 +169,7 @@ class Worker:
         with suppress(BaseException):
             self._begin_import(order)
             unusable = import_ahead(order.steps, is_harmless)
-            self._last_step = order.steps[-1] if not unusable and is_harmless() else None
+            self._last_step = order.steps[-1] if not (unusable or has_a_child()) and is_harmless() else None
         running.cleanup.close()
         self._end()
         if self._last_step:

@@ -25,8 +25,8 @@ def act(how: str, note: str = "") -> str:
         _start_a_child(note, start_new_session="detached" in how)
     if how.endswith("hang"):
         threading.Event().wait()
-    if how == "freeze":
-        ctypes.PyDLL(None).sleep(600)
+    if how.endswith("freeze"):
+        ctypes.PyDLL("kernel32").Sleep(600_000) if os.name == "nt" else ctypes.PyDLL(None).sleep(600)
     if how.endswith("exit"):
         os._exit(7)
     if how == "segfault":

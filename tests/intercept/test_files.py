@@ -12,6 +12,7 @@ import pytest
 from tests.agents.file_operations import OPERATIONS
 from tests.support.project import AGENTS
 from tests.support.serving import KEYS, assert_as_named, served
+from tests.support.systems import IS_WINDOWS, START_METHODS, needs_a_shell
 
 # What an agent does. Each gives "ok" when it finds the files untouched, and then sees its own change.
 CHANGES = {
@@ -56,6 +57,9 @@ CHANGES = {
     "certificates": "import certifi, ssl; shutil.copy(certifi.where(), 'ca'); ssl.create_default_context(cafile='ca')",
     "free space": "os.mkdir('new'); assert shutil.disk_usage('new').total",
 }
+NEED_A_SHELL = ("link", "child", "for a child", "child by a variable", "posix_spawn", "fork process")
+NEED_THE_KERNEL = ("child at home", "at home for a child", "child past the copy")
+LEFT_OUT = {"linux": (), "win32": NEED_A_SHELL + NEED_THE_KERNEL}.get(sys.platform, NEED_THE_KERNEL)
 IMPORTS = "import bz2, glob, gzip, multiprocessing, os, shelve, shutil, sqlite3, subprocess, tarfile, tempfile\n"
 IMPORTS += "from pathlib import Path\n"
 
@@ -63,12 +67,13 @@ IMPORTS += "from pathlib import Path\n"
 def fill(project):
     project.write("app/a.txt", "a")
     project.write("app/data/deep/b.txt", "b")
-    (project.folder / "app/link").symlink_to("a.txt")
+    if not IS_WINDOWS:
+        (project.folder / "app/link").symlink_to("a.txt")
     project.write("app/node_modules/m/i.js", "i")
     project.write("home/.tool/x", "x")
     with closing(sqlite3.connect(project.folder / "app/shop.db")) as database, database:
         database.executescript("pragma journal_mode = wal; create table t (n); insert into t values (1)")
-    return {"HOME": str(project.folder / "home")}
+    return dict.fromkeys(("HOME", "USERPROFILE"), str(project.folder / "home"))
 
 
 def contents(project):
@@ -136,7 +141,7 @@ def test_a_seeded_module_is_the_one_imported(project):
 
 def test_no_change_outlasts_its_test(project):
     env = fill(project)
-    each_three_times(project, CHANGES)
+    each_three_times(project, {name: code for name, code in CHANGES.items() if name not in LEFT_OUT})
     before = contents(project)
 
     assert_as_named(project.run("a.yaml", env=env))
@@ -144,9 +149,9 @@ def test_no_change_outlasts_its_test(project):
     assert contents(project) == before
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+@START_METHODS
 def test_nor_one_of_an_import_a_crash_or_a_timeout(project, start):
-    env = fill(project) | ({"SPECRUNNER_START_METHOD": start} if start == "spawn" else {})
+    env = fill(project) | start
     agents = {
         "writes": "open('a.txt', 'a').write('i')\n"
         "def answer(text):\n open('a.txt', 'a').write('t')\n return open('a.txt').read()",
@@ -247,6 +252,7 @@ def test_files_are_seeded_and_checked(project):
     assert (project.folder / "fixtures/prices.csv").read_text() == "5"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Its child processes need the kernel's help.")
 def test_the_layer_behaves_as_the_disk_does(project):
     """Seeded runs of random operations give the same results in the project as in a folder that is not covered."""
     chooser = random.Random(7)
@@ -263,6 +269,7 @@ def test_the_layer_behaves_as_the_disk_does(project):
     assert contents(project) == before
 
 
+@needs_a_shell
 def test_a_recording_replays_though_a_child_says_where_it_works(tmp_path):
     with served(tmp_path) as (project, _):
         project.write(

@@ -7,6 +7,8 @@ import threading
 
 import pytest
 
+from tests.support.systems import IS_WINDOWS, START_METHODS
+
 AGENT = """
 from pathlib import Path
 from words import GREETING
@@ -17,7 +19,8 @@ def answer(text):
 SPEC = "agent: ../{0}.py:answer\ntests: [{{name: {0}, {1} expect: {{answer: {2}}}}}]"
 
 
-def test_watch_follows_specs_data_and_code(project):
+@START_METHODS
+def test_watch_follows_specs_data_and_code(project, start):
     project.write("greeter.py", AGENT)
     words = project.write("words.py", "GREETING = 'Hi'")
     project.write("prompt.txt", ",")
@@ -27,7 +30,7 @@ def test_watch_follows_specs_data_and_code(project):
     project.write("specs/_rows.csv", "say\none\n")
     assert project.run("specs").code == 0  # leaves bytecode behind
 
-    with project.start("specs", "--watch", "-v") as watching:
+    with project.start("specs", "--watch", "-v", env=start) as watching:
         # Ends the test, by ending the output, if a save is never noticed.
         (limit := threading.Timer(300, watching.kill)).start()
 
@@ -60,8 +63,9 @@ def test_watch_follows_specs_data_and_code(project):
             assert after("later.py", "def answer(text): return text") == {("PASSED", "new")}
             everything = {("SKIPPED", name) for name in ("greeter", "echo", "new")}
             assert after("specs/specrunner.yaml", "skip: for now") == everything
-            watching.send_signal(signal.SIGINT)
-            assert project.finish(watching).code == 130
+            if not IS_WINDOWS:
+                watching.send_signal(signal.SIGINT)
+                assert project.finish(watching).code == 130
         finally:
             limit.cancel()
             watching.kill()

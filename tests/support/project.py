@@ -84,6 +84,9 @@ class Project:
         self.folder = folder
         self.env = {name: os.environ[name] for name in _KEPT if name in os.environ}
         self.env |= dict.fromkeys(_SERVICE_ADDRESSES, address) | {"AWS_EC2_METADATA_DISABLED": "true"}
+        if sys.platform == "win32":
+            # The tests read all output as UTF-8. The default for files stays that of Windows.
+            self.env["PYTHONIOENCODING"] = "utf-8"
 
     def write(self, name, content):
         """`AGENTS` in text stands for the folder of the tests' agents, and `EXAMPLES` for that of the examples'."""

@@ -1,10 +1,8 @@
 """An agent that cannot be forked keeps its libraries loaded, and no test can tell."""
 
-import pytest
-
 from tests.support.serving import assert_as_named
+from tests.support.systems import SPAWN, START_METHODS
 
-SPAWN = {"SPECRUNNER_START_METHOD": "spawn"}
 # Each import of this library is counted, in a folder that the test can see.
 COMPANY = """
 import os
@@ -54,12 +52,12 @@ def run_many(project, outside, agent, answer, env, repeat=6):
     return len((outside / "imports").read_text())
 
 
-@pytest.mark.parametrize("env", [{}, SPAWN], ids=["default", "spawn"])
-def test_only_the_users_code_is_imported_again(project, outside, env):
+@START_METHODS
+def test_only_the_users_code_is_imported_again(project, outside, start):
     for name in ("tables", "late"):
         project.write(f"{name}.py", "ids = (n for n in range(1, 9))")
 
-    assert run_many(project, outside, AGENT, ANSWER, env) == 2
+    assert run_many(project, outside, AGENT, ANSWER, start) == 2
 
 
 def test_plain_state_is_put_back_with_no_import(project, outside):

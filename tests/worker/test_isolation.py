@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.systems import SPAWN, with_fork
+
 # Which libraries a worker already has decides what is watched, and what is imported anew.
 pytestmark = pytest.mark.cold
 
@@ -85,7 +87,7 @@ def write(project, kinds=STATE):
 
 
 @pytest.mark.parametrize(
-    ("kinds", "env"), [(list(STATE), {}), (["list"], {"SPECRUNNER_START_METHOD": "spawn"})], ids=["fork", "spawn"]
+    ("kinds", "env"), [pytest.param(list(STATE), {}, marks=with_fork), (["list"], SPAWN)], ids=["fork", "spawn"]
 )
 def test_no_test_sees_what_an_earlier_one_did(project, kinds, env):
     write(project, kinds)

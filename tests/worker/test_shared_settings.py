@@ -1,5 +1,7 @@
 """No test sees a setting, or a library's state, that an earlier one has changed."""
 
+from tests.support.systems import with_fork
+
 # What the agent does when it is imported, what it reads, and how it then changes that.
 SETTINGS = {
     "a package that starts like mcp": ("import mcp_company as m", "m.kept[:]", "m.kept.append(1)"),
@@ -83,6 +85,7 @@ def write(project):
     project.write("s.yaml", f"pythonpath: site-packages\nexpect: {{answer: 'True'}}\ntests:{tests}")
 
 
+@with_fork
 def test_each_test_reads_the_same(project):
     write(project)
 

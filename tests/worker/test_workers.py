@@ -8,8 +8,7 @@ import psutil
 import pytest
 
 from tests.support.project import COMMAND
-
-START_METHODS = pytest.mark.parametrize("start", [{}, {"SPECRUNNER_START_METHOD": "spawn"}], ids=["fork", "spawn"])
+from tests.support.systems import IS_WINDOWS, SPAWN, START_METHODS, needs_a_shell, needs_signals, with_fork
 
 
 def spec(*acts, timeout=60):
@@ -49,7 +48,7 @@ def test_each_fault_costs_one_test_and_explains_itself(project, start):
     assert 'timeout of 2 s while running act(how="hang"' in cases["1 hang"].text
     assert "threading.Event().wait()" in cases["1 hang"].text
     assert 'exit code 7 while running act(how="exit"' in cases["2 exit"].text
-    assert "signal 11" in cases["3 segfault"].text
+    assert ("exit code 11" if IS_WINDOWS else "signal 11") in cases["3 segfault"].text
     assert "SystemExit" in cases["4 quit"].text
     assert "EOFError" in cases["5 ask"].text
     assert 'timeout of 2 s while running act(how="freeze"' in cases["6 freeze"].text
@@ -58,6 +57,19 @@ def test_each_fault_costs_one_test_and_explains_itself(project, start):
         assert f"acting: {name[2:]}" in case.output
 
 
+def test_a_timeout_names_its_place_on_a_system_without_signals(project):
+    site = project.write("site/sitecustomize.py", "import signal; vars(signal).pop('SIGUSR1', None)")
+    project.write("agent.py", "import time\ndef answer(text):\n time.sleep(100)\n while text == 'hang': pass")
+    tests = "[{name: waits, input: go}, {name: hangs, input: hang, timeout: 2}]"
+    project.write("s.yaml", f"agent: agent.py:answer\nexpect: {{model_calls: 0}}\ntests: {tests}")
+
+    cases = project.run("s.yaml", "-j1", env=SPAWN | {"PYTHONPATH": str(site.parent)}).cases
+
+    assert "timeout" not in cases["waits"].text
+    assert "while text == 'hang'" in cases["hangs"].text
+
+
+@with_fork
 def test_the_run_survives_the_loss_of_a_host_or_of_stdout(project):
     project.write("s.yaml", spec("well", "kill the host", "well", "close output", "well", "flood", "well"))
 
@@ -81,6 +93,7 @@ def test_no_process_is_left_behind(project, outside, start):
     assert [pid for note in notes for pid in note.read_text().split() if is_running(pid)] == []
 
 
+@needs_signals
 @START_METHODS
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_a_whole_report(project, outside, stop, start):
@@ -99,6 +112,18 @@ def test_a_signal_leaves_a_whole_report(project, outside, stop, start):
     assert not any(map(is_running, note.read_text().split()))
 
 
+def test_a_killed_run_without_fork_leaves_no_process(project, outside):
+    note = outside / "pids"
+    project.write("s.yaml", spec(("child detached freeze", note), timeout=300))
+
+    with project.start("s.yaml", env=SPAWN) as process:
+        wait_for(lambda: note.exists() and note.read_text())
+        process.kill()
+
+    wait_for(lambda: not any(map(is_running, note.read_text().split())))
+
+
+@with_fork
 def test_a_killed_run_leaves_no_old_report_and_no_worker(project, outside):
     note = outside / "pids"
     old = project.write("specrunner-results/junit.xml", "<testsuites/>")
@@ -124,7 +149,7 @@ def test_secrets_are_masked_in_every_output(project):
     assert set(run.statuses.values()) == {"error"}
     assert "postgres://app:***@db/x" in run.out
     files = [project.folder / "r.json", project.folder / "specrunner-results/junit.xml"]
-    for text in (run.out, *(file.read_text() for file in files)):
+    for text in (run.out, *(file.read_text(encoding="utf-8") for file in files)):
         for piece in ("correct-", "hunter2", "sk-real", "typed-in"):
             assert piece not in text
 
@@ -201,6 +226,7 @@ def test_the_agents_own_classes_and_a_checks_exit_stay_in_the_worker(project):
     assert project.json("r.json")["coverage"][0]["nodes"] == {"greet": True}
 
 
+@needs_a_shell
 def test_a_child_that_the_shell_started_is_left_alone(project):
     project.write("s.yaml", spec("well"))
     script = f"sleep 600 >/dev/null & echo $! >pid; exec {' '.join(COMMAND)} s.yaml"

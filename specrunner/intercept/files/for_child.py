@@ -20,7 +20,8 @@ def in_a_copy(
             return folder, words, variables
         copy_roots(layer, without_keys)
         project, folder = layer.roots[0], layer.resolve(folder)
-        named = re.compile(rf"(?<![\w./-]){re.escape(project)}(?![\w.-])")
+        spelt = re.escape(project).replace(r"\\", r"[\\/]") if os.name == "nt" else re.escape(project)
+        named = re.compile(rf"(?<![\w./-]){spelt}(?![\w.-])", re.IGNORECASE if layer.ignores_case else 0)
 
         def in_text(text: str) -> str:
             # From a copy, `..` may lead somewhere else.

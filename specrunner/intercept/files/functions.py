@@ -1,6 +1,7 @@
 """Python's functions on files, as they work through the layer. Until something is written, reading is left alone."""
 
 import errno
+import inspect
 import os
 import shutil
 import stat
@@ -10,8 +11,10 @@ from typing import Any, Self
 
 from specrunner.intercept.files import layer
 from specrunner.intercept.files.layer import Layer, changing, is_within, own
+from specrunner.patches import around
 
 WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_NOT_FOLLOWING = ("lstat", "readlink", "islink", "lexists", "isjunction")
 # For calls that name a folder by its descriptor, as those of shutil.rmtree do.
 _opened: dict[int, str] = {}
 
@@ -98,7 +101,7 @@ def _at(place: str, given: Any, function: Any, *args: Any, **kwargs: Any) -> Any
 
 def read(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
     if layer.current.changed:
-        follows = kwargs.get("follow_symlinks", original.__name__ not in ("lstat", "readlink"))
+        follows = kwargs.get("follow_symlinks", not original.__name__.endswith(_NOT_FOLLOWING))
         if place := place_to_read(path, kwargs.get("dir_fd"), follows):
             return _at(place, path, original, *args, **kwargs)
     return original(path, *args, **kwargs)
@@ -107,6 +110,32 @@ def read(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
 def working_folder(original: Any) -> str:
     folder: str = original()
     return folder if own.is_at_work or not layer.current.changed else layer.current.path_of(folder)
+
+
+def ask_natively(paths: Any) -> None:
+    """On Windows, these functions of `os.path` do not call `os.stat` or `os.getcwd`."""
+    for name in ("exists", "lexists", "isdir", "isfile", "islink", "isjunction"):
+        if inspect.isbuiltin(original := getattr(paths, name, None)):
+            setattr(paths, name, around(original, read))
+    if original := getattr(paths, "_getfullpathname", None):
+        paths._getfullpathname = around(original, _full_path)
+
+
+def _full_path(original: Any, path: Any) -> Any:
+    full = original(path)
+    if own.is_at_work or not layer.current.changed or not isinstance(path, str) or os.path.isabs(path):
+        return full
+    # A device such as NUL stays one.
+    return full if full.startswith("\\\\.") else original(os.path.join(os.getcwd(), path))
+
+
+def copy_natively(original: Any, source: Any, target: Any, /, *args: Any) -> Any:
+    """From Python 3.12, `shutil.copy2` leaves the work to Windows."""
+    source = place_to_read(source) or source
+    if changed := path_to_change(target, follows=True):
+        with _on_behalf_of(target) as files:
+            target = files.writable(changed, keeps_content=False)
+    return original(source, target, *args)
 
 
 def change(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -150,6 +179,8 @@ def remove(original: Any, path: Any, *, dir_fd: int | None = None) -> None:
 
 def rename(original: Any, src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> None:
     old, new = path_to_change(src, src_dir_fd), path_to_change(dst, dst_dir_fd)
+    if os.name == "nt" and original.__name__ == "rename" and old != new and os.path.lexists(dst):
+        raise OSError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(src), None, os.fspath(dst))
     if old and not new:
         copy: Any = shutil.copytree if os.path.isdir(old) else shutil.copy2
         copy(old, _absolute(dst, dst_dir_fd))

@@ -8,17 +8,19 @@ import re
 import shutil
 import stat
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from specrunner.intercept.files import bulk, links
+from specrunner.intercept.files import bulk, links, spelling
 
 # They are slow to make again, and native code shares in writing them.
 CACHES = re.compile(r"[/\\](__pycache__|site-packages|\.cache[/\\](huggingface|torch|chroma))([/\\]|$)")
 _LARGE_FILE = 5_000_000
 _MOST_LINKS = 40
 DATABASE_PARTS = ("-wal", "-journal", ".wal")
-_numbers = itertools.count()
+# Windows soon gives a new process the id of one that has ended, whose folders may still be there.
+_numbers = itertools.count(time.time_ns() // 1_000_000 % 1_000_000)
 
 
 class _Own(threading.local):
@@ -69,6 +71,7 @@ class Layer:
         self.roots, self.scratch, self.pid = list(roots), scratch, os.getpid()
         self.temporary: str = below.temporary if below else temporary
         self.has_links: bool = bool(below and below.has_links)
+        self.ignores_case: bool = below.ignores_case if below else any(map(spelling.ignores_case, self.roots[:1]))
         self.changed: dict[str, dict[str, str | None]] = {}
         """By folder and name, the place of each changed file or folder, or None if it is deleted."""
         self.folder = f"{scratch}{os.sep}files-{self.pid}-{next(_numbers)}"
@@ -92,9 +95,12 @@ class Layer:
         """The path with no link in it. Unless it `follows`, its last part may be one."""
         folder, name = os.path.split(path)
         if not name:
-            return path
+            return spelling.top_folder(path)
         path = os.path.join(folder := self.resolve(folder, True, depth), name)
-        if follows and depth < _MOST_LINKS and os.path.islink(place := self.find(path)):
+        if self.ignores_case:
+            name = spelling.among(self.changed.get(folder, ()), name) or spelling.on_disk(self.place_or_link(path))
+            path = os.path.join(folder, name)
+        if follows and depth < _MOST_LINKS and spelling.is_link(place := self.find(path)):
             return self.resolve(os.path.normpath(os.path.join(folder, os.readlink(place))), True, depth + 1)
         return path
 

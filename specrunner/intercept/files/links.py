@@ -12,6 +12,8 @@ _MARK = f"{os.sep}.{os.sep}.{os.sep}"
 
 def make(target: str, link: str) -> bool:
     """Whether there is now a link that can be told again. Windows allows none, or tidies the mark away."""
+    if os.name == "nt":
+        return False
     with suppress(OSError):
         os.symlink(os.path.dirname(target).rstrip(os.sep) + _MARK + os.path.basename(target), link, dir_fd=UNASKED)
     return _target(link) is not None

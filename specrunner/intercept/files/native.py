@@ -80,7 +80,9 @@ def _sqlite_place(name: str, is_uri: bool = True) -> str:
     if not (is_uri and name.startswith("file:")):
         return name if name in ("", ":memory:") else str(_for_writing(os.path.abspath(name)))
     uri = urlsplit(name)
-    path, mode = os.path.abspath(file := unquote(uri.path)), parse_qs(uri.query).get("mode")
+    # On Windows, the drive follows a slash.
+    file = re.sub(r"^/(?=\w:)", "", unquote(uri.path)) if os.name == "nt" else unquote(uri.path)
+    path, mode = os.path.abspath(file), parse_qs(uri.query).get("mode")
     if file in ("", ":memory:") or mode == ["memory"]:
         return name
     move = _for_reading if mode == ["ro"] and not _has_log(path) else _for_writing

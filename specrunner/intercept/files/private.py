@@ -29,7 +29,7 @@ class PrivateFiles:
 
     def __init__(self, working_folder: str, scratch: str, seeds: str) -> None:
         """`seeds` is the `files` setting as JSON. The folder of the command may be more of the same project."""
-        folder, home = os.path.realpath(working_folder), os.path.realpath(os.path.expanduser("~"))
+        folder, home = _real(working_folder), _real(os.path.expanduser("~"))
         repository = next(
             (each for each in folders_above(folder) if os.path.exists(os.path.join(each, ".git"))), folder
         )
@@ -38,9 +38,9 @@ class PrivateFiles:
             os.path.normpath(os.path.join(folder, os.path.expanduser(path))): each
             for path, each in json.loads(seeds or "{}").items()
         }
-        roots = [project, os.path.realpath(os.getcwd()), home, *paths]
-        temporary = os.path.realpath(tempfile.gettempdir())
-        self._of_import = layer.current = Layer(roots, os.path.realpath(scratch), temporary=temporary)
+        roots = [project, _real(os.getcwd()), home, *paths]
+        temporary = _real(tempfile.gettempdir())
+        self._of_import = layer.current = Layer(roots, _real(scratch), temporary=temporary)
         self._imported: dict[str, tuple[int, int]] | None = None
         self._of_libraries: Layer | None = None
         for path, seed in paths.items():
@@ -87,6 +87,12 @@ class PrivateFiles:
                 os.path.join(folder, name) for folder, _, names in os.walk(self._of_import.folder) for name in names
             )
             return {place: ((status := os.lstat(place)).st_size, status.st_mtime_ns) for place in places}
+
+
+def _real(folder: str) -> str:
+    """On macOS, a real path may still be spelt in another case than on the disk."""
+    with layer.real_paths():
+        return Layer([folder := os.path.realpath(folder)]).resolve(folder)
 
 
 def _seed(path: str, seed: dict[str, Any]) -> None:

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from specrunner.load.test import Setup
-from specrunner.run.processes.launcher import Broken, CannotFork, Process
-from specrunner.run.processes.supervisor import Stopped, Supervisor
+from specrunner.run.processes.launcher import CannotFork, Process
+from specrunner.run.processes.supervisor import Supervisor
 from specrunner.worker.protocol import FileUse, ImportStep, Prepare, Report
 
 _MOST_MISSES = 3
@@ -96,16 +97,30 @@ class Bases:
             self._misses, self.is_checked = self._misses + 1, False
             self.drop(has_forks=True)
 
-    def recycle(self, process: Process, last: Report | None, replaces: bool) -> None:
-        """Make a worker a base again. `replaces` starts another if that fails, for which there is time in a watch."""
+    def recycle(self, process: Process, last: Report | None) -> None:
+        """Without fork, try to make a worker a base again."""
         self.are_wanted = True
+        self._in_background(partial(self._unloaded, process, last))
+
+    def fill_up(self, count: int) -> None:
+        """Without fork, have so many wait for the next import."""
+        self.are_wanted = True
+        before = [self._waiting.popleft() if self._waiting else None for _ in range(count)]
+        for ready in before:
+            self._in_background(partial(self._kept_or_new, ready))
+
+    def _kept_or_new(self, ready: Future[Process | None] | None) -> Process | None:
+        return (ready.result() if ready else None) or self._start()
+
+    def _in_background(self, make: Callable[[], Process | None]) -> None:
         self._waiting.append(ready := Future[Process | None]())
 
         def make_ready() -> None:
-            base = None
-            with suppress(Stopped, Broken):
-                base = self._unloaded(process, last) or (self._start() if replaces else None)
-            ready.set_result(base)
+            try:
+                ready.set_result(make())
+            except Exception:
+                # Whoever needs a process then starts one, and learns what is wrong.
+                ready.set_result(None)
 
         threading.Thread(target=make_ready, daemon=True).start()
 

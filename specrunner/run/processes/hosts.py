@@ -39,6 +39,7 @@ class Host:
     preloads: bool = True
     libraries: dict[str, None] = field(default_factory=dict)
     workers: set[Process] = field(default_factory=set)
+    most_workers: int = 0
     files: set[FileUse] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -57,7 +58,9 @@ class Hosts(Supervisor):
 
     def of(self, setup: Setup) -> Host:
         with self._lock:
-            return self.by_setup.setdefault(setup, Host(setup, self.forks, Bases(self, setup)))
+            # The last to be used comes last.
+            host = self.by_setup.pop(setup, None) or Host(setup, self.forks, Bases(self, setup))
+            return self.by_setup.setdefault(setup, host)
 
     def worker_for(self, host: Host, job: Job) -> Process | Report:
         """A worker that is ready for this job, or the reason why there is none."""
@@ -89,6 +92,7 @@ class Hosts(Supervisor):
 
     def _employ(self, process: Process, host: Host) -> Process:
         host.workers.add(self.adopt(process))
+        host.most_workers = max(host.most_workers, len(host.workers))
         return process
 
     def _import(self, host: Host, job: Job) -> tuple[Process | Report, bool]:
@@ -137,7 +141,13 @@ class Hosts(Supervisor):
         if self.forks or self.is_stopped or not (last or self._watches_files):
             self.kill(process, last)
         else:
-            host.bases.recycle(process, last, replaces=self._watches_files)
+            host.bases.recycle(process, last)
+
+    def use_idle_time(self) -> None:
+        """Between two rounds of a watch, import the libraries of the agents that ran last."""
+        self._drop_oldest()
+        for host in [] if self.forks else list(self.by_setup.values())[-_MOST_IDLE_WITHOUT_FORK:]:
+            host.bases.fill_up(host.most_workers)
 
     def drop(self, host: Host, keeps_libraries: bool = False) -> None:
         """Forget an agent's import, so that the next test imports it again."""

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 _BATCH_SECONDS = 0.05
 _LARGEST_BATCH = 32
 _UNATTENDED = 0.95
+_SECONDS_TO_HEAR_A_SIGNAL = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +54,18 @@ class Pool:
         for thread in threads:
             thread.start()
         for _ in threads:
-            while (item := done.get()) is not None:
+            while (item := _next(done)) is not None:
                 if isinstance(item, BaseException):
                     self.hosts.stop()
                     raise item
                 yield item
+
+
+def _next(done: queue.SimpleQueue[T]) -> T:
+    """On Windows, Ctrl-C is not heard during a wait."""
+    while True:
+        with suppress(queue.Empty):
+            return done.get(timeout=_SECONDS_TO_HEAR_A_SIGNAL)
 
 
 class _Backlog(Generic[T]):

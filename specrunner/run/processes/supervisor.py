@@ -17,6 +17,7 @@ from specrunner.worker.protocol import Report, timeout_finding
 
 IMPORT_TIMEOUT = 120
 _SECONDS_TO_ANSWER = 1.5
+_FIRST_CRASH_CODE = 0x80000000
 
 
 class Stopped(Exception):
@@ -118,7 +119,9 @@ class Supervisor:
         code = process.exit_code()
         self._alive.discard(process)
         output, doing = left_behind(self._launcher.scratch, process.pid)
-        if code is not None:
+        if code is not None and code >= _FIRST_CRASH_CODE:
+            what += f" by a crash, with the Windows code 0x{code:X}"
+        elif code is not None:
             what += f" with exit code {code}" if code >= 0 else f" by signal {-code} ({signal.strsignal(-code)})"
         return Report((Finding(f"{what} {doing}".rstrip(), kind="error"),), 0, output=output)
 

@@ -48,11 +48,18 @@ class RestorableSnapshot(Snapshot):
         """Whether all is as it was again. `imported` are the modules that the test was the first to import."""
         if not self._is_restorable() or self.calls_native_code or not all(map(is_trusted, imported)):
             return False
+        if not self._undo_changes(bool(imported)):
+            return False
+        if not imported:
+            self._saved_settings.put_back()
+        return self.is_unchanged()
+
+    def _undo_changes(self, has_imported: bool) -> bool:
         changes, held = list(self._changes()), self._held
         for change in changes:
             # Such a library is not watched in depth. And a module may have entered itself somewhere, only once.
             owner = held.owners.get(id(change.item))
-            if owner in (ModuleType, LibraryClass) or (imported and id(change.item) in held.of_libraries):
+            if owner in (ModuleType, LibraryClass) or (has_imported and id(change.item) in held.of_libraries):
                 return False
         # To drop a connection or a generator is not to undo it.
         dropped = ReachableObjects((each for change in changes for each in change.added), known=held.seen)
@@ -60,9 +67,7 @@ class RestorableSnapshot(Snapshot):
             return False
         for change in changes:
             change.undo()
-        if not imported:
-            self._saved_settings.put_back()
-        return self.is_unchanged()
+        return True
 
     def _is_restorable(self) -> bool:
         return not (self._is_incomplete or waiting.has_connected) and threading.active_count() == 1

@@ -158,7 +158,7 @@ def same(first: list[Any], second: list[Any]) -> bool:
 
 
 class _Pickler(pickle.Pickler):
-    """It does not look for the module that has an object by name. That asks every module, and some import when asked."""
+    """It never looks for the module that has an object. That asks every module, and some import when asked."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type | FunctionType | BuiltinFunctionType):
