@@ -85,6 +85,10 @@ class Report:
     outline: Outline | None = None
     recording: dict[str, Any] | None = None
     played: ReplayDetails | None = None
+    ran_to_its_end: bool = False
+    """Whether the checks saw a whole conversation."""
+    traces: tuple[bytes, ...] = ()
+    """The requests with traces that LangSmith's clients made, which only the main process may send."""
     is_fresh: bool = False
     """Whether the process can take another job or, after an import, be forked."""
     may_unload: bool = False

@@ -103,7 +103,8 @@ class Supervisor:
             hint = "Importing its file must not start a server or wait for input."
             cause = f"the agent does not load: its import ran past {limit:g} s"
             findings = (LoadFailure(cause, ("agent",), hint=hint, kind="error", frames=findings[0].frames),)
-        return Report(findings, 0, limit, report.output or output, (), report.metrics, report.transcript)
+        output = report.output or output
+        return Report(findings, 0, limit, output, (), report.metrics, report.transcript, traces=report.traces)
 
     def _ask_where(self, process: Process) -> Report | None:
         """Ask a hung worker where it stands. One that is stuck outside Python does not answer."""
