@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any, cast
 from specrunner.adapters.base import Adapter, Agent
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.agent import FunctionAgent
+from specrunner.adapters.sdk import SdkAdapter
 from specrunner.adapters.web.kinds import interface_of
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.parts import ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
+from specrunner.intercept.anyio_threads import end_idle_threads
 from specrunner.intercept.imports import before_import
 from specrunner.load.find import folders_above, project_file, spec_files
 from specrunner.load.references import NODE_SUFFIXES
@@ -120,9 +122,15 @@ class Adapters:
         for adapter in self.loaded.values():
             adapter.set_tracing(enabled)
 
-    def flush_traces(self) -> None:
-        for adapter in self.loaded.values() if self._traces else ():
-            adapter.flush_traces()
+    def end_test(self) -> None:
+        for adapter in self.loaded.values():
+            if self._traces:
+                adapter.flush_traces()
+            if isinstance(adapter, SdkAdapter):
+                adapter.end_test()
+        end_idle_threads()
+
+    flush_traces = end_test
 
 
 def _is_the_sdk(spec: ModuleSpec | None) -> bool:

@@ -1,5 +1,6 @@
 """What the adapters of the agent SDKs share. Each of them adds its framework's run, and the patches on its tools."""
 
+import functools
 import inspect
 from abc import abstractmethod
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 from specrunner.adapters import context, sdk_messages
 from specrunner.adapters.base import Adapter, Agent, Driver, Memory, Mismatch, TurnResult
 from specrunner.adapters.parts import find_parts
+from specrunner.adapters.rollback import Rollback
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.failures import Crash
 from specrunner.harness.gateways import tool_messages
@@ -28,6 +30,19 @@ class SdkAdapter(Adapter):
 
     package: str
     driver: type["SdkDriver"]
+
+    def __init__(self) -> None:
+        self.rollbacks: list[Rollback] = []
+
+    def roll_back(self, parts: Parts, *items: Any) -> None:
+        """Have these put back after each test of the agent."""
+        take = functools.cache(lambda: Rollback(items, self.followed))
+        parts.stand_ins.append(lambda: self.rollbacks.append(take()))
+
+    def end_test(self) -> None:
+        """After its checks, so that the worker can take another test."""
+        while self.rollbacks:
+            self.rollbacks.pop()()
 
     def load(self, agent: Any, project: Project) -> Agent:
         return SdkAgent(agent, find_parts(agent, [self]), self.driver)

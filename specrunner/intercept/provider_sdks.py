@@ -1,12 +1,14 @@
 """What a provider's SDK does around a model call, and must not do for one that no provider will answer."""
 
 import inspect
-from functools import partial
+from functools import cache, partial
+from operator import call
 from typing import Any
 
 from specrunner.harness import hooks, session
 from specrunner.harness.gateways.live import own_call
 from specrunner.harness.model import origin
+from specrunner.intercept.callers import called_from
 from specrunner.masking import PLACEHOLDER
 
 
@@ -55,3 +57,12 @@ def needs_retry(original: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def pause_between_tries(original: Any, kind: type, seconds: float = 0) -> Any:
     return original(kind, 0 if _has_failed() else seconds)
+
+
+def tls_context(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Google's SDK reads all certificates three times for each client, and ADK makes a client for each event loop."""
+    is_unused = session.running and not session.running.is_live and called_from(("google.genai.",))
+    return (_made_once if is_unused else call)(original, *args, **kwargs)
+
+
+_made_once = cache(call)

@@ -6,6 +6,7 @@ _OURS, _TOOLS, _STRUCTURED = "adapters.crewai.adapter", "crewai.tools.base_tool"
 PATCHES = [
     Patch("os:environ", alter="adapters.telemetry:turn_off"),
     Patch("crewai.execution:_start_tracing", "adapters.telemetry:skip"),
+    Patch("crewai.hooks.dispatch:_global_hooks"),
     *(Patch(f"crewai:Agent.{name}", f"{_OURS}:work") for name in ("execute_task", "kickoff")),
     *(Patch(f"crewai:Agent.{name}", f"{_OURS}:work_async") for name in ("aexecute_task", "kickoff_async")),
     *(Patch(f"{_TOOLS}:BaseTool.{name}") for name in ("_run", "_arun")),

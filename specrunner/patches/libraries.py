@@ -76,6 +76,7 @@ ON_IMPORT = {
         Patch(f"{_STREAMS}ReceiveStream.receive_nowait", "intercept.queues:get"),
     ],
     "anyio._backends._asyncio": [
+        Patch("anyio._backends._asyncio:_threadpool.idle_workers", saves_time=True),
         Patch("anyio._backends._asyncio:Event.set", "intercept.signals:set_event"),
         Patch("anyio._backends._asyncio:Event.wait", "intercept.signals:await_event"),
         Patch("anyio._backends._asyncio:_AsyncioTaskStatus.started", "intercept.futures:task_started"),
@@ -117,7 +118,10 @@ ON_IMPORT = {
         *(f"anthropic:{kind}Anthropic{at}._prepare_request" for kind in _KINDS for at in _ANTHROPICS_CLOUDS),
         *(f"anthropic:{kind}AnthropicFoundry._get_azure_ad_token" for kind in _KINDS),
     ),
-    "google.genai": _sign_ins(*(f"google.genai._api_client:BaseApiClient.{a}_access_token" for a in ("", "_async"))),
+    "google.genai": [
+        *_sign_ins(*(f"google.genai._api_client:BaseApiClient.{a}_access_token" for a in ("", "_async"))),
+        Patch("ssl:create_default_context", "intercept.provider_sdks:tls_context", saves_time=True),
+    ],
     "botocore": [
         Patch("botocore.signers:RequestSigner.sign", "intercept.provider_sdks:sign_for_aws"),
         Patch("botocore.endpoint:Endpoint._needs_retry", "intercept.provider_sdks:needs_retry", saves_time=True),

@@ -17,7 +17,7 @@ from specrunner.harness.gateways.functions import is_watched
 from specrunner.harness.model import origin
 from specrunner.harness.model.exchange import Reply, Request
 from specrunner.harness.traffic import Incoming, Outgoing, Redirected, TimedOut
-from specrunner.providers import anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
+from specrunner.providers import ai_gateway, anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
 from specrunner.providers.base import Call, Json, TextEvent
 from specrunner.result import Finding
 from specrunner.spec.real_models import RealModel
@@ -32,6 +32,7 @@ PROTOCOLS: tuple[type[Call], ...] = (
     bedrock.Converse,
     bedrock.InvokeClaude,
     ollama.Chat,
+    ai_gateway.LanguageModel,
 )
 _PATHS = [(re.compile(f"(?:{each.path})/?$"), each) for each in PROTOCOLS]
 # As the SDKs do, whose own retries never see a real failure.

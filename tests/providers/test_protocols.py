@@ -29,6 +29,7 @@ REQUESTS = {
     "gemini": ("/models/m:generateContent", {"contents": [{"role": "user", "parts": [{"text": "Hi"}]}]}),
     "bedrock_converse": ("/model/m/converse", {"messages": [{"role": "user", "content": [{"text": "Hi"}]}]}),
     "bedrock_anthropic": ("/model/m/invoke", {"messages": HI, "max_tokens": 9}),
+    "ai_gateway": ("/language-model/m", {"prompt": HI}),
     "ollama": ("/api/chat", {"model": "m", "messages": HI, "stream": False}),
 }
 TYPES = {

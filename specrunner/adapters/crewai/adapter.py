@@ -1,11 +1,13 @@
 """Runs a crew, a flow or an agent of CrewAI, and sees its tools wherever it is run."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from crewai import Agent, Crew, CrewOutput, Flow, TaskOutput
 from crewai.events import LLMStreamChunkEvent, crewai_event_bus
+from crewai.hooks.dispatch import _global_hooks
 from crewai.lite_agent_output import LiteAgentOutput
 from crewai.tools.base_tool import BaseTool, Tool
 from crewai.tools.structured_tool import CrewStructuredTool
@@ -122,9 +124,16 @@ class CrewAI(SdkAdapter):
             schema = item.args_schema.model_json_schema() if item.args_schema else {}
             code = [item.func] if hasattr(item, "func") else [item._run, item._arun]
             add_tool(parts, sanitize_tool_name(item.name), item.description, schema, *code)
-        elif isinstance(item, Agent):
+        if isinstance(item, Agent | Crew | Flow):
+            self.roll_back(parts, item, crewai_event_bus, _global_hooks, logging.root.handlers)
+        if isinstance(item, Agent):
             parts.models.append((str(getattr(item.llm, "model", item.llm)), lambda: None))
         return type(item).__name__ != "CrewAIEventsBus"
+
+    def end_test(self) -> None:
+        if self.rollbacks:
+            crewai_event_bus.shutdown()
+        super().end_test()
 
     def set_tracing(self, enabled: bool) -> None:
         telemetry.turn_off()

@@ -119,6 +119,7 @@ class GoogleADK(SdkAdapter):
 
     def add_part(self, item: Any, is_held: bool, parts: Parts) -> bool:
         if isinstance(item, LlmAgent):
+            self.roll_back(parts, item)
             parts.output_tools.add(_OUTPUT_TOOL)
             parts.typed_agents.update([item.name] if item.output_schema else ())
             parts.models += [(str(getattr(item.model, "model", item.model)), lambda: None)] if item.model else []

@@ -1,0 +1,16 @@
+kind: CrewAI
+install: [pip, "crewai[mcp]", starlette]
+vars:
+  delegate: delegate_work_to_coworker
+  delegate_args: {task: "Weather in Seoul?", context: None, coworker: travel}
+agents:
+  travel: agent.py:travel
+  shapes: agent.py:shapes
+  strict: agent.py:strict
+  stream: agent.py:stream
+  forecast: agent.py:forecast
+  delegator: agent.py:delegator
+  member: agent.py:member
+  mcp: agent.py:mcp
+  wrapped: agent.py:wrapped
+  app: {app: web_app.py:app, request: {path: /chat, json: {text: $input}}, answer: reply}
