@@ -10,10 +10,10 @@ from specrunner.transcript import ModelCall, Transcript
 
 def responses_of(seen: Transcript) -> list[Any]:
     calls = [call for call in seen.model_calls if call.reply]
-    responses = []
+    responses, has_several_agents = [], len({call.agent for call in calls}) > 1
     for call in calls:
-        node = rarest_node(call, calls)
-        responses.append(shortest_form(_said(call), {"node": node} if node else {}))
+        node, agent = rarest_node(call, calls), call.agent if has_several_agents else None
+        responses.append(shortest_form(_said(call), {"node": node} if node else {"agent": agent} if agent else {}))
     return responses
 
 

@@ -31,7 +31,7 @@ class MadeUpScript(Script):
         self._is_mocked, self.is_empty = is_mocked, False
         self.offered: dict[str, ToolOutline] = {}
         """Each tool that a request has offered, other than to carry structured output."""
-        self._probe, self._wanted = probe, probe.tool
+        self._probe, self._wanted = probe, [*probe.through, *filter(None, [probe.tool])]
         self._numbers = itertools.count(1)
 
     def answer(self, request: Request) -> Reply:
@@ -57,9 +57,8 @@ class MadeUpScript(Script):
         if request.forced in request.tools:
             return request.forced
         # A tool that is only a schema is carried out by code of the agent's own, where no mock can stand.
-        if self._wanted in request.tools and self._is_mocked(self._wanted):
-            wanted, self._wanted = self._wanted, None
-            return wanted
+        if self._wanted and self._wanted[0] in request.tools and self._is_mocked(self._wanted[0]):
+            return self._wanted.pop(0)
         if outputs or not request.forced:
             return next(iter(outputs), None)
         safest_first = [*filter(_ENDS_THE_WORK.search, request.tools), *filter(self._is_mocked, request.tools)]

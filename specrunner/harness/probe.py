@@ -15,6 +15,8 @@ class Probe:
 
     tool: str | None = None
     """The model asks for this tool once."""
+    through: tuple[str, ...] = ()
+    """The tools that it asks for before that, such as hand-offs to the agent that has it."""
     choice: int = 0
     """The option that the model takes wherever a schema has several."""
     text: str = ANSWER

@@ -100,6 +100,8 @@ def prepare(setup: Setup, project: Project, traces: bool) -> None:
     beside = read_dotenv(project.root, ".env")
     masking.learn(beside)
     keys_beside = {name: value for name, value in beside.items() if masking.is_api_key(name, value)}
+    # LangSmith's key must not go without the address that it is for.
+    keys_beside |= {name: value for name, value in beside.items() if traces and name.startswith(_OF_LANGSMITH)}
     masking.learn(declared)
     masking.learn(os.environ)
     # LangGraph's server lays the variables of langgraph.json over those that it was started with.

@@ -24,7 +24,8 @@ AGENTS = {
     ),
     "pydantic_ai": (
         "pydantic_ai",
-        "from pydantic_ai import Agent\ntravel = Agent('openai:gpt-4o', instructions=PROMPT, tools=[get_weather, book])",
+        "from pydantic_ai import Agent\n"
+        "travel = Agent('openai:gpt-4o', instructions=PROMPT, tools=[get_weather, book])",
     ),
     "google_adk": (
         "google.adk",

@@ -11,7 +11,12 @@ from specrunner.phrasing import shell_word
 from specrunner.usage import BadUsage
 
 _ASSIGNED = re.compile(
-    rb"(?m)^(?=(?:\w*agent|\w*graph|chain)\b|.* = (?:(?!re\.)\S+\.compile|create_\w*agent)\()(\w+)(?::[^=\n]+)? = "
+    rb"(?m)^(?=(?:\w*agent|\w*graph|chain)\b|.* = (?:(?!re\.)\S+\.compile|create_\w*agent|\w*Agent)[(\[])"
+    rb"(\w+)(?::[^=\n]+)? = "
+)
+# These hold the other agents of their file.
+_TOPMOST = re.compile(
+    rb"(?m)^(?:@CrewBase\s+class |class (?=\w+\(Flow\b)|(?=root_agent\b|\w+(?::[^=\n]+)? = Crew\())(\w+)"
 )
 _FACTORY = re.compile(rb"(?m)^(?:async )?def ((?:build|make|create|get)_(?:\w*agent|\w*graph))\(")
 _EXPORTED = re.compile(
@@ -51,7 +56,7 @@ def agents_meant(given: str | None, command: str) -> list[str]:
 
 def _built_in(file: Path) -> list[str]:
     source = file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
-    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_ASSIGNED, _FACTORY, _APP]
+    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_TOPMOST, _ASSIGNED, _FACTORY, _APP]
     names = dict.fromkeys(next(filter(None, (each.findall(source) for each in patterns)), ()))
     return [f"{file.as_posix()}:{name.decode()}" for name in names]
 

@@ -100,13 +100,19 @@ class Survey(Prober):
         return list(distinct.values())
 
     def _tools(self) -> list[TrialRun]:
+        """A run of one tool may bring more to light, as a hand-off does."""
         probes: dict[str, Probe] = {}
-        for trial in self.routes:
-            for name in (name for call in trial.seen.model_calls for name in call.tools if name in self.tool_names):
-                probes.setdefault(name, replace(trial.probe, tool=name))
-        trials = self._try(self.conditions, list(probes.values())[:_MOST_TOOLS])
-        asked = [trial for trial in trials if any(call.name == trial.probe.tool for call in trial.seen.tool_calls)]
-        return [self._approved(self._with_other_result(trial)) for trial in asked]
+        found, latest = [], self.routes
+        while latest:
+            tried = len(probes)
+            for trial in latest:
+                through = (*trial.probe.through, *filter(None, [trial.probe.tool]))
+                for name in (name for call in trial.seen.model_calls for name in call.tools if name in self.tool_names):
+                    probes.setdefault(name, replace(trial.probe, tool=name, through=through))
+            trials = self._try(self.conditions, list(probes.values())[tried:_MOST_TOOLS])
+            latest = [trial for trial in trials if any(call.name == trial.probe.tool for call in trial.seen.tool_calls)]
+            found += latest
+        return [self._approved(self._with_other_result(trial)) for trial in found]
 
     @property
     def tool_names(self) -> list[str]:
