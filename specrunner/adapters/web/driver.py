@@ -107,6 +107,7 @@ class WebDriver(Driver):
     async def _exchange(
         self, request: dict[str, Any], filler: requests.Filler, kept: _Thread, statuses: list[int]
     ) -> AppResponse:
+        checks_a_redirect = any(300 <= each < 400 for each in statuses)
         # A test has its own time limit.
         async with httpx.AsyncClient(transport=self._transport, cookies=kept.cookies, timeout=None) as client:
             try:
@@ -118,19 +119,15 @@ class WebDriver(Driver):
                 got = await client.send(sent)
                 learn_from_message(got.headers.multi_items(), got.text)
                 following = got.next_request
-                if not (following and self._may_follow(sent.url, following.url)) or any(
-                    300 <= it < 400 for it in statuses
-                ):
+                if checks_a_redirect or not (following and self._may_follow(sent.url, following.url)):
                     break
                 sent = following
             else:
                 raise Mismatch(f"the app redirected the request {_MOST_REDIRECTS} times", ("agent", "request"))
             kept.cookies = client.cookies
         events = events_in(got.headers.get("content-type", ""), got.text)
-        named, raised = (
-            f"{got.request.method} {got.request.url.path}",
-            self._transport.described if self._transport else None,
-        )
+        named = f"{got.request.method} {got.request.url.path}"
+        raised = self._transport.described if self._transport else None
         return AppResponse(named, got.status_code, dict(got.headers), got.text, events, raised)
 
     def _may_follow(self, before: httpx.URL, after: httpx.URL) -> bool:
