@@ -15,8 +15,6 @@ class Probe:
 
     tool: str | None = None
     """The model asks for this tool once."""
-    through: tuple[str, ...] = ()
-    """The tools that it asks for before that, such as hand-offs to the agent that has it."""
     choice: int = 0
     """The option that the model takes wherever a schema has several."""
     text: str = ANSWER
@@ -25,6 +23,8 @@ class Probe:
     """What tools return. None stands for a sentence."""
     keeps_script: bool = False
     """The test's own responses answer, and none are made up."""
+    through: tuple[str, ...] = ()
+    """The tools that the model asks for before `tool`, such as hand-offs to the agent that has it."""
 
     def result_of(self, tool: str) -> object:
         return f"Sample result of {tool}" if self.returns is None else self.returns

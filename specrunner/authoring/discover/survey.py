@@ -55,7 +55,8 @@ class Survey(Prober):
                 (first,) = self._try(answered, [answered.probe])
             self.conditions = first.conditions
             self.routes = self._routes(first)
-            self.tools = self._tools() if with_tools else []
+            # Other agents, and their prompts, may stand behind the tools of a named one.
+            self.tools = self._tools() if with_tools or any(call.agent for call in first.seen.model_calls) else []
 
     def _try(self, conditions: Conditions, probes: list[Probe], resumes: tuple[Any, ...] = ()) -> list[TrialRun]:
         turns = [{"input": conditions.input}, *({"resume": each} for each in resumes)]

@@ -22,7 +22,7 @@ def _describe(runner: Runner, agent: str) -> bool:
     fault = found.routes[0].fault
     terminal.show([Line("cause", one_line(agent)), BLANK], "")
     if found.outline:
-        calls = [call for route in found.routes for call in route.seen.whole_model_calls()]
+        calls = [call for route in (*found.routes, *found.tools) for call in route.seen.whole_model_calls()]
         given = spec_text(
             literal({**found.conditions.app, **found.conditions.settings(), "input": found.conditions.input})
         )
