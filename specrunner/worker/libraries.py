@@ -55,7 +55,7 @@ class _Notes:
 
 def _has_set_something(frame: FrameType | None) -> bool:
     """Whether a file that is being imported has run a line like `library.name = ...` or `sys.modules[...] = ...`."""
-    while frame:
+    while frame and frame.f_globals.get("__name__") != "specrunner.worker.server":
         if is_users_frame(frame) and (code := frame.f_code).co_name == "<module>":
             done = code.co_code[: frame.f_lasti : 2]
             if _SET_ATTRIBUTE in done or (_SET_ITEM in done and "modules" in code.co_names):

@@ -38,6 +38,8 @@ class Supervisor:
 
     def start(self, setup: Setup) -> Process:
         """A process that has no agent yet."""
+        if self.is_stopped:
+            raise Stopped
         try:
             process = self.adopt(self._launcher.start(list(self.common)))
             process.wait_until_ready()
