@@ -308,7 +308,7 @@ class Worker:
         report = run_test(loader, conversation, seal)
         if job.outlines and loader.agent:
             report.outline = loader.agent.outline()
-        self._adapters.flush_traces()
+        self._adapters.end_test()
         return report
 
     def _report_timeout(self, frame: Any) -> None:

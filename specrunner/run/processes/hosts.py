@@ -23,7 +23,9 @@ __all__ = ["Host", "Hosts", "Stopped"]
 _MOST_IDLE_HOSTS, _MOST_IDLE_WITHOUT_FORK = 16, 3
 _SLOW_IMPORT = 0.3
 # The root imports these once for all agents. What they read from the environment is read again in each host.
-_COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "specrunner.")
+_COMMON = ("langchain", "langgraph", "deepagents", "openai", "anthropic", "pydantic_ai", "google.adk", "specrunner.")
+# CrewAI makes folders as it is imported, and another project may have an `agents` package of its own.
+_NEVER_COMMON = ("specrunner.adapters.crewai", "specrunner.adapters.openai_agents")
 
 
 @dataclass
@@ -125,7 +127,8 @@ class Hosts(Supervisor):
         )
 
     def _imported(self, host: Host, process: Process, report: Report) -> tuple[Process | Report, bool]:
-        self.common.update((name, None) for name in report.libraries if name.startswith(_COMMON))
+        common = (name for name in report.libraries if name.startswith(_COMMON) and not name.startswith(_NEVER_COMMON))
+        self.common.update(dict.fromkeys(common))
         host.files.update(report.files)
         self._drop_oldest()
         if not report.findings:

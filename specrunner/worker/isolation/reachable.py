@@ -42,6 +42,7 @@ _TRUSTED = _SDKS | {
     "typing_extensions", "typing_inspection", "annotated_types", "specrunner", "google.protobuf", "boto3", "mcp",
     "tenacity", "dotenv", "jinja2", "rich", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
     "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
+    "agents", "pydantic_ai", "pydantic_graph", "genai_prices", "google.adk", "crewai", "crewai_core", "opentelemetry",
 }  # fmt: skip
 # Packages whose instances keep nothing that a test could see.
 _STATELESS = {

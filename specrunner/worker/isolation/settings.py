@@ -38,11 +38,17 @@ _GETTERS = (
 _IN_MODULES = {
     "langchain_core.globals": ("_llm_cache", "_debug", "_verbose"),
     "urllib.request": ("_opener",),
+    "agents.run": ("DEFAULT_AGENT_RUNNER",),
+    "agents.tracing.setup": ("GLOBAL_TRACE_PROVIDER",),
+    "agents.handoffs.history": ("_conversation_history_start", "_conversation_history_end"),
+    "pydantic_ai.models": ("ALLOW_MODEL_REQUESTS",),
     "ssl": ("_create_default_https_context",),
     "openai": ("api_key", "base_url", "timeout", "max_retries", "default_headers"),
 }
 _OF_LIBRARIES: dict[str, Callable[[Any], object]] = {
     "sqlite3": lambda sqlite: (dict(sqlite.adapters), dict(sqlite.converters)),
+    "agents.models._openai_shared": lambda shared: dict(vars(shared)),
+    "crewai.hooks.dispatch": lambda dispatch: [list(each) for each in dispatch._global_hooks.values()],
     "numpy": lambda numpy: (numpy.geterr(), numpy.get_printoptions()),
     "numpy.random": lambda random: pickle.dumps(random.get_state()),
     "resource": lambda resource: resource.getrlimit(resource.RLIMIT_NOFILE),
