@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -24,6 +25,9 @@ from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, 
 from specrunner.intercept import sockets
 from specrunner.providers import token_counts, wire
 from specrunner.transcript import HttpRequest
+
+is_of_a_model_object: ContextVar[bool] = ContextVar("is_of_a_model_object", default=False)
+"""For a model object in another process, which is no `Origin`."""
 
 
 class _Later(NamedTuple):
@@ -129,7 +133,7 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
 
 def _is_plain_traffic(request: Outgoing, running: session.Session) -> bool:
     """A call to a model is HTTP traffic if a mock is meant for it. For a model object, a script comes first."""
-    plan, is_direct = running.plan, origin.current() is None
+    plan, is_direct = running.plan, origin.current() is None and not is_of_a_model_object.get()
     if not (plan.http_mocks or plan.allow_hosts or running.replayed_http):
         return False
     if not is_direct and (plan.live or not running.script.is_empty):

@@ -141,6 +141,8 @@ function nextNodes(task) {
   const targets = task.writes.flatMap(([channel, value]) => {
     if (channel === "__pregel_tasks" || channel === "__pregel_push") return [value.node];
     // Before version 0.3, a plain edge is a write to the node's own channel, which names no target.
+    const edges = channel === task.name ? [...test.graphs].flatMap((graph) => [...(graph.builder?.edges ?? [])]) : [];
+    if (edges.length) return edges.filter(([source]) => source === channel).map(([, target]) => target);
     return /^(branch|join):/.test(channel) ? [channel.split(":").at(-1)] : [];
   });
   return targets.length ? targets : ["__end__"];

@@ -54,12 +54,14 @@ function jitiFor(file) {
   const fsCache = join(folder, "..", ".cache", "specrunner");
   loaders.enableCompileCache?.(fsCache);
   // jiti 1, which other tools bring along, has no such function.
-  return require("jiti").createJiti?.(file, {
-    fsCache,
-    tsconfigPaths: true,
-    jsx: file.endsWith("x"),
-    nativeModules: TRUSTED,
-  });
+  const { createJiti } = require("jiti");
+  const options = { fsCache, jsx: file.endsWith("x"), nativeModules: TRUSTED };
+  try {
+    return createJiti?.(file, { ...options, tsconfigPaths: true });
+  } catch {
+    // A tsconfig.json may extend one from a package that only the type checker needs.
+    return createJiti(file, options);
+  }
 }
 
 export async function importFile(file) {
