@@ -24,6 +24,7 @@ _SECONDS_BETWEEN_LOOKS = 0.002
 def answer_request(call: Json) -> Steps:
     headers = [(name, value) for name, value in call["headers"]]
     request = with_model_in_address(Outgoing(call["method"], call["url"], headers, base64.b64decode(call["body"])))
+    routing.is_of_a_model_object.set(call["isOfAModel"])
     try:
         answer = (
             yield from _in_a_thread(request)

@@ -44,17 +44,17 @@ export async function takeImports() {
 }
 
 function jitiFor(file) {
-  const require = createRequire(file);
+  const fromProject = createRequire(file);
   let folder;
   try {
-    folder = dirname(require.resolve("jiti/package.json"));
+    folder = dirname(fromProject.resolve("jiti/package.json"));
   } catch {
     return undefined;
   }
   const fsCache = join(folder, "..", ".cache", "specrunner");
   loaders.enableCompileCache?.(fsCache);
   // jiti 1, which other tools bring along, has no such function.
-  const { createJiti } = require("jiti");
+  const { createJiti } = fromProject("jiti");
   const options = { fsCache, jsx: file.endsWith("x"), nativeModules: TRUSTED };
   try {
     return createJiti?.(file, { ...options, tsconfigPaths: true });

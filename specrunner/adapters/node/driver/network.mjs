@@ -49,7 +49,11 @@ async function forward(request, send, signal, site) {
   if (model) model.wasHeard = true;
   await undefined;
   learn(modelCall?.known);
-  const operation = new Operation("request", { ...request, body, isRetry, agent: modelCall?.agent }, site);
+  const operation = new Operation(
+    "request",
+    { ...request, body, isRetry, isOfAModel: Boolean(modelCall || model), agent: modelCall?.agent },
+    site,
+  );
   for (await operation.waitOutDelay(signal); operation.reply.send; await operation.waitOutDelay(signal)) {
     operation.step(
       await send().then(
