@@ -12,7 +12,6 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
@@ -33,12 +32,12 @@ from specrunner.intercept.waiting import has_a_child
 from specrunner.load.test import learn_secrets
 from specrunner.usage import what_ran_out
 from specrunner.worker import file_uses
+from specrunner.worker.base import Base
 from specrunner.worker.capture import Capture
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.isolation.restore import RestorableSnapshot
 from specrunner.worker.isolation.snapshot import Snapshot
-from specrunner.worker.isolation.unload import LibrarySnapshot
-from specrunner.worker.libraries import Definitions, import_ahead, import_each, libraries_among, noting_imports
+from specrunner.worker.libraries import import_ahead, import_each, libraries_among, noting_imports
 from specrunner.worker.lifetime import detach
 from specrunner.worker.preparation import Preparation, is_self_contained, open_handles
 from specrunner.worker.protocol import ImportStep, Job, Prepare, Report
@@ -63,10 +62,7 @@ class Worker:
         self._loader: AgentLoader | None = None
         self._snapshot: Snapshot | None = None
         self._roots: list[Any] = []
-        self._last_step: ImportStep | None = None
-        """It is set in a base."""
-        self._definitions: Definitions | None = None
-        self._libraries: LibrarySnapshot | None = None
+        self._base: Base | None = None
         self._watches_files = False
         self._dying: list[int] = []
         self._secrets_shared = 0
@@ -139,9 +135,9 @@ class Worker:
 
     def _preload(self, libraries: list[str], warms_up: bool) -> bool:
         """Do here what each fork would do again. It gives whether this process can still be forked."""
+        if self._base and not self._snapshot:
+            return self._base.add(libraries)
         handles = open_handles()
-        if self._last_step and not self._snapshot:
-            return not import_ahead([replace(self._last_step, modules=libraries)], lambda: is_self_contained(handles))
         import_each(libraries)
         if warms_up:
             # The agent may have wrapped an SDK, and would then remember the calls.
@@ -161,32 +157,28 @@ class Worker:
 
     def _on_preload(self, order: Prepare) -> None:
         """Become a base. If a library forbids that, the report has it, and all that it has imported."""
-        running, self._handles, unusable = self._begin(order.job).session, open_handles(), []
+        running, handles, unusable, is_a_base = self._begin(order.job).session, open_handles(), [], False
 
         def is_harmless() -> bool:
-            return is_self_contained(self._handles) and not (running.depends_on_test or running.log.faults)
+            return is_self_contained(handles) and not (running.depends_on_test or running.log.faults)
 
         with suppress(BaseException):
             self._begin_import(order)
             unusable = import_ahead(order.steps, is_harmless)
-            self._last_step = order.steps[-1] if not (unusable or has_a_child()) and is_harmless() else None
+            is_a_base = not (unusable or has_a_child()) and is_harmless()
         running.cleanup.close()
         self._end()
-        if self._last_step:
-            self._definitions = Definitions()
-            self._libraries = LibrarySnapshot() if order.restores else None
-            gc.freeze()
-        self._send(Report(is_fresh=bool(self._last_step)), unusable)
+        self._base = Base(order) if is_a_base else None
+        self._send(Report(is_fresh=is_a_base), unusable)
 
     def _on_unload(self, nothing: None) -> None:
         """Become the base again. It is called outside the context that the agent has had."""
-        assert self._libraries and self._preparation
-        is_seen = isinstance(self._snapshot, RestorableSnapshot) and self._libraries.sees_all_of(self._snapshot)
+        assert self._base and self._preparation
+        is_seen = self._base.sees_all_of(self._snapshot)
         self._loader = self._snapshot = self._session_of_import = self._preparation.recorded = None
         self._roots, self._context = [], contextvars.copy_context()
         self._end()
-        is_gone = is_seen and not has_a_child() and self._libraries.unload() and is_self_contained(self._handles)
-        self._send(Report(is_fresh=bool(is_gone)), [])
+        self._send(Report(is_fresh=is_seen and self._base.unload()), [])
 
     def _on_prepare(self, order: Prepare) -> None:
         random.seed()
@@ -216,7 +208,7 @@ class Worker:
         if not report.findings:
             self._snapshot = (RestorableSnapshot if order.restores else Snapshot)(self._roots)
             report.is_fresh = is_self_contained(handles) and not running.depends_on_test
-        if order.checks_order and self._definitions and self._definitions.were_replaced_too_late():
+        if order.checks_order and self._base and self._base.definitions.were_replaced_too_late():
             report.steps = []
         report.may_unload = self._may_unload()
         self._conversation = None
@@ -242,7 +234,9 @@ class Worker:
         return steps
 
     def _may_unload(self) -> bool:
-        return bool(self._libraries) and threading.active_count() == 1 and not audit.started_a_process
+        return (
+            bool(self._base and self._base.can_unload) and threading.active_count() == 1 and not audit.started_a_process
+        )
 
     def _end(self) -> None:
         self._conversation = None
@@ -262,7 +256,8 @@ class Worker:
 
     def _on_run(self, jobs: list[Job]) -> None:
         if not gc.isenabled():
-            if not self._libraries:
+            # What is frozen is never collected, so the agent could not be unloaded.
+            if not (self._base and self._base.can_unload):
                 gc.freeze()
             # Most of what a test allocates is freed by counting. The default looks for cycles far too often.
             gc.set_threshold(20_000)

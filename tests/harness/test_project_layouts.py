@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.systems import needs_a_shell
+
 ANSWERS = 'import os\n{imports}\n\ndef agent(text):\n    return f"{{WORD}} in {{os.path.basename(os.getcwd())}}"\n'
 GRAPH = """
     import os
@@ -91,6 +93,7 @@ def test_an_agent_that_cannot_be_found_says_what_there_is(project):
         assert (cases[name].status, phrase in cases[name].text) == ("error", True), cases[name].text
 
 
+@needs_a_shell
 def test_libraries_in_a_plain_folder_are_not_taken_for_the_agent(project):
     (vendor := project.folder / "vendor").mkdir()
     for name in ("langchain_core", "langchain_openai"):

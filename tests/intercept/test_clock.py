@@ -3,10 +3,9 @@
 import time
 from itertools import pairwise
 
-import pytest
-
 from tests.support.model_server import plain_reply
 from tests.support.serving import KEYS, assert_as_named, served
+from tests.support.systems import START_METHODS
 
 AGENT = """
     import os, subprocess, sys, threading, time
@@ -82,13 +81,13 @@ def test_waiting_is_real_beside_real_services_and_a_timeout_says_so(tmp_path):
     assert set(said) == {f"signed-in-{time.gmtime().tm_year}"}
 
 
-@pytest.mark.parametrize("env", [{}, {"SPECRUNNER_START_METHOD": "spawn"}], ids=["fork", "spawn"])
-def test_a_worker_that_has_skipped_time_is_used_again_with_the_real_date(project, env):
+@START_METHODS
+def test_a_worker_that_has_skipped_time_is_used_again_with_the_real_date(project, start):
     project.write("agent.py", "import os, time\ndef nap(text): print(time.sleep(int(text)), os.getpid(), time.time())")
     tests = "".join(f"\n  - {{name: nap {nap}, input: '{nap}', expect: {{seconds: 4000}}}}" for nap in (3600, 0))
     project.write("s.yaml", f"agent: agent.py:nap\ntests:{tests}")
 
-    run = project.run("s.yaml", "-j1", "--json", "r.json", env=env)
+    run = project.run("s.yaml", "-j1", "--json", "r.json", env=start)
 
     (first, then), (second, now) = (case.output.split()[-2:] for case in run.cases.values())
     assert first == second

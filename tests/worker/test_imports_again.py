@@ -76,6 +76,14 @@ def test_plain_state_is_put_back_with_no_import(project, outside):
     assert run_many(project, outside, agent, "1 99 1 1 x", SPAWN) == 1
 
 
+@START_METHODS
+def test_a_library_that_cannot_be_put_back_gets_a_new_process(project, outside, start):
+    project.write("site-packages/ids.py", "numbers = (n for n in range(1, 9))")
+    agent = "import company, ids\nheld, first = open(__file__), next(ids.numbers)\n"
+
+    run_many(project, outside, f"{agent}def answer(text): return f'{{first}} {{next(ids.numbers)}}'", "1 2", start, 3)
+
+
 def test_a_library_still_finds_what_was_set_before_its_import(project, outside):
     project.write("site-packages/plugin.py", "from company import REGION")
     agent = "import company\ncompany.REGION = 'set'\nimport plugin\nheld = open(__file__)\n"

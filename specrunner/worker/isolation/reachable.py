@@ -1,8 +1,6 @@
 """Lists the mutable objects that the user's code can reach."""
 
 import collections
-import contextvars
-import decimal
 import dis
 import functools
 import gc
@@ -12,70 +10,39 @@ import logging
 import os
 import random
 import ssl
-import struct
 import sys
 import threading
 import types
-import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from specrunner.adapters.parts import names_in
-from specrunner.harness.user_code import is_users_file, is_users_module
+from specrunner.harness.user_code import is_users_file
+from specrunner.worker.isolation.kinds import (
+    ATOMS,
+    CACHED_FUNCTION,
+    FIXED,
+    IS_WRITTEN_IN_C,
+    holds_more_than_fields,
+    is_own_class,
+    is_trusted,
+    visibility_of,
+)
 
 # To look takes time, which is weighed against that of a fork, or else of a new interpreter.
 _MOST_OBJECTS, _MOST_WITHOUT_FORK = 50_000, 1_000_000
 # What these have learnt holds for the whole run.
 _LASTING = ("specrunner.masking", "specrunner.worker.file_uses")
-# Whole names: a company's own package may well start like one of them.
-_SDKS = {"openai", "anthropic", "botocore", "ollama", "langsmith", "google.genai", "google.auth", "google.api_core"}
-# Libraries whose modules and classes hold caches, but nothing of an agent's. Their instances are still listed.
-_TRUSTED = _SDKS | {
-    "langchain", "langchain_core", "langchain_classic", "langchain_community", "langchain_protocol",
-    "langchain_text_splitters", "langchain_openai", "langchain_anthropic", "langchain_google_genai",
-    "langchain_google_vertexai", "langchain_aws", "langchain_ollama", "langchain_groq", "langchain_mistralai",
-    "langchain_deepseek", "langchain_xai", "langchain_tavily", "langchain_mcp_adapters", "langgraph", "langgraph_sdk",
-    "langgraph_supervisor", "langgraph_swarm", "deepagents", "pydantic", "pydantic_core", "pydantic_settings",
-    "typing_extensions", "typing_inspection", "annotated_types", "specrunner", "google.protobuf", "boto3", "mcp",
-    "tenacity", "dotenv", "jinja2", "rich", "httpx", "httpx2", "httpx_sse", "httpcore", "httpcore2",
-    "requests", "urllib3", "aiohttp", "anyio", "numpy", "pandas", "dateutil", "pytz",
-    "agents", "pydantic_ai", "pydantic_graph", "genai_prices", "google.adk", "crewai", "crewai_core", "opentelemetry",
-}  # fmt: skip
-# Packages whose instances keep nothing that a test could see.
-_STATELESS = {
-    "typing", "typing_extensions", "re", "ssl", "_abc", "pathlib", "datetime", "zoneinfo", "decimal",
-    "inspect", "operator", "dataclasses", "__future__", "_frozen_importlib", "_frozen_importlib_external",
-    "importlib", "pydantic", "pydantic_core", "annotated_types", "specrunner", "rich",
-}  # fmt: skip
 # Functions that number a library's own objects, which no agent sees.
 _OWN_NUMBERS = [("sqlalchemy.util.langhelpers", "_next")]
-_STATELESS_KINDS = ("ReferenceType", "cython_function_or_method", "_lru_list_elem", "CField")
-ATOMS = (
-    str, bytes, bool, int, float, complex, range, slice, types.NoneType, types.EllipsisType, types.NotImplementedType,
-    types.CodeType, types.GenericAlias, types.UnionType, types.MemberDescriptorType, types.GetSetDescriptorType,
-    types.WrapperDescriptorType, types.MethodDescriptorType, type(threading.RLock()), types.ClassMethodDescriptorType,
-    struct.Struct, type(unicodedata.ucd_3_2_0),
-    type(vars(collections.namedtuple("_", "field"))["field"]),
-)  # fmt: skip
-_FIXED = (
-    tuple, frozenset, types.MethodType, types.MappingProxyType, property, classmethod, staticmethod,
-    contextvars.ContextVar, super,
-)  # fmt: skip
-CACHED_FUNCTION = type(functools.cache(len))
-# Written in C, but the garbage collector shows all that they hold.
-_SEE_THROUGH = {
-    object, dict, list, set, collections.deque, collections.defaultdict, collections.OrderedDict, *_FIXED,
-    types.CellType, types.SimpleNamespace, functools.partial, CACHED_FUNCTION, threading.local,
-}  # fmt: skip
 _CONTAINERS = (dict, list, set, collections.deque)
 _COMPARED_ELSEWHERE = (types.ModuleType, logging.Logger, logging.Manager, os._Environ, threading.local)
 _DEPTH_IN_LIBRARIES = 3
 _FILES = (io.TextIOWrapper, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.FileIO)
 _LOCK = type(threading.Lock())
-_IS_WRITTEN_IN_C = 1 << 8
 _IMPORT, _SET_GLOBAL = dis.opmap["IMPORT_NAME"], dis.opmap["STORE_GLOBAL"]
 
 
@@ -187,7 +154,7 @@ class ReachableObjects:
             self.locks.append(item)
         elif kind is ssl.SSLContext:
             self.tls_contexts.append(item)
-        elif (visibility := _visibility(kind)) == "opaque":
+        elif (visibility := visibility_of(kind)) == "opaque":
             self.opaque.append(item)
         elif visibility == "client":
             return self._add_client(item, kind)
@@ -205,10 +172,10 @@ class ReachableObjects:
     def _add_class(self, kind: type) -> list[Any]:
         namespace = gc.get_referents(vars(kind))[0]
         self.classes[id(namespace)] = kind
-        if _is_own_class(kind):
+        if is_own_class(kind):
             return [*self._add_namespace(namespace, type), *kind.__bases__]
         # Of a library's class only its own names, to see a method replaced.
-        if not kind.__flags__ & _IS_WRITTEN_IN_C:
+        if not kind.__flags__ & IS_WRITTEN_IN_C:
             self._add_namespace(namespace, LibraryClass)
         return []
 
@@ -239,7 +206,7 @@ class ReachableObjects:
         for each in values:
             if type(each) in (dict, list, set):
                 self._add_container(each)
-        return [each for each in values if _visibility(each.__class__) == "client"]
+        return [each for each in values if visibility_of(each.__class__) == "client"]
 
     def _add_instance(self, item: Any, kind: type) -> list[Any]:
         if (fields := _fields(item)) is not None:
@@ -250,10 +217,10 @@ class ReachableObjects:
             self.dicts.append(item)
         if kind is set:
             self.sets.append(item)
-        elif kind is not dict and kind not in _FIXED and (fields is None or _holds_more_than_fields(kind)):
+        elif kind is not dict and kind not in FIXED and (fields is None or holds_more_than_fields(kind)):
             self.others.append(item)
         # There are too many classes of libraries to compare them all. Those that the user's code names are enough.
-        return [each for each in (*gc.get_referents(item), fields, kind) if each is not kind or _is_own_class(kind)]
+        return [each for each in (*gc.get_referents(item), fields, kind) if each is not kind or is_own_class(kind)]
 
 
 def _is_closed(file: Any) -> bool:
@@ -272,55 +239,6 @@ def _fields(item: Any) -> Any:
 
 def _values(names: Mapping[str, Any]) -> list[Any]:
     return [value for name, value in names.items() if str(name)[:2] != "__" or type(value) is types.FunctionType]
-
-
-def _package(module: str) -> str:
-    parts = module.split(".")
-    return ".".join(parts[:2]) if parts[0] == "google" else parts[0]
-
-
-def is_library(module: str) -> bool:
-    """One of those that are known to keep nothing of an agent's."""
-    return _package(module) in _TRUSTED and not is_users_module(sys.modules.get(module))
-
-
-def is_trusted(module: str) -> bool:
-    is_standard = _package(module) in sys.stdlib_module_names and not is_users_module(sys.modules.get(module))
-    return is_standard or is_library(module) or module == "google" or module not in sys.modules
-
-
-def _is_own_class(kind: type) -> bool:
-    if kind.__module__ in sys.modules:
-        return not is_trusted(kind.__module__)
-    return not kind.__flags__ & _IS_WRITTEN_IN_C
-
-
-@functools.cache
-def _visibility(kind: Any) -> Literal["stateless", "client", "open", "opaque"]:
-    if kind in _SEE_THROUGH or kind is logging.LoggerAdapter:
-        return "open"
-    if kind is decimal.Context:
-        return "opaque"
-    if issubclass(kind, logging.Handler) and not is_users_module(sys.modules.get(kind.__module__)):
-        return "client"
-    if _package(str(kind.__module__)) == "logging":
-        # A logger has a cache, and leads to all others. It is compared among the settings.
-        return "stateless" if issubclass(kind, logging.Logger | logging.Manager) else "client"
-    if _package(str(kind.__module__)) in _SDKS and is_trusted(kind.__module__):
-        return "client"
-    is_listed = str(kind.__module__).partition(".")[0] in _STATELESS and is_trusted(kind.__module__)
-    # The agent is given subclasses of ours, as of a SQLite connection.
-    if str(kind.__module__).startswith("specrunner.") and _visibility(kind.__base__) == "opaque":
-        return "opaque"
-    if is_listed or kind.__name__ in _STATELESS_KINDS or issubclass(kind, BaseException):
-        return "stateless"
-    native = (base for base in kind.__mro__ if base.__flags__ & _IS_WRITTEN_IN_C and base.__module__ != "typing")
-    return "open" if all(base in _SEE_THROUGH or base in ATOMS for base in native) else "opaque"
-
-
-@functools.cache
-def _holds_more_than_fields(kind: type) -> bool:
-    return any(vars(base).get("__slots__") or (base in _SEE_THROUGH and base is not object) for base in kind.__mro__)
 
 
 @functools.cache

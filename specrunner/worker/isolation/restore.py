@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from specrunner.adapters.parts import names_in
 from specrunner.harness.user_code import is_users_file
 from specrunner.intercept import waiting
-from specrunner.worker.isolation.reachable import CACHED_FUNCTION, LibraryClass, ReachableObjects, is_trusted
+from specrunner.worker.isolation.kinds import CACHED_FUNCTION, is_trusted
+from specrunner.worker.isolation.reachable import LibraryClass, ReachableObjects
 from specrunner.worker.isolation.settings import SavedSettings
 from specrunner.worker.isolation.snapshot import GONE, Snapshot, is_a_cache, pickled, same
 

@@ -18,7 +18,8 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from specrunner.harness.user_code import is_users_module
-from specrunner.worker.isolation.reachable import ATOMS, LibraryClass, ReachableObjects, is_library, is_trusted
+from specrunner.worker.isolation.kinds import ATOMS, is_library, is_trusted
+from specrunner.worker.isolation.reachable import LibraryClass, ReachableObjects
 from specrunner.worker.isolation.settings import Leftovers, log_handlers, read_settings, tls_settings
 
 _LARGEST_PICKLE = 100_000
