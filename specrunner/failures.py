@@ -45,6 +45,17 @@ class NeedsRequest(Finding):
     guesses: Sequence[dict[str, Any]] = ()
 
 
+class ScriptMisfit(Finding):
+    """The agent asked its model more or less often than the script says. A check may show why."""
+
+
+@dataclass(frozen=True, slots=True)
+class SnapshotTaken(Finding):
+    """The run differs from its snapshot. The main process, which has that, says how."""
+
+    entries: Sequence[tuple[str, str]] = ()
+
+
 class OwnFault(Finding):
     """Something went wrong in specrunner, and not in the agent or the spec."""
 

@@ -29,6 +29,8 @@ class Finding:
     network guard found a `fault`; the recording is `stale`; the test could not be carried out, an `error`."""
     frames: tuple[Frame, ...] = ()
     place: Place | None = None
+    change: str = ""
+    """Findings that share it are one change to the agent, seen by several tests."""
 
     def under(self, *path: str | int, lead: str = "") -> "Finding":
         return replace(self, at=(*path, *self.at), cause=lead + self.cause)
@@ -127,7 +129,11 @@ class Result:
     @property
     def lacks_recording(self) -> bool:
         """Whether it is skipped for want of a recording. A test that its author skips has no metrics."""
-        return self.outcome == "skipped" and self.metrics is not None
+        return self.outcome == "skipped" and self.metrics is not None and not self.findings
+
+    @property
+    def is_known_bug(self) -> bool:
+        return self.outcome == "skipped" and bool(self.findings)
 
     @property
     def is_red(self) -> bool:

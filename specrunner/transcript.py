@@ -86,6 +86,8 @@ class ModelCall:
     settings: dict[str, Any] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
     """Of the tools. It is left empty in results."""
+    is_shared: bool = False
+    """Whether a response that is set above the test answered it."""
 
     @property
     def system(self) -> str:
@@ -263,6 +265,8 @@ class Transcript:
     inner_runs: tuple[ToolRun, ...] = ()
     """Tools that another tool's code has run. Only the checks that forbid a run count them."""
     streamed: str = ""
+    new_snapshot: tuple[tuple[str, str], ...] | None = None
+    """The run's entries, if they differ from the stored ones. It is left empty in results."""
     app_responses: tuple[AppResponse, ...] = ()
     retrievals: tuple[Retrieval, ...] = ()
 

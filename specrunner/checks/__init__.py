@@ -19,6 +19,7 @@ from specrunner.checks import (
     result,
     retrievals,
     sent,
+    snapshot,
     state,
     store,
     streamed,
@@ -63,11 +64,14 @@ CHECKS: dict[str, Check] = {
         judge.judge,
         ended.ended,
         python.python,
+        snapshot.snapshot,
     )
 }
-TOOL_TEST_CHECKS = ("result", "error", "http", "retrievals", "files", "seconds", "python")
+TOOL_TEST_CHECKS = ("result", "error", "http", "retrievals", "files", "seconds", "python", "snapshot")
 
 
-def applies(name: str, is_tool_test: bool, has_user: bool) -> bool:
+def applies(name: str, is_tool_test: bool, has_user: bool, is_live: bool) -> bool:
     """Whether a check that is set above a test means anything for it."""
+    if name == "snapshot":
+        return not (has_user or is_live)
     return name in TOOL_TEST_CHECKS if is_tool_test else name != "result" and (name != "ended" or has_user)

@@ -16,8 +16,8 @@ def _held_to(expected: Count, number: float, subject: str) -> Findings:
 
 @check(example="2", needs=Signal.MODEL_CALLS)
 def model_calls(expected: Count, seen: Transcript) -> Findings:
-    """How often a model was called, failed calls included."""
-    return _held_to(expected, len(seen.model_calls), "the number of model calls")
+    """How often a model was called, failed calls included. Calls that a shared response answered are not."""
+    return _held_to(expected, sum(not call.is_shared for call in seen.model_calls), "the number of model calls")
 
 
 @check(example="{max: 5}")

@@ -83,7 +83,8 @@ class Sent(NonEmpty):
     )
 
     def findings(self, calls: tuple[ModelCall, ...]) -> Findings:
-        numbered = [(n, call) for n, call in enumerate(calls, 1) if self.node is None or is_in_node(call, self.node)]
+        chosen = [call for call in calls if not call.is_shared or (self.node and is_in_node(call, self.node))]
+        numbered = [(n, call) for n, call in enumerate(chosen, 1) if self.node is None or is_in_node(call, self.node)]
         where = f" in the node {self.node}" if self.node else ""
         if not numbered:
             nodes = listed(dict.fromkeys(node for call in calls for node in call.nodes))
@@ -97,8 +98,8 @@ class Sent(NonEmpty):
                 yield from (each.under(lead="no call fits; ") for each in self._differences(*numbered[-1]))
         else:
             position = {"first": 1, "last": len(numbered)}.get(str(self.call), self.call)
-            chosen = [numbered[position - 1]] if isinstance(position, int) else numbered
-            yield from next(filter(None, (list(self._differences(*each)) for each in chosen)), ())
+            meant = [numbered[position - 1]] if isinstance(position, int) else numbered
+            yield from next(filter(None, (list(self._differences(*each)) for each in meant)), ())
 
     def _differences(self, number: int, call: ModelCall) -> Findings:
         subject = f"model call {number}"

@@ -22,3 +22,5 @@ class RunOptions:
     keeps_transcript: bool = False
     """Whether a test that passes reports its transcript too."""
     is_being_frozen: bool = False
+    snapshot: str | None = None
+    """The digest of the test's snapshot, and empty if it has none yet."""

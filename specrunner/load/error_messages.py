@@ -10,7 +10,7 @@ from specrunner.checks import CHECKS
 from specrunner.load.schema_lookup import keys_at, types_at
 from specrunner.phrasing import listed, nearest, quoted, shorten, suggestion
 from specrunner.source import Problem, Span
-from specrunner.spec.test import INHERITED
+from specrunner.spec.test import AS_TYPED
 from specrunner.tree import KEY, NULL, YES_OR_NO, Cell, KeyPath, locate, plain, scalar_value, typed_part
 
 _TYPE_NAMES = {
@@ -126,7 +126,7 @@ def _name_of(typed: KeyPath) -> str:
     name = "this"
     for step in typed:
         if isinstance(step, str):
-            name = "expect" if step == INHERITED else shorten(step)
+            name = AS_TYPED.get(step) or shorten(step)
         elif name != "expect":
             name = f"an item of {name}"
     return name

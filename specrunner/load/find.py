@@ -30,6 +30,13 @@ def spec_files(path: str) -> Iterator[str]:
     yield from (error.filename for error in unreadable)
 
 
+def folders_holding(name: str, target: str) -> Iterator[str]:
+    """The folders of specs, in this one and below, that have a folder of this name."""
+    for folder, folders, _ in os.walk(os.path.abspath(target)):
+        yield from [folder] if name in folders else []
+        folders[:] = [each for each in folders if not each.startswith(("_", "."))]
+
+
 def folders_above(folder: str) -> Iterator[str]:
     """The folder itself, then each one that holds it."""
     yield folder

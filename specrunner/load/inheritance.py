@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from specrunner.spec.test import INHERITED
+from specrunner.spec.test import INHERITED, SHARED_RESPONSES
 from specrunner.tree import Bare, Map, Seq
 
-_COMBINED = ("tags", "http_mocks", "retriever_mocks", "redact")
+_COMBINED = (SHARED_RESPONSES, "tags", "http_mocks", "retriever_mocks", "redact")
 # Their entries are replaced whole: half of one mock and half of another would mean nothing.
 _MERGED_ONE_LEVEL = ("tool_mocks", "templates", "personas", "models", "matrix", "files")
 _REPLACED = ("input", "args")

@@ -7,11 +7,11 @@ from specrunner.checks import TOOL_TEST_CHECKS, applies
 from specrunner.load.error_messages import meant
 from specrunner.phrasing import listed, suggestion
 from specrunner.spec.real_models import BUILT_IN_PERSONAS
-from specrunner.spec.test import INHERITED, TestSpec
+from specrunner.spec.test import AS_TYPED, INHERITED, TestSpec
 from specrunner.tree import KEY, KeyPath, Map, plain
 
 Placed = list[tuple[KeyPath, dict[str, Any]]]
-_KEYS = frozenset((*TestSpec.model_fields, INHERITED))
+_KEYS = frozenset((*TestSpec.model_fields, *map(str, AS_TYPED)))
 
 
 class Violation(NamedTuple):
@@ -56,7 +56,8 @@ def _part(holder: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def _inherits_a_check(test: Map, inherited: Placed) -> bool:
-    return any(applies(name, "tool" in test, "user" in test) for _, expect in inherited for name in expect)
+    kind = "tool" in test, "user" in test, plain(test.get("live")) is True
+    return any(applies(name, *kind) for _, expect in inherited for name in expect)
 
 
 def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Violation]:
@@ -93,6 +94,11 @@ def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed)
     for at, expect in own:
         if "result" in expect:
             yield Violation("result is for tool tests", (*at, "result", KEY), "Use answer, tool_messages or executed.")
+        if "snapshot" in expect and len(at) > 1:
+            yield Violation("snapshot is for a whole test", (*at, "snapshot", KEY), "Move it to the test's own expect.")
+        elif "snapshot" in expect and ("user" in test or plain(test.get("live")) is True):
+            hint = "Its recording already fails when the agent sends something else."
+            yield Violation("a test with live or user has no snapshot", (*at, "snapshot", KEY), hint)
         if "ended" in expect and ("user" not in test or len(at) > 1):
             yield Violation("ended is for a whole test with a simulated user", (*at, "ended", KEY))
     yield from _of_real_models(test, [*own, *inherited])

@@ -7,7 +7,7 @@ from typing import Any
 
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.spec.schema import published
-from specrunner.spec.test import INHERITED
+from specrunner.spec.test import AS_TYPED
 from specrunner.tree import KeyPath
 
 _UNION_TAG = re.compile(r"<\w+>")
@@ -29,7 +29,7 @@ def _options_at(level: str, path: KeyPath) -> list[Any]:
         return [each for option in part["anyOf"] for each in options_of(option)] if "anyOf" in part else [part]
 
     found = [root["$defs"]["TestSpec"] if level == "test" else root]
-    for step in ("expect" if step == INHERITED else step for step in path):
+    for step in (AS_TYPED.get(step, step) for step in path):
         if isinstance(step, int):
             inner = [each.get("items") for each in found]
         elif _UNION_TAG.fullmatch(step):

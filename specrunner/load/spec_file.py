@@ -19,7 +19,7 @@ from specrunner.matchers.operators import nfc
 from specrunner.phrasing import suggestion
 from specrunner.result import Case, Gate
 from specrunner.source import Fatal, Problem, Span, place_of, shown_path
-from specrunner.spec.test import FileHeader, Multiplication, Plan, Shared, SpecFile
+from specrunner.spec.test import SHARED_RESPONSES, FileHeader, Multiplication, Plan, Shared, SpecFile
 from specrunner.tree import KEY, Map, Seq, locate
 
 TIMEOUT = 30
@@ -40,6 +40,8 @@ def _split(mapping: Map, keys: frozenset[str]) -> tuple[Map, Map]:
 def split_settings(document: Map, span: Span, problems: list[Problem], level: str) -> tuple[Map, Map]:
     """A document's settings, checked here in case no test uses them, and its other keys."""
     settings, rest = _split(document, _SHARED)
+    if "responses" in rest:
+        settings[SHARED_RESPONSES], settings.spans[SHARED_RESPONSES] = rest.pop("responses"), rest.spans["responses"]
     validated(Plan, Map.of({**settings, "name": "-"}, settings.spans), span, problems, level, filled=False)
     return settings, rest
 
@@ -173,7 +175,19 @@ class SpecFileBuilder:
         packed_plan = pickle.dumps(plan) if self._runnable else b""
         scripted = not (plan.live or plan.user)
         return Test(
-            case, setup, self._path, span, timeout, plan.skip, real, packed_plan, packed_tree, scripted, variant.digest
+            case,
+            setup,
+            self._path,
+            span,
+            timeout,
+            plan.skip,
+            real,
+            packed_plan,
+            packed_tree,
+            scripted,
+            variant.digest,
+            plan.has_snapshot,
+            plan.known_bug,
         )
 
     def _name_and_add(self, made: list[tuple[Test, Variant]], tree: Map, span: Span, repeat: int) -> None:
@@ -205,11 +219,11 @@ class SpecFileBuilder:
     def _gate(self, first: int, name: str, threshold: Fraction, span: Span) -> None:
         members = self.tests[first:]
         name = f"{name} (pass rate)"
-        size = len([test for test in members if not test.skip])
+        size = len([test for test in members if test.is_gated])
         gate = Gate(self._shown, name, str(threshold), size, place_of(span))
         self._reserve_name(name, span)
         self.tests[first:] = [
-            test if test.skip else replace(test, case=replace(test.case, gates=(*test.case.gates, gate)))
+            test if not test.is_gated else replace(test, case=replace(test.case, gates=(*test.case.gates, gate)))
             for test in members
         ]
 

@@ -51,7 +51,7 @@ class Setup:
     """As text, since two equal moments may be in different zones."""
     zone: str = ""
     is_recorded: bool = False
-    """Its tests are being recorded, or replayed at the time of their recording."""
+    """Its tests are being recorded, or run at the time of a recording or a snapshot."""
     may_trace: bool = True
 
 
@@ -73,6 +73,13 @@ class Test:
     """Whether it can run with no real model: at most, it has a judge."""
     row_digest: str = ""
     """Tells its row from the others, where the name has only a number that an inserted row would shift."""
+    has_snapshot: bool = False
+    known_bug: str | None = None
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether a pass rate counts it."""
+        return not (self.skip or self.known_bug)
 
     @property
     def plan(self) -> Plan:

@@ -1,9 +1,9 @@
 """Finds the recordings that no test uses."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 
+from specrunner.load.find import folders_holding
 from specrunner.load.selection import Selection, Suite
 
 
@@ -11,7 +11,7 @@ def unused_recordings(selection: Selection, suite: Suite) -> list[str]:
     """Only of specs whose tests are all known: those that were read and are valid, and those that are gone."""
     tests = [test for file in suite.files if not file.invalid for test in file.tests]
     read, used = {test.path for test in tests}, {test.recording_path for test in tests if test.real_models}
-    searched = {folder for target in selection.targets for folder in _folders_with_recordings(target)}
+    searched = {folder for target in selection.targets for folder in folders_holding("_recordings", target)}
     found = []
     for folder in searched | {os.path.dirname(path) for path in read}:
         specs = [os.path.join(folder, name) for name in _names_in(folder)]
@@ -27,12 +27,6 @@ def unused_recordings(selection: Selection, suite: Suite) -> list[str]:
 
 def _is_yaml(path: str) -> bool:
     return path.lower().endswith((".yaml", ".yml"))
-
-
-def _folders_with_recordings(target: str) -> Iterator[str]:
-    for folder, folders, _ in os.walk(os.path.abspath(target)):
-        yield from [folder] if "_recordings" in folders else []
-        folders[:] = [name for name in folders if not name.startswith(("_", "."))]
 
 
 def _names_in(folder: str) -> list[str]:

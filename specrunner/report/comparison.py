@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from specrunner.report.lines import Line, cut, lines_of, look_alikes, one_line
+from specrunner.phrasing import counted
+from specrunner.report.lines import Line, cut, ends_of, lines_of, look_alikes, one_line
 from specrunner.transcript import common_start
 
 _FITS_ON_A_LINE = 100
@@ -16,17 +17,31 @@ _CONTEXT = 2
 def compare(expected: str | None, actual: str | None) -> Iterator[Line]:
     sides = _as_lines(expected), _as_lines(actual)
     is_long = max(len(expected or ""), len(actual or "")) > _FITS_ON_A_LINE
-    if is_long and sides[0] and sides[1] and sides[0] != sides[1]:
+    has_lines = any("\\n" in (each or "") for each in (expected, actual))
+    if (is_long or has_lines) and sides[0] is not None and sides[1] is not None and sides[0] != sides[1]:
         yield Line("dim", "- expected, + actual")
         yield from _diff(sides[0], sides[1])
     else:
         if expected is not None:
             yield Line("expected", f"expected  {one_line(cut(expected))}")
-        if actual is not None:
+        if is_long and has_lines and sides[1] and (actual or "").startswith('"'):
+            yield from _text_lines(sides[1])
+        elif actual is not None:
             yield Line("actual", f"actual    {one_line(cut(actual))}")
     for side, text, other in (("expected", expected, actual), ("actual", actual, expected)):
         if text and other and (names := look_alikes(text, other)):
             yield Line("hint", f"Only the {side} text has {', '.join(names[:5])}.")
+
+
+def _text_lines(lines: list[str]) -> Iterator[Line]:
+    """A long prompt is read as its author wrote it."""
+    yield Line("actual", "actual")
+    for each in ends_of(lines, _MOST_DIFF_LINES // 2):
+        yield (
+            Line("dim", f"  ... {counted(each, 'line')} left out ...")
+            if isinstance(each, int)
+            else Line("actual", f"  | {one_line(cut(each, 300))}".rstrip())
+        )
 
 
 def _as_lines(shown: str | None) -> list[str] | None:
@@ -35,6 +50,8 @@ def _as_lines(shown: str | None) -> list[str] | None:
         value: Any = json.loads(shown or "")
     except (ValueError, RecursionError):
         return None
+    if value == "":
+        return []
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True)
     return text.split("\n")
 

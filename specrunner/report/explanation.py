@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from specrunner.phrasing import counted, listed, quoted
 from specrunner.report.comparison import compare
@@ -29,7 +30,19 @@ def tally(run: Run) -> str:
 
 
 def headline(result: Result) -> str:
-    return one_line(cut(result.findings[0].cause if result.findings else result.note, 300))
+    said = result.findings[0].cause if result.findings else result.note
+    return one_line(cut(f"{result.note} ({said})" if result.is_known_bug else said, 300))
+
+
+def without_repeated_changes(result: Result, shown: dict[str, str]) -> Result:
+    """A change that an earlier test has shown is only named. `shown` has that test for each, and gains this one's."""
+
+    def brief(finding: Finding) -> Finding:
+        if not finding.change or (first := shown.setdefault(finding.change, result.case.id)) == result.case.id:
+            return finding
+        return replace(finding, cause=f"{finding.cause}, as shown for {first}", expected=None, actual=None, hint="")
+
+    return replace(result, findings=tuple(map(brief, result.findings)))
 
 
 def explain(result: Result, conversation: bool = True) -> list[Line]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from specrunner.failures import LoadFailure
 from specrunner.masking import mask, mask_within
 from specrunner.phrasing import counted, listed
-from specrunner.report.explanation import explain, explain_finding, tally, verdict_lines
+from specrunner.report.explanation import explain, explain_finding, tally, verdict_lines, without_repeated_changes
 from specrunner.report.files import is_on_github
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
 from specrunner.result import AgentCoverage, Finding, RecordedNote, Result, Run
@@ -88,16 +88,16 @@ class Terminal:
         return f"{self.paint(label.upper().replace('_', ' '), _LABELS[label][1])} {one_line(name)}"
 
     def failures(self, results: Iterable[Result]) -> None:
-        """Tests with an error for one and the same reason, such as an agent that does not load, are explained once."""
+        """Tests that fail for one and the same reason, such as an agent that does not load, are explained once."""
         alike: dict[object, list[Result]] = {}
         for number, result in enumerate(results):
-            if result.is_red or (result.tolerated and self.verbose):
-                has_begun = result.transcript and result.transcript.turns
-                is_shared = result.status == "error" and not has_begun
-                alike.setdefault(repr(result.findings) if is_shared else number, []).append(result)
+            if result.is_red or ((result.tolerated or result.is_known_bug) and self.verbose):
+                alike.setdefault(_reason(result) or number, []).append(result)
+        shown: dict[str, str] = {}
         for first, *others in alike.values():
             self.write(f"\n{self._title(first)}\n\n")
-            self.show([*explain(first), *_output(first)])
+            is_a_change = all(each.change for each in first.findings)
+            self.show([*explain(without_repeated_changes(first, shown), conversation=not is_a_change), *_output(first)])
             if others:
                 names = listed((each.case.name if each.case.parent else each.case.file for each in others), 5)
                 self.show([BLANK, Line("cause", one_line(f"The same goes for {len(others):,} more: {names}"))])
@@ -138,6 +138,15 @@ class Terminal:
         has_passes = any(result.outcome == "passed" for result in run.tests)
         colour = "1;31" if run.failures else "1;32" if has_passes else "33"
         self.write(f"\n{self.paint(f'{tally(run)} in {run.seconds:.1f} s', colour)}\n")
+
+
+def _reason(result: Result) -> object:
+    """What it may have in common with other tests."""
+    if result.status == "error" and not (result.transcript and result.transcript.turns):
+        return repr(result.findings)
+    if all(each.change for each in result.findings):
+        return frozenset(each.change for each in result.findings)
+    return "snapshot" if [(each.kind, each.at[-1:]) for each in result.findings] == [("stale", ("snapshot",))] else None
 
 
 def _output(result: Result) -> list[Line]:

@@ -40,6 +40,6 @@ def exit_code(run: Run) -> int:
         return INVALID
     if run.failures:
         return FAILED
-    has_run = any(result.outcome in ("passed", "failed") for result in run.tests)
+    has_run = any(result.outcome in ("passed", "failed") or result.is_known_bug for result in run.tests)
     # With more shards than tests, an empty share is no fault.
     return PASSED if has_run or (run.shard and not run.tests) else NO_TESTS

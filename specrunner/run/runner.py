@@ -1,12 +1,14 @@
 """Runs tests to their results."""
 
 import os
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import TypeVar
 
-from specrunner.failures import ModelUnavailable, OwnFault
+from specrunner.failures import ModelUnavailable, OwnFault, ScriptMisfit, SnapshotTaken
 from specrunner.harness.mutation import Mutation
 from specrunner.harness.options import Mode, RunOptions
 from specrunner.load.recordings import read_recording
@@ -15,13 +17,16 @@ from specrunner.result import Finding, Metrics, Result, outcome_of
 from specrunner.run.processes.hosts import Stopped
 from specrunner.run.processes.pool import Pool, Task
 from specrunner.run.recorded import keep_if_it_replays, replay_setup
+from specrunner.run.snapshots import Snapshots
 from specrunner.source import Problem, place_of, shown_path
 from specrunner.transcript import Outline
+from specrunner.tree import KEY
 from specrunner.worker.protocol import Job, Report
 
 T = TypeVar("T")
 # A simulated user's time runs out between turns. The turn under way may take this much longer.
 _GRACE_FOR_LAST_TURN = 60
+_FIXED = "If the bug is fixed, remove known_bug."
 
 
 class ModelsUnusable(Exception):
@@ -44,6 +49,7 @@ class Runner:
     outlines: dict[str, Outline] = field(default_factory=dict)
     """A description of each agent by its name, when `describes_agents` is set."""
     had_own_fault: bool = False
+    snapshots: Snapshots = field(default_factory=Snapshots)
 
     def run(self, tests: list[Test]) -> Iterator[tuple[Test, Result]]:
         """Results as they come. Tests that a stop cuts off are left out."""
@@ -59,7 +65,7 @@ class Runner:
             else:
                 tasks.append(self.task(test, test, self.job))
         self._check_models([task.subject for task in tasks if task.waits])
-        for test, report in self.pool.run(tasks):
+        for test, report in self._reports(tasks):
             try:
                 result = self.result(test, report)
             except Stopped:
@@ -67,12 +73,40 @@ class Runner:
             is_unjudged = test.case.id in unrecorded and result.outcome == "passed"
             yield test, _skipped_for_recording(test) if is_unjudged else result
 
+    def _reports(self, tasks: list[Task[Test]]) -> Iterator[tuple[Test, Report]]:
+        """A test whose snapshot is new runs again, so that one which differs on every run is never stored."""
+        again = []
+        for test, report in self.pool.run(tasks):
+            if not (test.has_snapshot and self.snapshots.is_new(test, report.findings)):
+                yield test, report
+            elif test.setup.allow_hosts or (test.real_models and self.mode != "replay"):
+                # A real service must not act, or be paid, a second time.
+                yield test, replace(report, findings=(), score=1)
+            else:
+                again.append(self.task(test, test, self.job))
+        unconfirmed = {task.subject.case.id: task.subject for task in again}
+        try:
+            for test, report in self.pool.run(again) if again else ():
+                yield test, report
+                if not report.findings:
+                    del unconfirmed[test.case.id]
+        finally:
+            for test in unconfirmed.values():
+                self.snapshots.forget(test)
+
     def task(self, test: Test, subject: T, make_job: Callable[[T], Job | Report]) -> Task[T]:
         is_real = test.real_models and self.mode != "replay"
         grace = min(test.timeout, _GRACE_FOR_LAST_TURN) if is_real and test.plan.user else 0
         return Task(subject, self._setup(test), make_job, test.timeout + grace, is_real)
 
     def _setup(self, test: Test) -> Setup:
+        setup = self._setup_for_models(test)
+        if not test.has_snapshot or (setup.is_recorded and setup.now):
+            return setup
+        zone = "" if setup.now and datetime.fromisoformat(setup.now).tzinfo else dict(setup.env).get("TZ") or "UTC"
+        return replace(setup, is_recorded=True, now=setup.now or self.snapshots.now(test), zone=zone)
+
+    def _setup_for_models(self, test: Test) -> Setup:
         if not test.real_models or self.mode == "live":
             return test.setup
         if self.mode == "record":
@@ -93,8 +127,15 @@ class Runner:
             except Problem as problem:
                 cause = f"the recording cannot be read: {problem.cause}"
                 return Report((Finding(cause, hint=_record_again(test), kind="error", place=place_of(problem.span)),))
-        options = RunOptions(test.case.name, test.timeout, self.mode, recording, mutation, self.keeps_transcripts)
-        return Job(test.packed_plan, options, self.describes_agents and test.case.agent not in self.outlines)
+        plan, digest = test.packed_plan, self.snapshots.digest(test) if test.has_snapshot else None
+        if isinstance(digest, Finding):
+            return Report((digest,))
+        if test.has_snapshot and not self._setup_for_models(test).now:
+            now = datetime.fromisoformat(self.snapshots.now(test))
+            plan = pickle.dumps(test.plan.model_copy(update={"now": now, "has_snapshots_now": True}))
+        keeps = self.keeps_transcripts
+        options = RunOptions(test.case.name, test.timeout, self.mode, recording, mutation, keeps, snapshot=digest)
+        return Job(plan, options, self.describes_agents and test.case.agent not in self.outlines)
 
     def _check_models(self, tests: list[Test]) -> None:
         """Before anything is paid for, try one test for each way of setting up models."""
@@ -119,9 +160,22 @@ class Runner:
         self.had_own_fault |= any(isinstance(finding, OwnFault) for finding in report.findings)
         if report.outline and test.case.agent:
             self.outlines[test.case.agent] = report.outline
-        note, more = keep_if_it_replays(test, report.recording, report, self.pool) if report.recording else ("", ())
-        findings = _located(test, report.findings + more) if report.findings or more else ()
+        findings = tuple(each for each in report.findings if not isinstance(each, SnapshotTaken))
+        note, live = "", replace(report, findings=findings) if report.recording else report
+        if report.recording:
+            note, more = keep_if_it_replays(test, report.recording, live, self.pool)
+            findings += more
+        if taken := next((each for each in report.findings if isinstance(each, SnapshotTaken)), None):
+            changed = tuple(self.snapshots.explained(test, taken))
+            is_the_cause = bool(findings) and isinstance(findings[0], ScriptMisfit)
+            findings = changed + findings if is_the_cause else findings + changed
         outcome, score = outcome_of(findings), report.score or 0
+        if test.known_bug and outcome == "passed" and not self._lacks_recording(test):
+            cause = f"the test passes, though it is marked as a known bug: {test.known_bug}"
+            outcome, findings = "failed", (Finding(cause, ("known_bug", KEY), hint=_FIXED, kind="fault"),)
+        elif test.known_bug and outcome == "failed" and all(each.kind != "stale" for each in findings):
+            outcome, note = "skipped", f"Known bug: {test.known_bug}"
+        findings = _located(test, findings) if findings else ()
         return Result(
             test.case,
             outcome,
@@ -154,7 +208,7 @@ def _located(test: Test, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
             finding,
             cause=finding.cause.replace(f" {here}", " ") if finding.kind == "error" else finding.cause,
             place=finding.place or place,
-            hint=_record_again(test) if finding.kind == "stale" else finding.hint,
+            hint=finding.hint if finding.kind != "stale" or "snapshot" in finding.at else _record_again(test),
             frames=tuple(replace(frame, file=shown_path(frame.file)) for frame in finding.frames),
         )
         for finding, place in zip(findings, places, strict=True)

@@ -10,6 +10,7 @@ from specrunner.harness.user_imports import CannotLoad
 from specrunner.load.references import split_reference
 from specrunner.load.selection import Suite
 from specrunner.result import Shard
+from specrunner.snapshots.folder import files_for
 
 
 def narrow_to_shard(suite: Suite, number: int, count: int, replays: bool) -> None:
@@ -19,6 +20,7 @@ def narrow_to_shard(suite: Suite, number: int, count: int, replays: bool) -> Non
     paths.update(*map(_code_of, {test.setup.target for test in suite.tests}))
     # A shard that records changes these while the others are still to start.
     paths |= {test.recording_path for test in suite.tests if test.real_models and replays}
+    paths.update(*(files_for(test.path) for test in suite.tests if test.has_snapshot))
     parts = [*ids, f"replays: {replays}", *sorted(map(_digest, paths))]
     suite.shard = Shard(number, count, hashlib.sha256(ascii(parts).encode()).hexdigest()[:16])
     suite.keep_shard(number, count)

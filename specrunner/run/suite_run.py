@@ -8,6 +8,7 @@ from specrunner.load.selection import Suite
 from specrunner.result import Result
 from specrunner.run.gates import can_be_tolerated, under_run_gate
 from specrunner.run.runner import ModelsUnusable, Runner
+from specrunner.run.snapshots import Snapshots
 
 
 @dataclass
@@ -35,7 +36,7 @@ class SuiteRun:
 
 def add_run_gate(suite: Suite, threshold: Fraction) -> None:
     """Call it before the suite is narrowed, so that the gate knows when it sees only a part."""
-    skipped = [bool(test.skip) for test in suite.tests]
+    skipped = [not test.is_gated for test in suite.tests]
     cases = under_run_gate([test.case for test in suite.tests], skipped, threshold)
     suite.tests = [replace(test, case=case) for test, case in zip(suite.tests, cases, strict=True)]
 
@@ -43,6 +44,7 @@ def add_run_gate(suite: Suite, threshold: Fraction) -> None:
 def run_suite(suite: Suite, runner: Runner, on_result: Callable[[Result], None], exits_first: bool) -> SuiteRun:
     run = SuiteRun(suite, {})
     runner.outlines.clear()
+    runner.snapshots = Snapshots(runner.snapshots.updates)
     try:
         for test, result in runner.run(suite.tests):
             run.done[test.case.id] = result

@@ -1,5 +1,6 @@
 """A test, and the files that hold tests."""
 
+import math
 from functools import cache
 from typing import Annotated, Any, Self
 
@@ -122,8 +123,29 @@ class Template(Multiplication, Settings):
     user: SimulatedUser | None = about("A simulated user, who takes over after any turns.")
     tool: Reference | None = about("Call this one tool, file.py:name, with no model.")
     args: dict[str, Value] = about("The arguments for tool.", {})
+    known_bug: Words | None = about(
+        "Why this test fails for now, such as a ticket. Its failure counts as skipped, and a pass fails."
+    )
     stream: Flag = about("Run the agent through its streaming interface.", False)
     live: Flag = about("The agent's own model answers, under --live or --record. Otherwise its recording does.", False)
+
+
+class SharedResponse(Response):
+    """A response for every test below it. It answers any number of times, and may go unused."""
+
+    @model_validator(mode="after")
+    def _picks_its_calls(self) -> Self:
+        if not self.when:
+            refuse("a shared response needs a when", hint="Say which calls it is for: when: {prompt: {contains: ...}}")
+        if "times" in self.model_fields_set and self.times != math.inf:
+            refuse("a shared response answers any number of times", "times", KEY, hint="Remove times.")
+        return self
+
+
+class SharedScript(Model):
+    responses: list[SharedResponse] = about(
+        "Responses for every test below, each with a when. They come before a test's own that have none.", []
+    )
 
 
 class Shared(Settings):
@@ -143,7 +165,7 @@ class FileHeader(Model):
     pass_rate: Share | None = about("The share of all tests in the file that must pass, such as 90%.")
 
 
-class SpecFile(FileHeader, Shared):
+class SpecFile(FileHeader, SharedScript, Shared):
     """A specrunner spec: tests for an agent, and the settings that they share."""
 
     tests: Some[TestSpec] = about("The tests.", ...)
@@ -159,11 +181,12 @@ class ProjectHeader(Model):
     junit: JunitSettings | None = about("How JUnit XML is written.")
 
 
-class ProjectFile(ProjectHeader, Shared):
+class ProjectFile(ProjectHeader, SharedScript, Shared):
     """specrunner.yaml: settings for every spec in this folder and below."""
 
 
-INHERITED = "<inherited expect>"
+INHERITED, SHARED_RESPONSES = "<inherited expect>", "<shared responses>"
+AS_TYPED: dict[object, str] = {INHERITED: "expect", SHARED_RESPONSES: "responses"}
 
 
 @cache
@@ -176,6 +199,9 @@ class Plan(TestSpec):
     """A test with its settings, template and variables filled in: all that a worker needs."""
 
     inherited: list[Expect] = Field(default_factory=list, alias="<inherited expect>")
+    shared_responses: list[SharedResponse] = Field(default_factory=list, alias="<shared responses>")
+    has_snapshots_now: bool = Field(False, alias="<snapshot's now>")
+    """Whether `now` is that of its snapshot, and not from the spec."""
     mocked_functions: dict[str, str] = Field(default_factory=dict, alias="<mocked functions>")
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 
@@ -196,10 +222,19 @@ class Plan(TestSpec):
 
     @property
     def is_about_time(self) -> bool:
-        scripts = (self.responses, *(turn.responses for turn in self.turns or ()))
+        scripts: tuple[list[Any], ...] = (
+            self.responses,
+            self.shared_responses,
+            *(turn.responses for turn in self.turns or ()),
+        )
         entries: tuple[list[Any], ...] = (*scripts, *self.tool_mocks.values(), self.http_mocks, self.retriever_mocks)
-        has_a_date = any(each.now for each in (self, *(self.turns or ())))
-        return has_a_date or self.checks("seconds") or any(each.delay for listed in entries for each in listed)
+        has_a_date = (self.now and not self.has_snapshots_now) or any(turn.now for turn in self.turns or ())
+        return bool(has_a_date) or self.checks("seconds") or any(each.delay for listed in entries for each in listed)
+
+    @property
+    def has_snapshot(self) -> bool:
+        """A recording holds all that the snapshot of a live test would."""
+        return self.checks("snapshot") and not (self.live or self.user)
 
     @property
     def needs_real_model(self) -> bool:

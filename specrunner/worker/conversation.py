@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -49,6 +50,8 @@ class Conversation:
         self.as_answered: list[Transcript] = []
         """The turns, without the pauses that the agent's own code has turned into an answer."""
         self.threads: list[str] = []
+        self.clock_readings: list[tuple[float, float]] = []
+        """The agent's date and time at the start and the end of each turn."""
         self.observed: list[frozenset[Signal]] = []
         """What could be seen of each turn."""
         self.checked_at_once: dict[KeyPath, list[Finding]] = {}
@@ -107,6 +110,7 @@ class Conversation:
         self._take_settings(turn, at)
         if turn.now:
             agent_time.set_to(turn.now)
+        began = time.time()
         self._in_progress, self._answered_at, session.started.of_turn = (turn, session.log.now()), None, []
         try:
             if not turn.is_resume:
@@ -124,6 +128,7 @@ class Conversation:
             error = raised
         self._answered_at = session.log.now()
         await background.follow(session, self._real_deadline - agent_time.real_seconds(), may_be_last, self._is_async)
+        self.clock_readings.append((began, time.time()))
         session.note_races()
         self.end_turn(error)
         for name, expected in (turn.expect or {}).items():

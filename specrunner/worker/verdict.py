@@ -12,6 +12,7 @@ from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
 from specrunner.checks.python import guarded
+from specrunner.failures import ScriptMisfit
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.roles import judge
 from specrunner.harness.session import Session
@@ -19,6 +20,8 @@ from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.matchers.operators import TextOperators
 from specrunner.result import Finding, Metrics
 from specrunner.signals import Signal
+from specrunner.snapshots.entries import digest
+from specrunner.snapshots.take import take_snapshot
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
 from specrunner.tree import KeyPath
@@ -61,6 +64,8 @@ def report_on(conversation: Conversation) -> Report:
                 continue
             seen = replace(seen, verdicts=_judged(expected, seen, conversation))
             verdicts += seen.verdicts
+        if name == "snapshot":
+            seen = replace(seen, new_snapshot=_new_snapshot(conversation))
         early = conversation.checked_at_once.get((*at, name))
         found = _evaluate(name, expected, seen, observed) if early is None else early
         outcomes.append((expected, [each.under(*at, name, lead=f"{name}: ") for each in found]))
@@ -68,14 +73,35 @@ def report_on(conversation: Conversation) -> Report:
         for finding in left_paused(session.plan, conversation.as_answered, conversation.threads):
             log.note(finding)
         session.note_unused()
-    findings = [replace(each, kind="aftermath") if log.is_stopped else each for _, found in outcomes for each in found]
+    findings = [each for _, found in outcomes for each in found]
     is_tool_test = session.plan.tool is not None
     misnamed = [] if log.is_stopped and not log.known_tools else session.tool_mocks.misnamed(is_tool_test)
     faults = [*misnamed, *filter(None, [conversation.crash]), *log.faults]
     score = _score(outcomes, bool(faults)) if faults or findings else 1.0
-    report = Report((*faults, *findings), score, verdicts=tuple(verdicts))
+    is_misfit = bool(faults) and all(isinstance(each, ScriptMisfit) for each in faults)
+    causes = [each for each in findings if is_misfit and _came_first(each, whole)]
+    rest = [replace(each, kind="aftermath") if log.is_stopped else each for each in findings if each not in causes]
+    report = Report((*causes, *faults, *rest), score, verdicts=tuple(verdicts))
     attach_evidence(report, conversation, whole)
     return report
+
+
+def _came_first(finding: Finding, seen: Transcript) -> bool:
+    """Whether it is about something that had gone wrong before the script did, and so is nearer to the cause."""
+    at = finding.at[next((index for index, key in enumerate(finding.at) if key in CHECKS), 0) :]
+    paths = {"nodes": seen.nodes, "trajectory": seen.tool_calls, "executed": seen.tool_runs}
+    if at and at[0] in paths and "counts" not in at:
+        step = next((key for key in at if isinstance(key, int)), -1)
+        return finding.kind == "check" and ("never" in at or step < len(paths[str(at[0])]))
+    return at[:1] == ("sent",) and not {"system", "model", "tools", "settings", "descriptions"}.isdisjoint(at)
+
+
+def _new_snapshot(conversation: Conversation) -> tuple[tuple[str, str], ...] | None:
+    session = conversation.session
+    if session.options.snapshot is None:
+        return None
+    entries = take_snapshot(conversation.turns, session, conversation.clock_readings)
+    return None if digest(entries) == session.options.snapshot else tuple((label, text) for label, text in entries)
 
 
 def _score(outcomes: list[tuple[Any, list[Finding]]], has_faults: bool) -> float:
@@ -114,8 +140,11 @@ def _checks(conversation: Conversation, whole: Transcript) -> Iterator[_Placed]:
             yield _Placed(("turns", index, "expect"), name, expected, knowing, conversation.observed[index])
     of_whole: list[tuple[KeyPath, str, Any]] = [(("expect",), *each) for each in (plan.expect or {}).items()]
     for index, expect in enumerate(plan.inherited):
-        names = (name for name in expect if applies(name, plan.tool is not None, plan.user is not None))
+        names = (name for name in expect if applies(name, plan.tool is not None, plan.user is not None, plan.live))
         of_whole += [((INHERITED, index), name, expect[name]) for name in names]
+    # One snapshot is enough, however many levels ask for it.
+    for each in [each for each in of_whole if each[1] == "snapshot"][1:]:
+        of_whole.remove(each)
     if plan.user and not plan.checks("ended") and not conversation.is_cut_short:
         of_whole.append((("user",), "ended", GOOD_ENDINGS))
     if any(CHECKS[name].reads_memory for _, name, _ in of_whole):

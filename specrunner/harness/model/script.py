@@ -3,9 +3,10 @@
 import itertools
 import math
 import re
+from collections.abc import Callable
 from typing import NoReturn
 
-from specrunner.failures import NotObserved
+from specrunner.failures import NotObserved, ScriptMisfit
 from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
@@ -16,7 +17,7 @@ from specrunner.masking import mask
 from specrunner.phrasing import counted, flow_yaml, listed, quoted, shorten
 from specrunner.result import Finding
 from specrunner.spec.responses import Response
-from specrunner.spec.test import Plan
+from specrunner.spec.test import SHARED_RESPONSES, Plan
 from specrunner.transcript import ModelCall
 from specrunner.tree import KEY, KeyPath
 
@@ -29,11 +30,17 @@ class Script:
     def __init__(self, plan: Plan, log: EventLog) -> None:
         self._log = log
         self._limit = plan.max_model_calls or RUNAWAY_AFTER
-        self._shared = _entries(plan.responses, ("responses",))
+        self._of_test = _entries(plan.responses, ("responses",))
         self._by_turn = [_entries(turn.responses, ("turns", i, "responses")) for i, turn in enumerate(plan.turns or ())]
+        self._shared: list[Entry[Response]] = [
+            Entry(each, (SHARED_RESPONSES, n), math.inf) for n, each in enumerate(plan.shared_responses)
+        ]
         self._calls = itertools.count(1)
-        self.is_empty = not (self._shared or any(self._by_turn))
-        self._number_calls([*itertools.chain(*self._by_turn), *self._shared])
+        self.is_empty = not (self._of_test or any(self._by_turn))
+        self.requests: dict[int, Request] = {}
+        """By the id() of its call. They are kept only for a snapshot."""
+        self._keeps_requests = plan.has_snapshot
+        self._number_calls([*itertools.chain(*self._by_turn), *self._of_test])
         self.begin_turn(-1)
 
     def _number_calls(self, entries: list[Entry[Response]]) -> None:
@@ -50,15 +57,19 @@ class Script:
     def begin_turn(self, index: int) -> None:
         is_typed = 0 <= index < len(self._by_turn)
         self._own = self._by_turn[index] if is_typed else []
-        self._at: KeyPath = ("turns", index, "responses", KEY) if is_typed and not self._shared else ("responses", KEY)
-        self.entries = Entries([*self._own, *self._shared], self._log, _competition)
+        self._at: KeyPath = ("turns", index, "responses", KEY) if is_typed and not self._of_test else ("responses", KEY)
+        self.entries = Entries([*self._own, *self._of_test], self._log, _competition)
         self._endless: list[tuple[Key, Entry[Response]]] = []
 
     def answer(self, request: Request) -> Reply:
         number, call = next(self._calls), request.call
-        taken = self.entries.take(request.key, call, lambda response: not response.when or response.when.holds(call))
-        if (entry := taken.entry) is None:
+        if self._keeps_requests:
+            self.requests[id(call)] = request
+        shared, fits = self._choices(call)
+        taken = self.entries.take(request.key, call, fits)
+        if (entry := taken.entry or shared) is None:
             self._run_out(number, call)
+        call.is_shared = entry is shared
         if entry.times == math.inf:
             self._count_endless(request.key, entry)
 
@@ -70,6 +81,11 @@ class Script:
 
         return deliver(entry.value, request, entry.at, call_id, self._log)
 
+    def _choices(self, call: ModelCall) -> tuple[Entry[Response] | None, Callable[[Response], bool]]:
+        """The shared response that fits, and which of the test's own come before it."""
+        shared = next((each for each in self._shared if each.value.when and each.value.when.holds(call)), None)
+        return shared, lambda response: response.when.holds(call) if response.when else shared is None
+
     @property
     def is_used_up(self) -> bool:
         return all(entry.is_used_up for entry in self.entries.entries)
@@ -77,7 +93,8 @@ class Script:
     def expects_refusal(self, request: Request) -> bool:
         """Whether the test is about what the agent does when its request is refused."""
         waiting = (entry.value for entry in self.entries.entries if not entry.is_used_up)
-        response = next((each for each in waiting if not each.when or each.when.holds(request.call)), None)
+        shared, fits = self._choices(request.call)
+        response = next(filter(fits, waiting), shared and shared.value)
         return bool(response and response.error and response.error.status == 400)
 
     def _count_endless(self, key: Key, entry: Entry[Response]) -> None:
@@ -103,23 +120,23 @@ class Script:
             self._log.stop(NotObserved(cause, (*named[0].at, "when", "agent", KEY), hint=hint), "error")
         if waiting:
             cause = f"no response fits model call {number}: the when of each one left does not hold"
-            self._log.stop(Finding(cause, (*waiting[0].at, "when"), "a call that fits", actual))
+            self._log.stop(ScriptMisfit(cause, (*waiting[0].at, "when"), "a call that fits", actual))
         cause = f"the script ran out: model call {number} has no response"
         hint = "Add a response for it, or find out why the agent asks once more."
-        self._log.stop(Finding(cause, self._at, counted(number - 1, "model call"), actual, hint))
+        self._log.stop(ScriptMisfit(cause, self._at, counted(number - 1, "model call"), actual, hint))
 
     def end_turn(self) -> None:
         self._note_unused(self._own, "the turn")
 
     def finish(self) -> None:
-        self._note_unused(self._shared, "the test")
+        self._note_unused(self._of_test, "the test")
 
     def _note_unused(self, entries: list[Entry[Response]], what: str) -> None:
         for entry in entries:
             if entry.used < (1 if entry.times == math.inf else entry.times):
                 how = f"used {entry.used} of {int(entry.times)} times" if entry.used else "never used"
                 hint = f"The agent finished {what} without it. Remove it, or find out why the agent did not ask."
-                self._log.note(Finding(f"this response was {how}: {_summary(entry.value)}", entry.at, hint=hint))
+                self._log.note(ScriptMisfit(f"this response was {how}: {_summary(entry.value)}", entry.at, hint=hint))
 
 
 def _entries(responses: list[Response], at: KeyPath) -> list[Entry[Response]]:

@@ -22,6 +22,7 @@ from specrunner.usage import BadUsage
     metavar="N",
     help=f"How many tests wait on real models at once. [default: -j, or {options.LIVE_JOBS}]",
 )
+@click.option("--update", is_flag=True, help="Write the snapshots of tests that fail for no other reason.")
 @click.option("--trace", is_flag=True, help="Print each node, model call and tool run, with timings.")
 @click.option("--coverage", is_flag=True, help="Report the tools, nodes and edges that were and were not reached.")
 @click.option("--langsmith", is_flag=True, help="Send traces to LangSmith.")
@@ -29,9 +30,11 @@ from specrunner.usage import BadUsage
 def command(**given: Any) -> int:
     """Run specs. A PATH is a folder, a file, or FILE::name."""
     # Each save would be paid for, or these would be judged on the few tests that it affects.
-    for name in ("live", "record", "shard", "last_failed", "exit_first", "min_pass_rate", "min_coverage"):
+    for name in ("live", "record", "update", "shard", "last_failed", "exit_first", "min_pass_rate", "min_coverage"):
         if given["watch"] and given[name]:
             raise BadUsage(f"--watch does not go with --{name.replace('_', '-')}.")
+    if given["update"] and given["shard"]:
+        raise BadUsage("--update does not go with --shard, as the shards would write the same files.")
     with start_workers(given, given["targets"]) as workers:
         from specrunner.cli.commands.run import action
 

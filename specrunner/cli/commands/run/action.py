@@ -24,6 +24,7 @@ from specrunner.run.suite_run import add_run_gate, run_suite
 def run(workers: Workers, given: dict[str, Any]) -> int:
     runner, reports = workers.runner, Reports(given)
     runner.mode = "record" if given["record"] else "live" if given["live"] else "replay"
+    runner.snapshots.updates = given["update"]
     runner.describes_agents = bool(given["coverage"] or given["min_coverage"])
     shows_transcripts = any(given[name] for name in ("json", "html", "baseline", "trace"))
     runner.keeps_transcripts = runner.describes_agents or shows_transcripts
@@ -71,6 +72,11 @@ def _run_and_report(
     terminal.begin(len(suite.tests))
     ran = run_suite(suite, runner, show, given["exit_first"])
     after_tests()
+    if given["update"]:
+        is_whole = len(ran.done) == len(suite.tests) and not given["last_failed"]
+        terminal.say(
+            runner.snapshots.store(options.selection(given), suite, ran.done, is_whole) or "No snapshot was changed."
+        )
     results = ran.results(signal.Signals(workers.signal).name if workers.signal else None)
     reached, seconds = coverage.measure(runner.outlines, results), time.perf_counter() - started
     whole = build_run(results, when, seconds, reached, given["min_coverage"], suite.shard, suite.junit_file_attribute)
