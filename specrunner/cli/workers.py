@@ -1,6 +1,5 @@
 """Worker processes for the length of a command."""
 
-import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,13 +59,14 @@ def start_workers(given: dict[str, Any], targets: tuple[str, ...]) -> Iterator[W
 
     # First of all, so that the agent's framework is imported while the rest of specrunner and the specs are.
     with Launcher(targets) as launcher:
+        from specrunner.run.processes.cores import usable_cores
         from specrunner.run.processes.hosts import Hosts, Stopped
         from specrunner.run.processes.pool import Pool
         from specrunner.run.runner import Runner
 
         hosts, jobs = Hosts(launcher, given.get("langsmith", False), given.get("watch", False)), given.get("jobs")
-        workers = Workers(Runner(Pool(hosts, jobs or _cores(), given.get("live_jobs") or jobs or LIVE_JOBS)))
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        workers = Workers(Runner(Pool(hosts, jobs or usable_cores(), given.get("live_jobs") or jobs or LIVE_JOBS)))
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
                 signal.signal(number, workers.stop)
@@ -81,7 +81,3 @@ def start_workers(given: dict[str, Any], targets: tuple[str, ...]) -> Iterator[W
             hosts.stop()
     if workers.runner.had_own_fault and not workers.signal:
         raise click.exceptions.Exit(OWN_FAULT)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

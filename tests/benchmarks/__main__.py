@@ -5,7 +5,7 @@ import socket
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import against_pytest, untuned
+from tests.benchmarks import against_pytest, frameworks, untuned
 from tests.support.project import Project
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
         untuned.untuned,
         untuned.long_tests,
         untuned.real_models,
+        frameworks.frameworks,
     )
 }
 
