@@ -12,7 +12,6 @@ from specrunner.checks import CHECKS, applies
 from specrunner.checks.ended import GOOD_ENDINGS
 from specrunner.checks.no_loops import find_loops
 from specrunner.checks.python import guarded
-from specrunner.failures import ScriptMisfit
 from specrunner.harness.event_log import StopTest
 from specrunner.harness.roles import judge
 from specrunner.harness.session import Session
@@ -25,6 +24,7 @@ from specrunner.snapshots.take import take_snapshot
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
 from specrunner.tree import KeyPath
+from specrunner.worker.causes import cause_first, misplaced_response
 from specrunner.worker.conversation import Conversation
 from specrunner.worker.pauses import left_paused
 from specrunner.worker.protocol import Report
@@ -77,23 +77,11 @@ def report_on(conversation: Conversation) -> Report:
     is_tool_test = session.plan.tool is not None
     misnamed = [] if log.is_stopped and not log.known_tools else session.tool_mocks.misnamed(is_tool_test)
     faults = [*misnamed, *filter(None, [conversation.crash]), *log.faults]
+    faults[:0] = misplaced_response(session, has_failed=bool(faults or findings))
     score = _score(outcomes, bool(faults)) if faults or findings else 1.0
-    is_misfit = bool(faults) and all(isinstance(each, ScriptMisfit) for each in faults)
-    causes = [each for each in findings if is_misfit and _came_first(each, whole)]
-    rest = [replace(each, kind="aftermath") if log.is_stopped else each for each in findings if each not in causes]
-    report = Report((*causes, *faults, *rest), score, verdicts=tuple(verdicts))
+    report = Report(cause_first(faults, findings, whole, log.is_stopped), score, verdicts=tuple(verdicts))
     attach_evidence(report, conversation, whole)
     return report
-
-
-def _came_first(finding: Finding, seen: Transcript) -> bool:
-    """Whether it is about something that had gone wrong before the script did, and so is nearer to the cause."""
-    at = finding.at[next((index for index, key in enumerate(finding.at) if key in CHECKS), 0) :]
-    paths = {"nodes": seen.nodes, "trajectory": seen.tool_calls, "executed": seen.tool_runs}
-    if at and at[0] in paths and "counts" not in at:
-        step = next((key for key in at if isinstance(key, int)), -1)
-        return finding.kind == "check" and ("never" in at or step < len(paths[str(at[0])]))
-    return at[:1] == ("sent",) and not {"system", "model", "tools", "settings", "descriptions"}.isdisjoint(at)
 
 
 def _new_snapshot(conversation: Conversation) -> tuple[tuple[str, str], ...] | None:

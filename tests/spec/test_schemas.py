@@ -21,7 +21,7 @@ from tests.support.project import ROOT
 MODELS = {"spec": SpecFile, "project": ProjectFile}
 # Rules about several keys together, or about what a text means, which a JSON Schema does not hold.
 BEYOND_A_SCHEMA = re.compile(
-    "is not allowed beside|"
+    "is not allowed beside|a shared response|"
     "checks nothing|has no check|says nothing|does nothing|cannot stand beside|cannot stand together|is greater than"
     "|belongs on a message|is missing|has no input|to apply to|always holds|is not paused"
     "|JSON Schema|could be an operator|with something in it|regular expression|without its query|reason for skipping"
@@ -66,7 +66,9 @@ def test_every_key_has_a_description(kind):
 
 @pytest.mark.parametrize("name", CHECKS)
 def test_example_of_a_check_is_valid(tmp_path, name):
-    subject = "tool: a.py:t" if name == "result" else "user: {goal: x}\nmodels: {user: 'a:b', judge: 'a:b'}"
+    subject = (
+        "tool: a.py:t" if name in ("result", "snapshot") else "user: {goal: x}\nmodels: {user: 'a:b', judge: 'a:b'}"
+    )
 
     [plan] = plans(tmp_path, with_keys(f"{subject}\nexpect:\n  {name}: {CHECKS[name].example}"))
 

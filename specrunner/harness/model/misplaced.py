@@ -13,6 +13,8 @@ _MOST_WORDS = 6
 
 
 def meant_for_another(response: Response, request: Request) -> Finding | None:
+    if response.unchecked or response.when:
+        return None
     call, asks_for_data = request.call, request.json_schema is not None or bool(request.forced)
     if response.is_structured and not (asks_for_data or request.schema_tools or _asks_in_words(response, call)):
         what = "is structured, and the call that took it asks for text"

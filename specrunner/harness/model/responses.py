@@ -9,7 +9,6 @@ import jsonschema_rs
 
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.model.exchange import Reply, Request
-from specrunner.harness.model.misplaced import meant_for_another
 from specrunner.harness.model.possible import why_impossible
 from specrunner.matchers.json_schema import follow_ref
 from specrunner.matchers.values import settle
@@ -23,8 +22,6 @@ _ON_PURPOSE = "If the model should get it wrong on purpose, add unchecked: true 
 
 
 def deliver(response: Response, request: Request, at: KeyPath, call_id: Callable[[int], str], log: EventLog) -> Reply:
-    if not (response.unchecked or response.when) and (misplaced := meant_for_another(response, request)):
-        log.stop(misplaced.under(*at))
     reply = _said(response, request, at, call_id, log)
     reply.finish, reply.refusal, reply.reasoning = response.finish, response.refusal, response.reasoning
     reply.delay = response.delay

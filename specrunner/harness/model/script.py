@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NoReturn
 
 from specrunner.failures import NotObserved, ScriptMisfit
@@ -11,6 +12,7 @@ from specrunner.harness.entries import Entries, Entry
 from specrunner.harness.event_log import EventLog
 from specrunner.harness.keys import Key
 from specrunner.harness.model.exchange import Reply, Request
+from specrunner.harness.model.misplaced import meant_for_another
 from specrunner.harness.model.responses import deliver
 from specrunner.harness.model.when import when_for
 from specrunner.masking import mask
@@ -39,6 +41,8 @@ class Script:
         self.is_empty = not (self._of_test or any(self._by_turn))
         self.requests: dict[int, Request] = {}
         """By the id() of its call. They are kept only for a snapshot."""
+        self.misplaced: Finding | None = None
+        """For the first structured response that went to a call for text. The agent may yet parse it."""
         self._keeps_requests = plan.has_snapshot
         self._number_calls([*itertools.chain(*self._by_turn), *self._of_test])
         self.begin_turn(-1)
@@ -70,6 +74,10 @@ class Script:
         if (entry := taken.entry or shared) is None:
             self._run_out(number, call)
         call.is_shared = entry is shared
+        if misplaced := meant_for_another(entry.value, request):
+            if entry.value.tool_calls:
+                self._log.stop(misplaced.under(*entry.at))
+            self.misplaced = self.misplaced or replace(misplaced.under(*entry.at), kind="fault")
         if entry.times == math.inf:
             self._count_endless(request.key, entry)
 

@@ -46,3 +46,15 @@ def exits(text):
 
 def hangs(text):
     threading.Event().wait()
+
+
+def search(text):
+    from langchain_core.embeddings import FakeEmbeddings
+    from langchain_core.vectorstores import InMemoryVectorStore
+
+    return InMemoryVectorStore(FakeEmbeddings(size=2)).similarity_search(text)[0].page_content
+
+
+def app(environ, start_response):
+    start_response("200 OK", [("Content-Type", "application/json")])
+    return [b'{"reply": "Hello"}']

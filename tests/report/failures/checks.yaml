@@ -103,3 +103,22 @@ tests:
     files: {report.md: "Seoul: rain"}
     expect:
       files: {report.md: {contains: sunny}}
+  - name: streamed
+    use: weather
+    expect:
+      streamed: {not_contains: sunny}
+  - name: snapshot
+    use: weather
+    expect:
+      snapshot: true
+  - name: retrievals
+    agent: agents.py:search
+    input: Returns?
+    retriever_mocks: [{returns: [{content: Returns take 30 days.}]}]
+    expect:
+      retrievals: [{query: "Refunds?"}]
+  - name: response
+    agent: {app: "agents.py:app", request: {path: /chat, json: {text: $input}}, answer: reply}
+    input: Hi
+    expect:
+      response: {json: {reply: Goodbye}}
