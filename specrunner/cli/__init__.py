@@ -16,7 +16,7 @@ from specrunner import __version__, exit_codes, masking
 from specrunner.report.lines import lines_of
 from specrunner.usage import BadUsage, what_ran_out
 
-_COMMANDS = ("run", "validate", "list", "schema", "init", "inspect", "mutate", "merge", "freeze")
+_COMMANDS = ("run", "validate", "list", "schema", "init", "inspect", "mutate", "merge", "freeze", "pull")
 
 
 class _Commands(click.Group):

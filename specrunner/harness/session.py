@@ -62,6 +62,7 @@ class Session:
         self.provider_memory: dict[str, Any] = {}
         self.failed_requests: dict[object, tuple[float, Any]] = {}
         """What an SDK gets when it tries one again."""
+        self.traces: list[bytes] = []
         self.has_unseen_tools = False
         self.parts = Parts()
         self.unwatched_functions: dict[str, FunctionType] = {}

@@ -67,9 +67,9 @@ class Experiment:
 
     @property
     def summary(self) -> str:
-        sent = f"{len(self.sent):,} of {counted(len(self.tests), 'test')}"
+        sent = f"{len(self.sent):,} of {counted(len(self.tests), 'test')} sent"
         if not self.sent:
-            return f"No experiment for {self._example.test}: {sent} sent."
+            return f"No experiment for {self._example.test}: {sent}."
         page = f"datasets/{self._example.dataset_id}/compare?selectedSessions={self._project.id}"
         return f"Experiment {self.name}: {sent}.\n  {self._project.url.partition('projects/p/')[0]}{page}"
 

@@ -70,7 +70,7 @@ def _dataset(service: Service, name: str) -> Any:
 
 def _version(service: Service, dataset: Any, as_of: str) -> str:
     """All pages are asked for at this moment, so that an edit between two of them changes nothing."""
-    asked: dict[str, Any] = {"as_of": moment} if (moment := _moment(as_of)) else {"tag": as_of}
+    asked: dict[str, Any] = {"as_of": moment.isoformat()} if (moment := _moment(as_of)) else {"tag": as_of}
     try:
         with service.asking():
             version = service.client.read_dataset_version(dataset_id=dataset.id, **asked).as_of

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import langsmith
 from dotenv import find_dotenv
-from langsmith.utils import LangSmithRetry
+from langsmith.utils import LangSmithConflictError, LangSmithNotFoundError, LangSmithRetry
 
 from specrunner import masking
 from specrunner.intercept.environment import read_dotenv
@@ -103,6 +103,8 @@ class Service:
         with self.asking():
             key = headers.get("x-api-key", "")
             self.client = langsmith.Client(account.url, api_key=key, auto_batch_tracing=False, timeout_ms=_TIMEOUT_MS)
+        # LANGSMITH_RUNS_ENDPOINTS would outrank these.
+        self.client.api_url, self.client.api_key = account.url, key or None
         # Older versions of the SDK know no workspace, and leave their own settings for retries unused.
         self.client.session.headers.update(headers)
         retry = _Retry(7, connect=2, read=1, other=0, backoff_factor=0.5, allowed_methods=None, raise_on_status=False)
@@ -121,10 +123,9 @@ class Service:
     def post(self, path: str, body: Any) -> None:
         """The SDK's own methods for batches only log a failure. What is there already came by an earlier try."""
         data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        given = {"data": data, "headers": dict(self.account.headers)}
         with self.asking():
-            self.client.request_with_retries(
-                "POST", path, request_kwargs={"data": data}, to_ignore=[langsmith.utils.LangSmithConflictError]
-            )
+            self.client.request_with_retries("POST", path, request_kwargs=given, to_ignore=[LangSmithConflictError])
 
     def _failure(self, error: BaseException) -> Failure:
         chain, host = [error], self.account.host
@@ -135,7 +136,7 @@ class Service:
             said = shorten(" ".join(masking.mask(answers[0].text).split()), 200)
             advice = _ADVICE.get(status, "Try again later." if status >= 500 else "")
             return Failure(f"{host} answered {status}{f': {said}' if said else ''}. {advice}".rstrip(), status)
-        if isinstance(error, langsmith.utils.LangSmithNotFoundError):
+        if isinstance(error, LangSmithNotFoundError):
             return Failure(f"{error}.", 404)
         if isinstance(chain[-1], OSError):
             return Failure(f"{host} gave no answer: {chain[-1]}. Check LANGSMITH_ENDPOINT and the network.")

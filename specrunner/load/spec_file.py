@@ -9,6 +9,7 @@ from typing import Any
 
 from specrunner.checks import CHECKS
 from specrunner.load.error_messages import meant
+from specrunner.load.examples import example_of
 from specrunner.load.inheritance import as_shared, overlay, with_whole_turns
 from specrunner.load.rules import NO_AGENT, violations
 from specrunner.load.test import Setup, Test, resolve_references, shown_agent
@@ -194,6 +195,8 @@ class SpecFileBuilder:
         named_at = locate(tree, span, ("name",))
         uses = Counter(test.case.name for test, _ in made)
         for test, variant in made:
+            if example := example_of(variant.values, tree["name"], variant.label):
+                test = replace(test, example=example)
             name = test.case.name
             if variant.label and (uses[name] > 1 or name == tree["name"]):
                 name = f"{name} [{variant.label}]"

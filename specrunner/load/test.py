@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from specrunner import masking
+from specrunner.load.examples import Example
 from specrunner.load.objects import resolve_objects
 from specrunner.load.references import absolute_reference, shown_reference
 from specrunner.matchers.model import as_written
@@ -75,6 +76,7 @@ class Test:
     """Tells its row from the others, where the name has only a number that an inserted row would shift."""
     has_snapshot: bool = False
     known_bug: str | None = None
+    example: Example | None = None
 
     @property
     def is_gated(self) -> bool:

@@ -58,6 +58,13 @@ PATCHES = [
     Patch("langsmith.utils:get_env_var.cache_clear"),
     # Where there is no `configure`, the adapter replaces this.
     Patch("langsmith:configure", older=("langsmith.utils:tracing_is_enabled",)),
+    Patch("langsmith:Client._headers"),
+    Patch("langsmith:Client", alter="adapters.langchain.tracing:show_an_empty_queue"),
+    Patch("langsmith:Client.__init__", "adapters.langchain.tracing:build_client"),
+    Patch("langsmith:Client.request_with_retries", "adapters.langchain.tracing:request"),
+    Patch(
+        "langsmith.env._runtime_env:_get_default_revision_id", "adapters.langchain.tracing:no_revision", saves_time=True
+    ),
     # Importing the adapter tries every public name that it uses.
     Patch("specrunner.adapters.langchain.adapter:LangChain"),
 ]

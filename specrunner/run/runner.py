@@ -46,6 +46,8 @@ class Runner:
     describes_agents: bool = False
     asks_judges: bool = True
     """Without it, a scripted test runs only its other checks, as it does when it has no recording."""
+    on_report: Callable[[Test, Result, Report], None] | None = None
+    """It is told of each test that a worker has run."""
     outlines: dict[str, Outline] = field(default_factory=dict)
     """A description of each agent by its name, when `describes_agents` is set."""
     had_own_fault: bool = False
@@ -71,7 +73,10 @@ class Runner:
             except Stopped:
                 continue
             is_unjudged = test.case.id in unrecorded and result.outcome == "passed"
-            yield test, _skipped_for_recording(test) if is_unjudged else result
+            result = _skipped_for_recording(test) if is_unjudged else result
+            if self.on_report:
+                self.on_report(test, result, report)
+            yield test, result
 
     def _reports(self, tasks: list[Task[Test]]) -> Iterator[tuple[Test, Report]]:
         """A test whose snapshot is new runs again, so that one which differs on every run is never stored."""

@@ -81,6 +81,7 @@ def report_on(conversation: Conversation) -> Report:
     score = _score(outcomes, bool(faults)) if faults or findings else 1.0
     report = Report(cause_first(faults, findings, whole, log.is_stopped), score, verdicts=tuple(verdicts))
     attach_evidence(report, conversation, whole)
+    report.ran_to_its_end = not conversation.is_cut_short
     return report
 
 
@@ -104,6 +105,7 @@ def _score(outcomes: list[tuple[Any, list[Finding]]], has_faults: bool) -> float
 
 def attach_evidence(report: Report, conversation: Conversation, whole: Transcript) -> None:
     session, is_real = conversation.session, conversation.session.plan.needs_real_model
+    report.traces = tuple(session.traces)
     if report.findings or session.options.keeps_transcript:
         report.transcript = conversation.with_memory(whole).compacted()
     if report.transcript or is_real:

@@ -6,13 +6,10 @@ import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
-import langsmith
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.runnables import RunnableBinding
-from langchain_core.tracers.langchain import wait_for_all_tracers
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphInterrupt
 from langgraph.graph import StateGraph
@@ -20,7 +17,7 @@ from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Adapter, Agent
-from specrunner.adapters.langchain import messages, parts, real_models, versions
+from specrunner.adapters.langchain import messages, parts, real_models, tracing, versions
 from specrunner.adapters.langchain.graph_agent import GraphAgent
 from specrunner.adapters.langchain.runnable_agent import RunnableAgent, is_agent
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
@@ -31,7 +28,6 @@ from specrunner.adapters.parts import find_parts
 from specrunner.adapters.run_config import run_config
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import resolve
-from specrunner.intercept import sockets
 from specrunner.spec.test import Plan
 
 _PROVIDER = (
@@ -50,7 +46,7 @@ class LangChain(Adapter):
     add_part, tools_named = staticmethod(parts.add_part), staticmethod(parts.tools_named)
     is_agent, run_config = staticmethod(is_agent), staticmethod(run_config)
     connect, check_model = staticmethod(real_models.connect_for_data), staticmethod(real_models.with_real_keys)
-    warm_up = staticmethod(warm_up)
+    warm_up, set_tracing = staticmethod(warm_up), staticmethod(tracing.set_tracing)
     connect_in_place = staticmethod(real_models.connect_in_place)
     from_input, as_messages = staticmethod(messages.from_input), staticmethod(messages.as_messages)
     to_message = staticmethod(messages.to_message)
@@ -105,16 +101,3 @@ class LangChain(Adapter):
 
     def is_pause(self, error: BaseException) -> bool:
         return isinstance(error, GraphInterrupt)
-
-    def set_tracing(self, enabled: bool) -> None:
-        """This outranks the variables, which an agent may set for itself."""
-        langsmith.utils.get_env_var.cache_clear()  # type: ignore[attr-defined]
-        if hasattr(langsmith, "configure"):
-            langsmith.configure(enabled=enabled)
-        else:
-            langsmith.utils.tracing_is_enabled = lambda ctx=None: enabled
-        if enabled:
-            sockets.always_allowed.append(urlsplit(langsmith.utils.get_api_url(None)).netloc)
-
-    def flush_traces(self) -> None:
-        wait_for_all_tracers()

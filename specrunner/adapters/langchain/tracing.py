@@ -26,7 +26,7 @@ def build_client(original: Any, client: Any, /, *args: Any, **kwargs: Any) -> No
 
 def show_an_empty_queue(client: Any) -> None:
     """The agent's own code may wait for the queue."""
-    client.tracing_queue = property(lambda _: queue.Queue() if called_by_user() else None, lambda *_: None)
+    client.tracing_queue = property(lambda _: queue.Queue() if called_by_user(frames=2) else None, lambda *_: None)
 
 
 def request(original: Any, client: Any, /, method: str, pathname: str, **options: Any) -> Any:

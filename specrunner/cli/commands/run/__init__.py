@@ -25,7 +25,7 @@ from specrunner.usage import BadUsage
 @click.option("--update", is_flag=True, help="Write the snapshots of tests that fail for no other reason.")
 @click.option("--trace", is_flag=True, help="Print each node, model call and tool run, with timings.")
 @click.option("--coverage", is_flag=True, help="Report the tools, nodes and edges that were and were not reached.")
-@click.option("--langsmith", is_flag=True, help="Send traces to LangSmith.")
+@click.option("--langsmith", is_flag=True, help="Send traces to LangSmith. Tests over pulled rows are an experiment.")
 @options.reporting
 def command(**given: Any) -> int:
     """Run specs. A PATH is a folder, a file, or FILE::name."""

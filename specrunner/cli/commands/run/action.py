@@ -69,6 +69,13 @@ def _run_and_report(
             terminal.show([BLANK, Line("cause", one_line(result.case.id)), *trace_lines(result.transcript)], "")
         terminal.progress(result)
 
+    upload = None
+    if given["langsmith"]:
+        from specrunner.langsmith.upload import Upload
+
+        upload = Upload(suite, runner.mode)
+        runner.on_report = upload.add
+        runner.keeps_transcripts |= upload.has_experiments
     terminal.begin(len(suite.tests))
     ran = run_suite(suite, runner, show, given["exit_first"])
     after_tests()
@@ -84,6 +91,8 @@ def _run_and_report(
         code = reports.publish(whole, unused_recordings(options.selection(given), suite))
     finally:
         last_failed.remember(reports.files.junit, suite, ran.done)
+    if upload:
+        upload.finish(terminal.say, lambda: workers.signal)
     if workers.signal:
         return exit_codes.stopped_by(workers.signal)
     if isinstance(ran.error, ModelsUnusable):
