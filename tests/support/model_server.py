@@ -173,7 +173,7 @@ def _in_common_terms(asked, path):
         messages = [(each["role"], each["parts"]) for each in asked["contents"]]
         system, schema = (
             asked.get("systemInstruction", {}).get("parts"),
-            asked["generationConfig"].get("responseJsonSchema"),
+            asked.get("generationConfig", {}).get("responseJsonSchema"),
         )
         rest = {"model": path.rpartition("/")[2].partition(":")[0], "system": system, "format": schema}
     elif path.endswith("/converse"):
@@ -191,7 +191,7 @@ def _in_common_terms(asked, path):
 
 def _in_common_form(role, parts):
     if result := parts[-1].get("functionResponse"):
-        return {"output": result["response"]["output"]}
+        return {"output": next(iter(result["response"].values()))}
     return (
         {"output": parts[-1]["toolResult"]["content"]}
         if "toolResult" in parts[-1]
