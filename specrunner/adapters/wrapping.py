@@ -10,6 +10,7 @@ from specrunner.harness import hooks
 from specrunner.harness.parts import Parts
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
+from specrunner.transcript import Message
 from specrunner.tree import KeyPath
 
 
@@ -65,6 +66,7 @@ class WrappingDriver(Driver):
             return inner
         outer = self._outer.result(thread)
         is_handled = bool(inner.pauses) and not outer.pauses and self._has_answered(outer, thread)
+        outer = _with_tool_messages(outer, inner.messages) if outer.response else outer
         pauses, observed = inner.pauses or outer.pauses, inner.observed | outer.observed
         return replace(outer, pauses=pauses, observed=observed, nodes=inner.nodes, handles_pauses=is_handled)
 
@@ -87,6 +89,16 @@ class WrappingDriver(Driver):
 
     def explain(self, crash: Crash, error: BaseException) -> Crash:
         return self._outer.explain(crash, error)
+
+
+def _with_tool_messages(outer: TurnResult, added: tuple[Message, ...]) -> TurnResult:
+    """An app never returns them. They go before its answer."""
+    asked = max((index for index, each in enumerate(added) if each.role == "user"), default=0)
+    used = tuple(each for each in added[asked:] if each.tool_calls or each.role == "tool")
+    if not used or any(each.role == "tool" for each in outer.messages[-2:]):
+        return outer
+    end = len(outer.messages) - any(each.role == "assistant" for each in outer.messages[-1:])
+    return replace(outer, messages=(*outer.messages[:end], *used, *outer.messages[end:]))
 
 
 def start_driver(agent: Agent, plan: Plan, test_name: str, is_async: bool) -> Driver:

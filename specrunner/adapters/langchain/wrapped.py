@@ -161,6 +161,7 @@ class _Graphs:
 
     def result(self, thread: str) -> TurnResult:
         ran, self._runs, before, self._before_resume = self._runs, [], self._before_resume, None
+        known = {each.id for run in self._last.get(thread, ()) for each in run.messages} if ran else set()
         if ran:
             self._last[thread] = list({run.conversation: run for run in ran}.values())
         last = self._last.get(thread, [])
@@ -171,8 +172,8 @@ class _Graphs:
             Signal.STATE: len(last) == 1 and last[0].values is not None,
             Signal.STORE: len(self._stores) == 1,
         }
-        known = {each.id for each in before.messages} if before else set()
-        added = [each for each in ran[-1].messages if each.id not in known] if before and ran else []
+        has_one_meaning = ran and (before or len(last) == 1)
+        added = [each for each in ran[-1].messages if each.id not in known] if has_one_meaning else []
         return TurnResult(
             to_messages(added),
             pauses=tuple(pause for run in last for pause in run.pauses),
