@@ -168,6 +168,3 @@ class Adapter(ABC):
 
     def set_tracing(self, enabled: bool) -> None:  # noqa: B027
         """Tracing is off unless the run asks for it."""
-
-    def flush_traces(self) -> None:  # noqa: B027
-        """Wait until the traces of a test have been sent."""

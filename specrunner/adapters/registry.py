@@ -124,13 +124,9 @@ class Adapters:
 
     def end_test(self) -> None:
         for adapter in self.loaded.values():
-            if self._traces:
-                adapter.flush_traces()
             if isinstance(adapter, SdkAdapter):
                 adapter.end_test()
         end_idle_threads()
-
-    flush_traces = end_test
 
 
 def _is_the_sdk(spec: ModuleSpec | None) -> bool:

@@ -36,7 +36,9 @@ def _checks(plan: Plan) -> dict[str, list[KeyPath]]:
     """The places of each check. One that both a test and its file have is one score."""
     places: list[KeyPath] = [("expect", name) for name in plan.expect or ()]
     for index, expect in enumerate(plan.inherited):
-        places += [(INHERITED, index, name) for name in expect if applies(name, bool(plan.tool), bool(plan.user))]
+        places += [
+            (INHERITED, index, name) for name in expect if applies(name, bool(plan.tool), bool(plan.user), plan.live)
+        ]
     if plan.user and not plan.checks("ended"):
         places.append(("user", "ended"))
     checks: dict[str, list[KeyPath]] = {}

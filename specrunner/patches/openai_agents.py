@@ -14,5 +14,4 @@ PATCHES = [
     Patch("agents.tool:_FUNCTION_TOOL_WRAPPED_CALLABLE_MARKER"),
     Patch("agents:FunctionTool._mcp_server_ref"),
     Patch("agents:Handoff._agent_ref"),
-    Patch("agents.util._asyncio_tasks:_schedule", "adapters.openai_agents.empty_tasks:schedule", saves_time=True),
 ]

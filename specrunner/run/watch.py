@@ -15,6 +15,7 @@ from specrunner.load.references import NODE_SUFFIXES, split_reference
 from specrunner.load.selection import Selection, Suite
 from specrunner.load.test import Test
 from specrunner.run.processes.hosts import Host, Hosts
+from specrunner.snapshots.folder import files_for
 from specrunner.usage import BadUsage
 from specrunner.worker.protocol import FileUse
 
@@ -73,7 +74,8 @@ class Watcher:
 
     def _known(self) -> set[FileUse]:
         recordings = (test.recording_path for file in self._files.values() for test in file.tests if test.real_models)
-        loaded = set(recordings).union(*(file.sources for file in self._files.values()))
+        snapshots = (files_for(test.path) for file in self._files.values() for test in file.tests if test.has_snapshot)
+        loaded = set(recordings).union(*snapshots, *(file.sources for file in self._files.values()))
         used = {each for host in self._hosts.by_setup.values() for each in host.files if each[1] != "written"}
         return used.union((path, "read") for path in loaded)
 
@@ -181,4 +183,6 @@ def _keeps_libraries(host: Host, changed: set[FileUse]) -> bool:
 
 
 def _depends(test: Test, stale: set[str], changed: set[str]) -> bool:
+    if test.has_snapshot and not changed.isdisjoint(files_for(test.path)):
+        return True
     return test.setup.target in stale or (test.real_models and test.recording_path in changed)

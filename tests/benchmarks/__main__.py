@@ -5,7 +5,7 @@ import socket
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import against_pytest, frameworks, untuned
+from tests.benchmarks import against_pytest, against_vitest, frameworks, untuned
 from tests.support.project import Project
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
         against_pytest.suites,
         against_pytest.large,
         against_pytest.watch,
+        against_vitest.typescript,
         untuned.untuned,
         untuned.long_tests,
         untuned.real_models,

@@ -79,9 +79,11 @@ def page_name(page):
     return page.stem
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(each.is_spec for each in examples(page))], ids=page_name
-)
+# tests/system/node runs the examples that need Node.
+WITH_SPECS = [page for page in PAGES if page.stem != "typescript" and any(each.is_spec for each in examples(page))]
+
+
+@pytest.mark.parametrize("page", WITH_SPECS, ids=page_name)
 def test_examples_do_what_the_page_says(tmp_path, page):
     shutil.copytree(ROOT / "specs" / "agents", tmp_path / "specs" / "agents")
     with served(tmp_path) as (project, server):
