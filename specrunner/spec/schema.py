@@ -2,11 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, with_config
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from specrunner.matchers.text import Text
 from specrunner.result import Run
 from specrunner.spec.test import ProjectFile, SpecFile
 
@@ -45,6 +46,9 @@ class _AsTyped(GenerateJsonSchema):
         if not keys:
             return mapping
         short_forms = [_without(mapping["properties"][key], "description", "default") for key in keys]
+        if model.scalar_means and Text in get_args(model.model_fields[keys[0]].annotation):
+            # Only bare text is short for it. The keys of a matcher are not.
+            short_forms[0] = self.str_schema(None)
         about: dict[str, Any] = {key: mapping.pop(key) for key in ("title", "description") if key in mapping}
         return {**about, "anyOf": [*short_forms, mapping]}
 

@@ -1,6 +1,6 @@
 """Runs every YAML example in the README and the manual.
 
-A YAML block starts with a comment that names its file, and ` (fails)` or ` (invalid)` if it is not meant to pass.
+A YAML block starts with a comment that names its file. ` (fails)`, ` (invalid)` or ` (known bug)` may follow.
 Any other block is a file when the line before it is `<!-- file: path -->`.
 A spec that needs a real model is recorded against the loopback server, and then replayed. None may be skipped.
 """
@@ -18,7 +18,7 @@ from tests.support.serving import KEYS, served
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _BLOCK = re.compile(r"^(?: *<!-- file: (\S+) -->\n+)?( *)```(\w*)\n(.*?)^\2```$", re.MULTILINE | re.DOTALL)
-_HEADING = re.compile(r"# (\S+\.\w+|\S*/\S+)(?: \((fails|invalid)\))?\n")
+_HEADING = re.compile(r"# (\S+\.\w+|\S*/\S+)(?: \((fails|invalid|known bug)\))?\n")
 
 
 class Example(NamedTuple):
@@ -61,7 +61,7 @@ def verdict_of(results):
     if any(result["outcome"] == "invalid" for result in results):
         return "invalid"
     if any(result["outcome"] == "skipped" for result in results):
-        return "skipped"
+        return "known bug" if all(result["findings"] for result in results) else "skipped"
     is_red = any(result["outcome"] in ("failed", "error", "not_run") and not result["tolerated"] for result in results)
     return "fails" if is_red else "passes"
 

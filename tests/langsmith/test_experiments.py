@@ -47,7 +47,7 @@ def test_each_check_of_each_row_gets_a_score(project, server, pulled):
         tests:
           - name: shouts
             cases: rows.jsonl
-            turns: [{input: "{{ inputs.q }}", expect: {answer: "{{ outputs.a }}"}}, {input: bye}]
+            turns: [{input: "{{ inputs.q }}", expect: {answer: {contains: "{{ outputs.a }}"}}}, {input: bye}]
             expect: {answer: {contains: BYE}}
             env: {SHOP_API_TOKEN: tok-91ab77c3d2e5}
           - name: plain

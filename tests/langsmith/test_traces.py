@@ -8,6 +8,7 @@ from tests.support.langsmith_server import KEY, Refusal
 
 SPEC = """
     agent: AGENTS/traced.py:chain
+    env: {SHOP_API_TOKEN: tok-91ab77c3d2e5}
     tests:
       - {name: chain, input: hi, expect: {answer: {contains: HI}}, now: "2020-01-01T00:00:00Z"}
       - {name: own client, agent: AGENTS/traced.py:with_own_client, input: ho, expect: {answer: {contains: HO}}}
@@ -21,7 +22,7 @@ def test_traces_go_where_the_agents_own_settings_say_and_are_masked(project, ser
     # With no address in the environment, a mistake here must still end on loopback.
     project.write(".env", "")
     project.env["LANGCHAIN_ENDPOINT"] = project.env.pop("LANGSMITH_ENDPOINT")
-    env = {"SETTINGS": str(settings), "SHOP_API_TOKEN": "tok-91ab77c3d2e5", "LANGSMITH_TRACING": "true"}
+    env = {"SETTINGS": str(settings), "LANGSMITH_TRACING": "true"}
     assert project.run("a.yaml", env=env).statuses == PASSED
     assert not server.requests
 

@@ -85,18 +85,19 @@ def test_the_agent_gets_the_same_message_from_a_server_a_script_and_a_replay(tmp
 
 def structured_tests(provider):
     ways = ["default", *METHODS[provider], *providers.STRATEGIES]
+    # ChatBedrock does not send the schema of a provider's strategy, so no model would answer in it.
+    unsent = ("auto", "provider") if provider == "bedrock" else ()
     for how, schema, stream in itertools.product(ways, providers.SCHEMAS, (False, True)):
         is_refused_by_the_class = (provider, how, schema) == ("bedrock_converse", "json_schema", "typed_dict")
         if (schema == "pydantic" or not stream) and not is_refused_by_the_class:
             yield {
-                "name": f"structured {how} {schema} {stream}",
+                "name": f"{'unasked ' if how in unsent else ''}structured {how} {schema} {stream}",
                 "stream": stream,
                 "input": {"provider": provider, "how": how, "schema": schema},
                 "responses": [{"structured": FORECAST}],
                 "expect": {"state": {"output": {"$includes": FORECAST}}, "trajectory": []},
             }
-    # ChatBedrock does not send the schema of a provider's strategy.
-    for how in set(ways) - {"json_mode", *(("auto", "provider") if provider == "bedrock" else ())}:
+    for how in set(ways) - {"json_mode", *unsent}:
         yield {
             "name": f"misfit structured {how}",
             "input": {"provider": provider, "how": how, "schema": "pydantic"},
@@ -135,6 +136,7 @@ def test_structured_output_tools_and_errors(project, provider):
 
     run = project.run(spec, "-j1", env={"PROVIDER": provider})
 
-    wanted = {test["name"]: "failed" if test["name"].startswith("misfit") else "passed" for test in tests}
+    wanted = {test["name"]: "failed" if test["name"].startswith(("misfit", "unasked")) else "passed" for test in tests}
     assert run.statuses == wanted, "\n".join(c.text for name, c in run.cases.items() if c.status != wanted[name])
-    assert all("does not fit" in case.text for case in run.cases.values() if case.status == "failed")
+    for name in (name for name, status in wanted.items() if status == "failed"):
+        assert ("does not fit" if name.startswith("misfit") else "asks for text") in run.cases[name].text

@@ -8,13 +8,15 @@ import types
 
 import pytest
 
-from specrunner.worker.isolation import snapshot
+from specrunner.worker.isolation import settings, snapshot
 
 
 @pytest.fixture(autouse=True)
 def only_the_given_roots(monkeypatch):
     """The modules of these tests would count as the agent's, and pytest changes them."""
     monkeypatch.setattr(snapshot, "is_users_module", lambda module: False)
+    # Threads that other tests have left may end at any time.
+    monkeypatch.setattr(settings, "_GETTERS", [each for each in settings._GETTERS if each is not threading.enumerate])
 
 
 @pytest.mark.parametrize(
