@@ -1,9 +1,11 @@
 """Drives an agent that is simply called, and shows only what it returns."""
 
 import asyncio
+import dataclasses
 import functools
 import inspect
 import operator
+import re
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
@@ -18,6 +20,7 @@ from specrunner.transcript import Message, Pause
 from specrunner.tree import KeyPath
 
 _ANSWER_KEYS = ("output", "answer", "result", "response", "text", "content")
+_LABEL = re.compile(r"type|event|kind|role|node|agent|name|model|index|done|timestamp|(is|has)_\w+|(\w+_)?id")
 
 
 class CallDriver(Driver):
@@ -37,6 +40,14 @@ class CallDriver(Driver):
 
     def conversation(self, thread: str) -> list[Any]:
         return self.form().as_messages([*self._history.get(thread, ()), *self._given])
+
+    def history(self, thread: str, as_objects: bool) -> list[Any]:
+        """What was said before this turn."""
+        earlier = self._history.get(thread, [])
+        if as_objects:
+            return self.form().as_messages(earlier)
+        said = (each for each in map(self._ours, earlier) if each.role != "tool" and not each.tool_calls)
+        return [{"role": each.role, "content": each.content} for each in said]
 
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
         self._given = self.form().from_input(given) if isinstance(given, list) else []
@@ -92,7 +103,13 @@ class CallDriver(Driver):
         return output
 
     def _shown(self, piece: Any) -> str:
-        """A piece that is neither text nor a message may be shown in any way, so all of it counts."""
+        """A piece that is more than text with labels may be shown in any way, so all of it counts."""
+        if type(piece) is tuple and len(piece) == 2 and is_message(piece[0]):
+            # As a graph streams its messages.
+            piece = piece[0]
+        elif isinstance(piece, dict):
+            rest = [each for key, each in piece.items() if not _LABEL.fullmatch(str(key))]
+            piece = rest[0] if len(rest) == 1 and (isinstance(rest[0], str) or is_message(rest[0])) else piece
         return self._ours(piece).content if is_message(piece) else to_text(piece)
 
     def _ours(self, message: Any) -> Message:
@@ -107,7 +124,8 @@ def read_output(output: Any, given: list[Any], form: Callable[[], MessageFormat]
     if type(output) is tuple and len(texts := [each for each in output if isinstance(each, str)]) == 1:
         # As in `return state, answer`.
         return [*given, Message("assistant", texts[0])], list(output)
-    structured = output if isinstance(output, dict | list | BaseModel) and not is_message(output) else None
+    is_data = isinstance(output, dict | list | tuple | BaseModel) or dataclasses.is_dataclass(output)
+    structured = output if is_data and not is_message(output) else None
     if isinstance(output, dict) and "messages" in output:
         output, structured = _as_messages(output["messages"], form), output.get("structured_response")
     elif isinstance(output, dict):

@@ -5,17 +5,22 @@ import inspect
 import json
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, ExitStack
+from functools import partial
 from typing import Any
 
-from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
-from specrunner.adapters.base import Agent, without_a_loop
+from specrunner.adapters.arguments import call_with, keyword_arguments, parameters_of, required_of
+from specrunner.adapters.base import Agent, Mismatch, without_a_loop
+from specrunner.adapters.methods import MethodsAgent
+from specrunner.adapters.parts import names_in
 from specrunner.adapters.registry import Adapters
+from specrunner.adapters.run_config import takes_config, wants_config
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad, attribute_of, resolve
 from specrunner.load.references import split_reference
 from specrunner.load.test import Setup
 from specrunner.spec.settings import ObjectAgent
 from specrunner.spec.test import Plan
+from specrunner.tree import KEY
 
 _FACTORY_PARAMETERS = {"model", "llm", "config", "checkpointer", "store"}
 _TEXT_PARAMETERS = {"text", "question", "query", "message", "messages", "prompt", "user_input"}
@@ -47,13 +52,18 @@ class AgentLoader:
             self._factory = found
         elif not _is_factory(found):
             self._load(found)
-        elif _takes_config(found) or inspect.iscoroutinefunction(found) or _needs_opening(made := self._call(found)):
+        elif (
+            _takes_config(found)
+            or inspect.iscoroutinefunction(found)
+            or _may_be_the_agent(found)
+            or _needs_opening(made := self._call(found))
+        ):
             self._factory = found
         else:
             self._load(made)
 
     def _load(self, found: Any) -> Agent:
-        self.agent = self.adapters.agent_for(found, self._project)
+        self.agent = found if isinstance(found, MethodsAgent) else self.adapters.agent_for(found, self._project)
         self.agent.is_given_memory |= self._is_given_memory
         return self.agent
 
@@ -63,8 +73,10 @@ class AgentLoader:
         if self._setup.model and "model" in parameters:
             wanted.add("model")
         given = {name: self.adapters.default.factory_argument(name, self._setup.model) for name in wanted - {"config"}}
-        if plan and _takes_config(factory) and (plan.config or _needs_config(factory)):
-            given["config"] = self.adapters.default.run_config(plan, test_name, "main")
+        if plan and _takes_config(factory):
+            plan = _with_config_of_first_turn(plan)
+            if plan.config or "config" in wanted or wants_config(factory):
+                given["config"] = self.adapters.default.run_config(plan, test_name, "main")
         return factory(**given)
 
     def open(self, plan: Plan, test_name: str, play: Play) -> None:
@@ -91,29 +103,29 @@ class AgentLoader:
         """With no plan, `made` is the object's part already."""
         async with AsyncExitStack() as stack:
             made = await _opened(made, stack)
-            if plan and self._setup.call:
+            if plan and self._setup.call is not None:
                 made = await _opened(self._part_of(made, plan, test_name), stack)
             await play(self._load(made), True)
 
     def _make(self, plan: Plan, test_name: str) -> Any:
         if not isinstance(plan.agent, ObjectAgent):
-            return self._call(self._factory, plan, test_name)
+            is_the_agent = _may_be_the_agent(self._factory) and _is_given_input(self._factory, plan)
+            return self._factory if is_the_agent else self._call(self._factory, plan, test_name)
         if not callable(self._factory):
             raise CannotLoad(f"build takes a class or a function, and this is a {type(self._factory).__name__}")
         wanted = _FACTORY_PARAMETERS.intersection(required_of(self._factory)) - {"config", *plan.agent.args}
         supplied = {name: self.adapters.default.factory_argument(name, self._setup.model) for name in wanted}
-        return self._factory(**keyword_arguments(self._factory, plan.agent.args, ("agent", "args"), supplied))
+        return call_with(self._factory, keyword_arguments(self._factory, plan.agent.args, ("agent", "args"), supplied))
 
     def _part_of(self, made: Any, plan: Plan, test_name: str) -> Any:
         """What `call` names. A method that needs no input, and is given none, builds the agent."""
+        if any(turn.call for turn in plan.turns or ()):
+            load = partial(self.adapters.agent_for, project=self._project)
+            return MethodsAgent(made, plan, self._setup.call or "", load)
         if not self._setup.call:
             return made
         part = attribute_of(made, self._setup.call, f"the {type(made).__name__}")
-        if not _is_factory(part):
-            return part
-        inputs = [turn.input for turn in plan.fixed_turns()]
-        is_given = any(isinstance(each, dict) and each.keys() <= parameters_of(part).keys() for each in inputs)
-        return part if is_given else self._call(part, plan, test_name)
+        return self._call(part, plan, test_name) if _is_factory(part) and not _is_given_input(part, plan) else part
 
 
 async def _while_running(agent: Agent, play: Play) -> None:
@@ -151,16 +163,33 @@ def _takes_text(function: Any) -> bool:
 
 
 def _takes_config(factory: Any) -> bool:
-    """An optional `config` of the team's own type is not the run's."""
-    if (config := parameters_of(factory).get("config")) is None:
-        return False
-    return _needs_config(factory) or config.annotation is config.empty or "dict" in str(config.annotation).lower()
+    return "config" in required_of(factory) or takes_config(factory)
 
 
-def _needs_config(factory: Any) -> bool:
-    """Any other keeps its default, unless the spec sets a config."""
-    config = parameters_of(factory)["config"]
-    return config.default is config.empty or "RunnableConfig" in str(config.annotation)
+def _may_be_the_agent(function: Any) -> bool:
+    """Only a test's input tells `def rate(ticker="ACME")` from a factory, and it must not run before then."""
+    parameters = inspect.signature(function).parameters
+    names = names_in(function.__code__) if inspect.isfunction(function) else ["compile"]
+    builds = any(name == "compile" or name.endswith(("_agent", "Agent")) for name in names)
+    return bool(parameters) and _FACTORY_PARAMETERS.isdisjoint(parameters) and not builds
+
+
+def _is_given_input(function: Any, plan: Plan) -> bool:
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
+    inputs = (turn.input for turn in plan.fixed_turns() if isinstance(turn.input, dict))
+    return any(
+        each.keys() <= parameters_of(function).keys() or (takes_any and "messages" not in each) for each in inputs
+    )
+
+
+def _with_config_of_first_turn(plan: Plan) -> Plan:
+    """The factory is called once, so a later turn's config would not reach what it has built."""
+    for index, turn in enumerate(plan.turns or ()):
+        if index and turn.config and turn.config.configurable:
+            cause = "the agent is built once from the config, so a later turn cannot change it"
+            hint = "Make two tests of it. Only a factory that a langgraph.json lists is called for each turn."
+            raise Mismatch(cause, ("turns", index, "config", KEY), hint)
+    return plan.model_copy(update={"config": plan.turns[0].config or plan.config}) if plan.turns else plan
 
 
 def _needs_opening(made: Any) -> bool:

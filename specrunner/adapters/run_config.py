@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from specrunner.adapters.arguments import parameters_of
 from specrunner.matchers.values import settle
 from specrunner.spec.test import Plan
 
@@ -13,3 +14,15 @@ def run_config(plan: Plan, test_name: str, thread: str) -> Any:
         configurable = config["configurable"] | given.pop("configurable", {})
         config |= given | {"configurable": configurable | ({} if thread == "main" else {"thread_id": thread})}
     return config
+
+
+def takes_config(function: Any) -> bool:
+    """A `config` of the team's own type is not the run's."""
+    if (config := parameters_of(function).get("config")) is None:
+        return False
+    return wants_config(function) or config.annotation is config.empty or "dict" in str(config.annotation).lower()
+
+
+def wants_config(function: Any) -> bool:
+    """Any other gets it only when the spec sets a config."""
+    return "RunnableConfig" in str(parameters_of(function)["config"].annotation)

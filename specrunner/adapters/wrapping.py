@@ -11,7 +11,7 @@ from specrunner.harness.parts import Parts
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
 from specrunner.transcript import Message
-from specrunner.tree import KeyPath
+from specrunner.tree import KEY, KeyPath
 
 
 class InnerGraphs(Protocol):
@@ -33,8 +33,9 @@ class InnerGraphs(Protocol):
 class WrappingDriver(Driver):
     """Another driver, with what the graphs inside its agent show. An adapter's patches set `inner`."""
 
-    def __init__(self, start: Callable[[], Driver], plan: Plan, parts: Parts, is_async: bool) -> None:
-        self.plan, self.parts, self.is_async = plan, parts, is_async
+    def __init__(self, start: Callable[[], Driver], plan: Plan, agent: Agent, is_async: bool) -> None:
+        self.plan, self.parts, self.is_async = plan, agent.parts, is_async
+        self._settings_taken = agent.settings_taken
         self.inner: InnerGraphs | None = None
         self.mismatch: Mismatch | None = None
         """It is kept here, as the agent may swallow it."""
@@ -53,6 +54,18 @@ class WrappingDriver(Driver):
                 raise self.mismatch
         if self.inner:
             self.inner.end_turn()
+        elif not _may_build_a_graph(self.parts):
+            self._refuse_lost_settings(at)
+
+    def _refuse_lost_settings(self, at: KeyPath) -> None:
+        plan = self.plan
+        for key, value in (("context", plan.context), ("config", plan.config and plan.config.configurable)):
+            is_own = key not in plan.project_settings or (
+                at[0] == "turns" and getattr(plan.fixed_turns()[int(at[1])], key)
+            )
+            if value and is_own and key not in self._settings_taken:
+                hint = "Give these values in the way that the agent takes them, such as in input or request."
+                raise Mismatch(f"the agent has no graph, so this {key} reaches nothing", (key, KEY), hint)
 
     async def resume(self, answers: dict[str, Any], thread: str) -> None:
         self._is_resumed = bool(self.inner and self.inner.can_resume(thread))
@@ -91,6 +104,13 @@ class WrappingDriver(Driver):
         return self._outer.explain(crash, error)
 
 
+def _may_build_a_graph(parts: Parts) -> bool:
+    """A turn may end before it does, as when a guard refuses the input."""
+    return (
+        any(each.startswith(("langgraph", "deepagents")) for each in parts.libraries) or "create_agent" in parts.names
+    )
+
+
 def _with_tool_messages(outer: TurnResult, added: tuple[Message, ...]) -> TurnResult:
     """An app never returns them. They go before its answer."""
     asked = max((index for index, each in enumerate(added) if each.role == "user"), default=0)
@@ -108,7 +128,7 @@ def start_driver(agent: Agent, plan: Plan, test_name: str, is_async: bool) -> Dr
         return agent.start(plan, test_name, is_async)
 
     may_hold_graphs = Signal.NODES not in agent.observes and not plan.tool
-    return WrappingDriver(start, plan, agent.parts, is_async) if may_hold_graphs else start()
+    return WrappingDriver(start, plan, agent, is_async) if may_hold_graphs else start()
 
 
 def current() -> WrappingDriver | None:

@@ -70,6 +70,7 @@ class Turn(Model):
 
     input: Input | None = about(_INPUT)
     request: AppRequest | None = about(_REQUEST)
+    call: Words | None = about("For an agent with build: the method to call in this turn. It may need no input.")
     resume: Annotated[Value, CLEAR_ANSWER] = about(
         "The value to hand to the paused graph, or null to go on from a breakpoint."
     )
@@ -86,17 +87,17 @@ class Turn(Model):
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
         given: list[str] = [key for key in ("input", "resume", "resume_each") if key in self.model_fields_set]
-        if self.request and "input" not in given:
-            given.insert(0, "request")
+        if (self.request or self.call) and "input" not in given:
+            given.insert(0, "request" if self.request else "call")
         if not given:
-            refuse("this turn has no input, request, resume or resume_each")
+            refuse("this turn has no input, request, call, resume or resume_each")
         if len(given) > 1:
             refuse(f"{given[1]} cannot stand beside {given[0]}", given[1], KEY, hint="Make two turns of them.")
         return self
 
     @property
     def is_resume(self) -> bool:
-        return self.input is None and self.request is None
+        return self.input is None and self.request is None and self.call is None
 
 
 Cases = Annotated[
@@ -202,6 +203,8 @@ class Plan(TestSpec):
     shared_responses: list[SharedResponse] = Field(default_factory=list, alias="<shared responses>")
     has_snapshots_now: bool = Field(False, alias="<snapshot's now>")
     """Whether `now` is that of its snapshot, and not from the spec."""
+    project_settings: list[str] = Field(default_factory=list, alias="<project's settings>")
+    """Which of `context` and `config` come only from specrunner.yaml, and so may be meant for other agents."""
     mocked_functions: dict[str, str] = Field(default_factory=dict, alias="<mocked functions>")
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 

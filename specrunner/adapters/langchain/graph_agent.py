@@ -123,16 +123,17 @@ class _GraphDriver(Driver):
         modes = ["values", "updates", "messages"] if self._plan.stream else ["values", "updates"]
         given = self._server.context(graph) if self._server else self._plan.context
         config, options = with_context(graph, given, config, self._agent.parts)
-        options["stream_mode"] = modes
+        # Whether production streams what its subgraphs say is not known here, so it counts.
+        options |= {"stream_mode": modes, "subgraphs": self._plan.stream}
         if self._agent.has_state:
             # An output schema would hide the rest of the state, the messages too.
             options["output_keys"] = graph.stream_channels_asis
         if self._is_async:
-            async for mode, payload in graph.astream(value, config, **options):
-                self._take(mode, payload, thread)
+            async for event in graph.astream(value, config, **options):
+                self._take(event, thread)
         else:
-            for mode, payload in graph.stream(value, config, **options):
-                self._take(mode, payload, thread)
+            for event in graph.stream(value, config, **options):
+                self._take(event, thread)
         if self._interrupts is None:
             return
         if not graph.checkpointer:
@@ -145,7 +146,10 @@ class _GraphDriver(Driver):
     def explain(self, crash: Crash, error: BaseException) -> Crash:
         return self._memory.explain(crash, error)
 
-    def _take(self, mode: str, payload: Any, thread: str) -> None:
+    def _take(self, event: Any, thread: str) -> None:
+        *subgraph, mode, payload = event
+        if any(subgraph) and mode != "messages":
+            return
         if isinstance(payload, dict) and "__interrupt__" in payload:
             self._interrupts = (self._interrupts or {}) | {
                 versions.pause_id(each): each.value for each in payload["__interrupt__"]

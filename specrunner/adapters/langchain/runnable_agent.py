@@ -28,6 +28,7 @@ class RunnableAgent(Agent):
     """Anything with an `invoke` method."""
 
     observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS))
+    settings_taken = frozenset(("config",))
 
     def outline(self) -> Outline:
         return replace(self.parts.outline(), input=if_possible(lambda: self.subject.get_input_jsonschema()))

@@ -20,6 +20,7 @@ from specrunner.harness.plain_data import to_data
 from specrunner.matchers.values import settle
 from specrunner.phrasing import as_json, shorten
 from specrunner.signals import Signal
+from specrunner.spec.settings import RunConfig
 from specrunner.transcript import Pause
 from specrunner.tree import KEY, KeyPath
 
@@ -104,20 +105,16 @@ class _Graphs:
         self._nodes |= dict.fromkeys(_node_names(graph))
         self._ran_with_a_store.add(graph.store is not None)
         self._add_store(graph.store)
+        bound = (graph.config or {}).get("configurable", {})
         if self._plan.config:
-            wanted = {key: each for key, each in settle(self._plan.config.configurable).items() if key != "thread_id"}
-            own = config.get("configurable", {})
-            _refuse_other_values(own, wanted, ("config", "configurable"))
-            config = {**config, "configurable": {**own, **wanted}}
-            if self._plan.config.recursion_limit:
-                config.setdefault("recursion_limit", self._plan.config.recursion_limit)
+            config = _with_config(config, bound, self._plan.config)
         if not (given := self._plan.context):
             return config, options
         own = options.get("context")
         if own is not None and not isinstance(own, dict):
             _refuse_other_values({key: getattr(own, key, None) for key in given}, settle(given), ("context",))
             return config, options
-        _refuse_other_values({**config.get("configurable", {}), **(own or {})}, settle(given), ("context",))
+        _refuse_other_values({**bound, **config.get("configurable", {}), **(own or {})}, settle(given), ("context",))
         config, more = with_context(graph, given, config, self._driver.parts, own or {})
         return config, options | more
 
@@ -189,6 +186,22 @@ class _Graphs:
         if isinstance(keys := last[0].graph.stream_channels_asis, str):
             return Memory(to_data(values.get(keys)), items)
         return Memory(to_data(values), items, tuple(keys))
+
+
+def _with_config(own: dict[str, Any], bound: dict[str, Any], given: RunConfig) -> dict[str, Any]:
+    """`own` is what the agent's code passes, and `bound` the configurable values that it has fixed on the graph."""
+    wanted = {key: each for key, each in settle(given.configurable).items() if key != "thread_id"}
+    limit = {"recursion_limit": given.recursion_limit} if given.recursion_limit else {}
+    configurable, metadata = own.get("configurable", {}), own.get("metadata") or {}
+    _refuse_other_values(bound | configurable, wanted, ("config", "configurable"))
+    _refuse_other_values(metadata, settle(given.metadata), ("config", "metadata"))
+    _refuse_other_values(own, limit, ("config",))
+    tags = [*(own.get("tags") or ()), *given.tags]
+    return (
+        own
+        | limit
+        | {"configurable": configurable | wanted, "metadata": metadata | settle(given.metadata), "tags": tags}
+    )
 
 
 def _refuse_other_values(own: dict[str, Any], wanted: dict[str, Any], at: KeyPath) -> None:

@@ -29,6 +29,7 @@ class AppAgent(Agent):
     """Its model calls and tool runs are seen by the adapter of whichever framework it uses inside."""
 
     observes = frozenset((Signal.MODEL_CALLS, Signal.TOOL_RUNS, Signal.RETRIEVALS, Signal.RESPONSE))
+    settings_taken = frozenset()
 
     def __init__(self, found: Any, args: dict[str, Any], find_parts: Callable[[Any, tuple[str, ...]], Parts]) -> None:
         app = found if interface_of(found) and not args else _made_by(found, args)

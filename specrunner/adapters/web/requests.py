@@ -1,5 +1,6 @@
 """Builds the request of a turn from the agent's, the test's and the turn's own."""
 
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -15,8 +16,10 @@ from specrunner.phrasing import as_json
 from specrunner.spec.web import AppRequest
 from specrunner.tree import KeyPath, nested_values
 
-_FROM_RESPONSE = re.compile(r"\$response\.([\w-]+(?:\.[\w-]+)*)")
-_BODIES = ("json", "form")
+_NAMES = ("$input", "$messages", "$thread", "$response")
+# It also takes a longer word, such as $thread_id, which would otherwise be sent as it stands.
+_NAME = re.compile(r"(\$(?:input|messages|thread|response)\w*)(?:\.([\w-]+(?:\.[\w-]+)*))?")
+_BODIES = ("json", "form", "upload")
 
 
 def merged(requests: Iterable[AppRequest | None]) -> dict[str, Any]:
@@ -27,9 +30,10 @@ def merged(requests: Iterable[AppRequest | None]) -> dict[str, Any]:
         near |= {"json": settle(near["json"])} if "json" in near else {}
         if near.get("headers"):
             near["headers"] = {name.lower(): value for name, value in near["headers"].items()}
-        has_body = any(near.get(key) is not None for key in _BODIES)
-        if has_body or str(near.get("method")).upper() in ("GET", "HEAD"):
+        if near.get("json") is not None or str(near.get("method")).upper() in ("GET", "HEAD"):
             near = dict.fromkeys(_BODIES) | near
+        elif near.get("form") is not None or near.get("upload") is not None:
+            near = {"json": None} | near
         own_body = {"json": near["json"]} if index == 0 and near.get("json") is not None else {}
         whole = _over(whole, near) | own_body
     return whole
@@ -44,7 +48,8 @@ def _over(far: Any, near: Any) -> Any:
 
 
 def uses(request: dict[str, Any], name: str) -> bool:
-    return name in (*nested_values(request), *request.get("path", "").split("/"))
+    texts = (each for each in nested_values(request) if isinstance(each, str))
+    return any(found[1] == name for text in texts for found in _NAME.finditer(text))
 
 
 class Filler:
@@ -61,13 +66,25 @@ class Filler:
             return [value for each in node if (value := self.fill(each)) is not ABSENT]
         if not isinstance(node, str) or "$" not in node:
             return node
-        if not _FROM_RESPONSE.search(node):
-            return self._values.get(node, node)
-        if not self._earlier:
+        values = {found[0]: self._value_of(*found.groups()) for found in _NAME.finditer(node)}
+        if any(each is ABSENT for each in values.values()):
             return ABSENT
-        if whole := _FROM_RESPONSE.fullmatch(node):
-            return self._sent_before(whole[1])
-        return _FROM_RESPONSE.sub(lambda found: _as_text(self._sent_before(found[1])), node)
+        return values[node] if node in values else _NAME.sub(lambda found: _as_text(values[found[0]]), node)
+
+    def _value_of(self, name: str, path: str | None) -> Any:
+        if name not in _NAMES or (name == "$response" and not path):
+            hint = "A request may use $input, $messages, $thread and $response.PATH."
+            raise Mismatch(f"{name} in the request stands for nothing", self._at, hint)
+        if name == "$response":
+            return self._sent_before(str(path)) if self._earlier else ABSENT
+        if (value := self._values[name]) is ABSENT or not path:
+            return value
+        if isinstance(value, str):
+            # As in $thread.txt.
+            return f"{value}.{path}"
+        if (part := at_path(value, path))[0] is ABSENT:
+            raise Mismatch(f"{name} has no {path}", self._at, part[1])
+        return part[0]
 
     def _sent_before(self, path: str) -> Any:
         for data in reversed(self._earlier):
@@ -79,13 +96,18 @@ class Filler:
         def segment(typed: str) -> str:
             if (value := self.fill(typed)) is ABSENT:
                 raise Mismatch(f"{typed} in the path has no value in this turn", self._at)
-            return typed if value is typed else quote(_as_text(value), safe="")
+            return typed if value == typed else quote(_as_text(value), safe="")
 
         return "/".join(map(segment, path.split("/")))
 
 
 def _as_text(value: Any) -> str:
     return str(value) if isinstance(value, str) else as_json(value)
+
+
+def _file(path: str) -> tuple[str, bytes]:
+    with open(os.path.expanduser(path), "rb") as file:
+        return os.path.basename(path), file.read()
 
 
 def build(client: httpx.AsyncClient, base: httpx.URL, request: dict[str, Any], filler: Filler) -> httpx.Request:
@@ -95,11 +117,18 @@ def build(client: httpx.AsyncClient, base: httpx.URL, request: dict[str, Any], f
         {name: list(map(_as_text, values)) for name, values in parts.get(key, {}).items()} for key in ("query", "form")
     )
     url = base.copy_with(path=base.path.rstrip("/") + filler.path(path)) if path else base
-    url = url.copy_merge_params(typed_query).copy_merge_params(query) if typed_query or query else url
+    in_path = filler.fill(
+        {name: httpx.QueryParams(typed_query).get_list(name) for name in httpx.QueryParams(typed_query)}
+    )
+    query = {name: list(map(_as_text, values)) for name, values in in_path.items()} | query
+    url = url.copy_merge_params(query) if query else url
     headers = {name: _as_text(value).strip().encode() for name, value in parts.get("headers", {}).items()}
     method = parts.get("method") or ("POST" if request.keys() & _BODIES else "GET")
     cookie = headers.pop("cookie", None)
-    made = client.build_request(method, url, headers=list(headers.items()), json=parts.get("json"), data=form or None)
+    files = [(name, _file(str(each))) for name, paths in parts.get("upload", {}).items() for each in paths]
+    made = client.build_request(
+        method, url, headers=list(headers.items()), json=parts.get("json"), data=form or None, files=files or None
+    )
     if cookie:
         # A client would leave out the thread's own cookies.
         made.headers["cookie"] = "; ".join(filter(None, (made.headers.get("cookie"), cookie.decode())))

@@ -21,12 +21,12 @@ def parsed(text: str) -> Any:
         return text
 
 
-def events_in(content_type: str, text: str) -> tuple[Event, ...] | None:
+def events_in(content_type: str, text: str, stated_format: str | None = None) -> tuple[Event, ...] | None:
     """None if it is no stream of events."""
     kind, lines = content_type.partition(";")[0].strip().lower(), re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
-    if kind == "text/event-stream":
+    if stated_format == "sse" or (not stated_format and kind == "text/event-stream"):
         return tuple(Event(name, parsed(data), data) for name, data in _server_sent(lines))
-    if _JSON_LINES.fullmatch(kind):
+    if stated_format == "json_lines" or (not stated_format and _JSON_LINES.fullmatch(kind)):
         return tuple(Event("message", parsed(line), line) for line in lines if line.strip())
     return None
 
@@ -68,6 +68,17 @@ def _joined(events: tuple[Event, ...], source: AnswerSource) -> Any:
     found = [at_path(each.data, source.path)[0] for each in chosen]
     values = [each for each in found if each is not ABSENT and each is not None]
     # Many apps send whole messages as data under the same key as the pieces of text.
-    if texts := [each for each in values if isinstance(each, str)]:
-        return "".join(texts)
+    if any(isinstance(each, str) or _is_content(each) for each in values):
+        return "".join(map(_text_in, values))
     return "".join(map(as_json, values)) if len(values) > 1 else next(iter(values), ABSENT)
+
+
+def _is_content(value: Any) -> bool:
+    """Some providers' pieces of text come as a list of blocks."""
+    return isinstance(value, list) and any(isinstance(each, dict) and each.get("type") == "text" for each in value)
+
+
+def _text_in(value: Any) -> str:
+    if _is_content(value):
+        return "".join(str(each.get("text", "")) if isinstance(each, dict) else _text_in(each) for each in value)
+    return value if isinstance(value, str) else as_json(value) if type(value) in (int, float) else ""
