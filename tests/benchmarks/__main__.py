@@ -5,16 +5,20 @@ import socket
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import against_pytest, against_vitest, frameworks, untuned
+from tests.benchmarks import against_vitest, factory, frameworks, unchanged, untuned
 from tests.support.project import Project
 
 PARTS = {
     part.__name__: part
     for part in (
-        against_pytest.start_up,
-        against_pytest.suites,
-        against_pytest.large,
-        against_pytest.watch,
+        unchanged.unchanged,
+        unchanged.state,
+        unchanged.back_off,
+        unchanged.large,
+        unchanged.watch,
+        unchanged.conversation,
+        factory.factory,
+        factory.start_up,
         against_vitest.typescript,
         untuned.untuned,
         untuned.long_tests,

@@ -12,6 +12,9 @@ from tests.support.project import COMMAND
 
 SPECRUNNER = COMMAND
 PYTHON = [sys.executable]
+# These plugins are here for specrunner and its own tests. A team's pytest would not load them.
+_UNUSED = [f"-pno:{name}" for name in ("hypothesispytest", "syrupy", "time_machine")]
+PYTEST = [*PYTHON, "-m", "pytest", "-q", "--junitxml=pytest.xml", *_UNUSED]
 
 
 def run(project, command, env=None, code=0):
@@ -22,13 +25,18 @@ def run(project, command, env=None, code=0):
     return seconds
 
 
-def medians(project, commands, rounds):
+def medians(project, commands, rounds, warms_up=True):
     """`commands` maps a name to the arguments of `run`. A first, uncounted round fills the bytecode caches."""
     times = {name: [] for name in commands}
-    for _ in range(rounds + 1):
+    for _ in range(rounds + 1 if warms_up else rounds):
         for name, arguments in commands.items():
             times[name].append(run(project, *arguments))
-    return {name: statistics.median(each[1:]) for name, each in times.items()}
+    return {name: statistics.median(each[-rounds:]) for name, each in times.items()}
+
+
+def compared(title, times):
+    for name, seconds in times.items():
+        yield title, name, f"{seconds:.2f} s", f"{seconds / times['specrunner']:.2f}x"
 
 
 def peak_megabytes(project, command, env=None):
