@@ -16,7 +16,7 @@ from specrunner.load.find import is_spec_name
 from tests.support.project import ROOT
 from tests.support.serving import KEYS, served
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 _BLOCK = re.compile(r"^(?: *<!-- file: (\S+) -->\n+)?( *)```(\w*)\n(.*?)^\2```$", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"# (\S+\.\w+|\S*/\S+)(?: \((fails|invalid|known bug)\))?\n")
 
