@@ -89,6 +89,8 @@ def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed)
     for at, holder in [((), test), *turns]:
         if "request" in holder and "agent" in test and not is_served:
             yield Violation("request is for an agent with app or url", (*at, "request", KEY))
+        if "call" in holder and "agent" in test and "build" not in _part(test, "agent", dict):
+            yield Violation("call is for an agent with build", (*at, "call", KEY))
         if "responses" in holder and plain(test.get("live")) is True:
             yield Violation("a live test has no script: the agent's own model answers", (*at, "responses", KEY))
     for at, expect in own:

@@ -129,6 +129,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
             plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
 
     resolve_objects(plan, folder)
+    plan.project_settings = [key for key in ("context", "config") if locate(tree, span, (key,))[0] != span[0]]
     key, built, call = "tool" if plan.tool else "agent", "", None
     app_args = None
     if isinstance(plan.agent, BuiltAgent) and not plan.tool:

@@ -56,7 +56,8 @@ class Seal:
 
     def __init__(self, order: Prepare, project: Project, scratch: str, install_patches: Callable[[str], None]) -> None:
         self._order, self._scratch = order, scratch
-        for client in patches.NATIVE_CLIENTS if order.proxy_port else ():
+        # The kernel would stop curl_cffi too, but cannot tell which line of the agent called it.
+        for client in patches.NATIVE_CLIENTS if order.proxy_port else ("curl_cffi",):
             before_import(client, partial(install_patches, f"{client} guard"))
         self._name_this_process()
         self._files = PrivateFiles(project.root, scratch, order.setup.files)
