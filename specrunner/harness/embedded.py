@@ -1,5 +1,6 @@
 """The texts that have been given vectors. A document that is not among them was indexed by somebody else."""
 
+import array
 import re
 import sys
 
@@ -19,6 +20,11 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
+def _key(vector: list[float]) -> int:
+    """On its way to a search, a vector may be rounded to 32 bits."""
+    return hash(array.array("f", vector).tobytes())
+
+
 class EmbeddedTexts:
     """Those of one test."""
 
@@ -33,10 +39,10 @@ class EmbeddedTexts:
         self._documents.update(map(_words, texts))
 
     def add_query(self, text: str, vector: list[float]) -> None:
-        self._queries[hash(tuple(vector))] = text
+        self._queries[_key(vector)] = text
 
     def text_of(self, vector: list[float]) -> str | None:
-        return self._queries.get(hash(tuple(vector)))
+        return self._queries.get(_key(vector))
 
     @property
     def is_empty(self) -> bool:

@@ -1,7 +1,6 @@
 """The patches on token counts and embeddings, which would otherwise go to the network."""
 
 import asyncio
-import re
 import zlib
 from typing import Any
 
@@ -9,6 +8,7 @@ from langchain_core.messages import get_buffer_string, utils
 
 from specrunner.adapters.langchain.subclasses import on_every_subclass
 from specrunner.harness import hooks
+from specrunner.harness.gateways.embeddings import size_of
 from specrunner.harness.model.exchange import CHARACTERS_PER_TOKEN, estimate_tokens
 from specrunner.harness.user_code import is_users_file
 
@@ -22,15 +22,6 @@ _TOKEN_COUNTERS = {
 }
 # These need no network, and an index that was built with one holds vectors of its size.
 _RUN_LOCALLY = ("HuggingFaceEmbeddings", "HuggingFaceBgeEmbeddings", "FastEmbedEmbeddings", "LlamaCppEmbeddings")
-# By a part of the model's name. The first that fits counts, and the usual size is 1536.
-_SIZES = {
-    "text-embedding-3-large|gemini-embedding": 3072,
-    "all-minilm|bge-small|embed-.*light-v3": 384,
-    "voyage-3-lite": 512,
-    "embedding-00[1245]|nomic-embed|embeddinggemma|bge-base|mpnet-base": 768,
-    "titan-embed-(text-v2|image)|embed-(english|multilingual)-v3|mistral-embed|mxbai-embed-large|bge-(m3|large)"
-    "|voyage-(code-)?[34]|jina-embeddings-v3": 1024,
-}
 
 
 def _count(messages: Any) -> int:
@@ -84,4 +75,4 @@ def _size(model: Any, options: dict[str, Any]) -> int:
     if asked := next(filter(None, map(given.get, ("dimensions", "output_dimensionality", "output_dimension"))), None):
         return int(asked)
     name = " ".join(str(given.get(key) or "") for key in ("model", "model_id", "model_name", "deployment"))
-    return next((size for pattern, size in _SIZES.items() if re.search(pattern, name, re.IGNORECASE)), 1536)
+    return size_of(name)

@@ -9,6 +9,7 @@ from typing import Any
 
 from langchain_core.documents import Document
 
+from specrunner.adapters import chroma
 from specrunner.adapters.langchain.subclasses import wrap_overrides
 from specrunner.adapters.parts import find_parts, names_in
 from specrunner.adapters.subclasses import on_every_subclass
@@ -28,6 +29,7 @@ _SEARCH = re.compile(
 _FILTERS = ("filter", "filters", "where", "pre_filter", "expr", "where_document")
 _SIZES = ("k", "top_k", "top_k_results")
 _BASE = "langchain_core.vectorstores.base"
+_CHROMA = ("langchain_chroma.vectorstores", "langchain_community.vectorstores.chroma")
 _bases: list[type] = []
 
 
@@ -97,6 +99,8 @@ class _Call:
     def running(self) -> Iterator[RunningSearch]:
         with self._search as search:
             try:
+                if self.is_mocked and self._module in _CHROMA:
+                    chroma.check_filters(self._given.get("filter"), self._given.get("where_document"))
                 yield search
             except Exception:
                 search.require_own_index(self._any_document)

@@ -14,6 +14,19 @@ from specrunner.harness.recording.looks import as_on_any_run
 from specrunner.result import Finding
 
 Vectors = list[list[float]]
+# By a part of the model's name. The first that fits counts, and the usual size is 1536.
+_SIZES = {
+    "text-embedding-3-large|gemini-embedding": 3072,
+    "all-minilm|bge-small|embed-.*light-v3": 384,
+    "voyage-3-lite": 512,
+    "embedding-00[1245]|nomic-embed|embeddinggemma|bge-base|mpnet-base": 768,
+    "titan-embed-(text-v2|image)|embed-(english|multilingual)-v3|mistral-embed|mxbai-embed-large|bge-(m3|large)"
+    "|voyage-(code-)?[34]|jina-embeddings-v3": 1024,
+}
+
+
+def size_of(model: str) -> int:
+    return next((size for pattern, size in _SIZES.items() if re.search(pattern, model, re.IGNORECASE)), 1536)
 
 
 def embed(texts: list[str], size: int, call_for_real: Callable[[], Vectors]) -> Vectors:

@@ -86,7 +86,7 @@ class RunningSearch:
     def require_own_index(self, any_document: Callable[[], Sequence[FoundDocument]]) -> None:
         """A made-up vector means nothing to real ones. `any_document` searches with no filter or threshold."""
         running, search = self._session, self._search
-        if search.mocked or running.plan.live or not self.has_embedded:
+        if self.has_mocks or running.plan.live or not self.has_embedded:
             return
         is_remote = any(isinstance(event, HttpRequest) for _, event in running.log.events[self._events_before :])
         if is_remote and not running.uses_real_service:

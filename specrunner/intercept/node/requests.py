@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 from specrunner.harness import session
 from specrunner.harness.errors import NodeError
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Refused, TimedOut
+from specrunner.intercept.embeddings import made_up_answer
 from specrunner.intercept.http import routing
-from specrunner.intercept.node.embeddings import made_up_answer
 from specrunner.intercept.node.operations import Json, Steps, for_node
 from specrunner.providers import wire
 from specrunner.providers.ai_gateway import with_model_in_address

@@ -1,4 +1,4 @@
-"""Made-up vectors for an agent in Node that asks in OpenAI's way, as most embedding services are asked."""
+"""Made-up vectors for a request in OpenAI's way, as most embedding services are asked."""
 
 import array
 import base64
@@ -6,8 +6,9 @@ import json
 from contextlib import suppress
 
 from specrunner.harness import session
-from specrunner.harness.gateways.embeddings import made_up_vector
+from specrunner.harness.gateways.embeddings import made_up_vector, size_of
 from specrunner.harness.gateways.http import as_seen
+from specrunner.harness.gateways.retrieval import note_embedded
 from specrunner.harness.traffic import Incoming, Outgoing
 
 
@@ -21,8 +22,9 @@ def made_up_answer(request: Outgoing) -> Incoming | None:
     with suppress(ValueError, LookupError, TypeError):
         body = json.loads(request.body)
         texts = body["input"] if isinstance(body["input"], list) else [body["input"]]
-        size = body.get("dimensions") or (3072 if "3-large" in str(body.get("model")) else 1536)
+        size = body.get("dimensions") or size_of(str(body.get("model")))
         vectors = [made_up_vector(str(text), size) for text in texts]
+        note_embedded(list(map(str, texts)), vectors)
         is_packed = body.get("encoding_format") == "base64"
         written = (base64.b64encode(array.array("f", each)).decode() if is_packed else each for each in vectors)
         data = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(written)]
