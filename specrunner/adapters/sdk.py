@@ -55,6 +55,14 @@ class SdkAdapter(Adapter):
         """For a framework that takes no provider's form of messages."""
         return None
 
+    def read_messages(self, items: list[Any]) -> list[Message] | None:
+        """Who said what, if these are such messages."""
+        return None
+
+    def stream_in(self, result: Any) -> Any:
+        """The pieces of text, if this is a run that must be read to go on. Anything else comes back as it is."""
+        return result
+
 
 class SdkAgent(Agent):
     """Such a framework's agent object."""

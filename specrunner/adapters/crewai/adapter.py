@@ -19,6 +19,7 @@ from specrunner.adapters.sdk import SdkAdapter, SdkDriver, add_tool
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.harness.gateways.agent_scope import AgentScope
 from specrunner.harness.gateways.asked_tool import asked, gate_method, gated
+from specrunner.harness.own_model import asking
 from specrunner.harness.parts import Parts
 from specrunner.harness.project import Project
 from specrunner.matchers.values import settle
@@ -144,12 +145,12 @@ def _is_crew_base(value: Any) -> bool:
 
 
 def work(original: Any, agent: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with AgentScope(agent.role.strip(), [_OUTPUT_TOOL]):
+    with AgentScope(agent.role.strip(), [_OUTPUT_TOOL]), asking(agent.llm, "call"):
         return original(agent, *args, **kwargs)
 
 
 async def work_async(original: Any, agent: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with AgentScope(agent.role.strip(), [_OUTPUT_TOOL]):
+    with AgentScope(agent.role.strip(), [_OUTPUT_TOOL]), asking(agent.llm, "call"):
         return await original(agent, *args, **kwargs)
 
 

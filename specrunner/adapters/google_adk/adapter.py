@@ -22,6 +22,7 @@ from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness.gateways.agent_scope import AgentScope
 from specrunner.harness.gateways.asked_tool import AskedRun, asked, gate_method, gated
+from specrunner.harness.own_model import asking
 from specrunner.harness.parts import Parts
 from specrunner.harness.plain_data import to_data, to_text
 from specrunner.matchers.values import settle
@@ -136,18 +137,20 @@ class GoogleADK(SdkAdapter):
         telemetry.turn_off()
 
 
-async def _in_scope(responses: Any, name: str) -> AsyncIterator[Any]:
-    scope = AgentScope(name, [_OUTPUT_TOOL])
+async def _in_scope(responses: Any, agent: Any) -> AsyncIterator[Any]:
+    scope = AgentScope(agent.name, [_OUTPUT_TOOL])
     async with aclosing(responses):
-        while True:
-            with scope:
-                if (response := await anext(responses, None)) is None:
-                    return
+        # A callback may answer in place of the model.
+        with scope, asking(None if agent.before_model_callback else agent.model, "generate_content_async"):
+            response = await anext(responses, None)
+        while response is not None:
             yield response
+            with scope:
+                response = await anext(responses, None)
 
 
 def call_model(original: Any, flow: Any, invocation_context: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return _in_scope(original(flow, invocation_context, *args, **kwargs), invocation_context.agent.name)
+    return _in_scope(original(flow, invocation_context, *args, **kwargs), invocation_context.agent)
 
 
 class _HandOff(AskedRun):

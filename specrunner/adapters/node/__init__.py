@@ -2,5 +2,5 @@
 
 from specrunner.adapters.features import Feature, Kind, all_but
 
-_OF_A_GRAPH = (Feature.STATE, Feature.PAUSES, Feature.NODES, Feature.STORE)
+_OF_A_GRAPH = (Feature.STATE, Feature.NODES, Feature.STORE)
 KINDS = (Kind("LangChain JS, LangGraph JS", all_but()), Kind("Vercel AI SDK", all_but(*_OF_A_GRAPH)))

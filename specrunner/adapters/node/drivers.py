@@ -9,6 +9,7 @@ from specrunner.adapters.base import Driver, Memory, Mismatch, TurnResult, refus
 from specrunner.adapters.call_driver import CallDriver, read_output
 from specrunner.adapters.memory import MemoryRules, blame
 from specrunner.adapters.node.runner import Runner
+from specrunner.adapters.sdk import approval
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.failures import Crash
 from specrunner.harness.plain_data import to_text
@@ -126,9 +127,22 @@ class FunctionDriver(CallDriver):
             output["__interrupt__"] = [Pause(each.get("value"), id=each.get("id")) for each in output["__interrupt__"]]
         return output
 
+    async def resume(self, answers: dict[str, Any], thread: str) -> None:
+        if "pauses" not in self._runner.result:
+            return await super().resume(answers, thread)
+        self._given, self._output = [], None
+        order: Json = {"answers": {key: approval(each) for key, each in answers.items()}}
+        order["conversation"] = list(map(_for_node, self.conversation(thread)))
+        self._runner.turn(self._plan, self._test_name, thread, ("agent",), order)
+        self._output = self._runner.result.get("output")
+        return None
+
     def result(self, thread: str) -> TurnResult:
         self._runner.calls.catch_up()
         seen, result = self._runner.result, super().result(thread)
+        if "pauses" in seen:
+            pauses = tuple(Pause(each["value"], id=each["id"]) for each in seen["pauses"])
+            result = replace(result, pauses=pauses, observed=result.observed | {Signal.PAUSES})
         if nodes := tuple(seen.get("nodes", ())):
             result = replace(result, nodes=nodes, observed=result.observed | {Signal.NODES})
         return replace(result, structured=seen.get("structured", result.structured), streamed=seen.get("streamed"))

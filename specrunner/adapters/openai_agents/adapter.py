@@ -3,6 +3,7 @@
 import copy
 import inspect
 import typing
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from specrunner.adapters.sdk import SdkAdapter, SdkDriver, add_tool, approval
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.harness.gateways.agent_scope import AgentScope
 from specrunner.harness.gateways.asked_tool import AskedRun, asked, gate_method, gated
+from specrunner.harness.own_model import asking
 from specrunner.harness.parts import Parts
 from specrunner.harness.plain_data import to_text
 from specrunner.providers.base import parsed
@@ -71,9 +73,8 @@ class _Driver(SdkDriver):
             if self.streamed is None:
                 result = await Runner.run(agent, given, **options)
             else:
-                async for event in (result := Runner.run_streamed(agent, given, **options)).stream_events():
-                    if event.type == "raw_response_event" and event.data.type == "response.output_text.delta":
-                        self.streamed.append(event.data.delta)
+                async for piece in _text_of(result := Runner.run_streamed(agent, given, **options)):
+                    self.streamed.append(piece)
         self.threads[thread], self.output = result, result.final_output
         for item in result.new_items[known:]:
             self._read(item)
@@ -92,6 +93,12 @@ class _Driver(SdkDriver):
             self.say_result(raw["call_id"], text, may_be_refused=True)
 
 
+async def _text_of(run: Any) -> AsyncIterator[str]:
+    async for event in run.stream_events():
+        if event.type == "raw_response_event" and event.data.type == "response.output_text.delta":
+            yield event.data.delta
+
+
 class OpenAIAgents(SdkAdapter):
     """The OpenAI Agents SDK."""
 
@@ -102,6 +109,9 @@ class OpenAIAgents(SdkAdapter):
 
     def output_in(self, result: Any) -> Any:
         return result.final_output if isinstance(result, RunResultBase) else result
+
+    def stream_in(self, result: Any) -> Any:
+        return _text_of(result) if isinstance(result, agents.RunResultStreaming) and not result.is_complete else result
 
     def add_part(self, item: Any, is_held: bool, parts: Parts) -> bool:
         if isinstance(item, FunctionTool):
@@ -126,7 +136,8 @@ def keep_tracing_off(original: Any, provider: Any, disabled: bool) -> None:
 
 async def run_turn(original: Any, /, *args: Any, **kwargs: Any) -> Any:
     agent = (kwargs.get("bindings") or args[1]).public_agent
-    with AgentScope(agent.name, unseen_tools=(each.name for each in agent.tools if type(each).__name__ in _UNSEEN)):
+    unseen = (each.name for each in agent.tools if type(each).__name__ in _UNSEEN)
+    with AgentScope(agent.name, unseen_tools=unseen), asking(agent.model, "get_response"):
         return await original(*args, **kwargs)
 
 

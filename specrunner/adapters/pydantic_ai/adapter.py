@@ -17,11 +17,15 @@ from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness.gateways import agent_scope
 from specrunner.harness.gateways.asked_tool import AskedRun, asked, gate_method, gated
+from specrunner.harness.own_model import asking
 from specrunner.harness.parts import Parts
+from specrunner.harness.plain_data import to_text
 from specrunner.harness.user_code import is_users_module
 from specrunner.providers.base import parsed
-from specrunner.transcript import ToolCall
+from specrunner.transcript import Message, ToolCall
 from specrunner.tree import KeyPath
+
+_FAKE_MODELS = ("pydantic_ai.models.test", "pydantic_ai.models.function")
 
 
 class _Driver(SdkDriver):
@@ -90,7 +94,9 @@ class _Driver(SdkDriver):
 def _as_messages(messages: list[Any]) -> list[Any]:
     made: list[Any] = []
     for each in messages:
-        if each.role == "assistant":
+        if getattr(each, "own", None) is not None:
+            made += each.own
+        elif each.role == "assistant":
             calls = (ai.ToolCallPart(call.name, call.args, call.id) for call in each.tool_calls)
             made.append(ai.ModelResponse([*([ai.TextPart(each.content)] if each.content else ()), *calls]))
         elif each.role == "tool":
@@ -112,6 +118,13 @@ class PydanticAI(SdkAdapter):
 
     def output_in(self, result: Any) -> Any:
         return result.output if isinstance(result, ai.AgentRunResult) else result
+
+    def read_messages(self, items: list[Any]) -> list[Message] | None:
+        if not all(isinstance(each, ai.ModelRequest | ai.ModelResponse) for each in items):
+            return None
+        roles = {ai.UserPromptPart: "user", ai.TextPart: "assistant"}
+        parts = (part for each in items for part in each.parts)
+        return [Message(roles[type(part)], to_text(part.content)) for part in parts if type(part) in roles]
 
     def add_part(self, item: Any, is_held: bool, parts: Parts) -> bool:
         if isinstance(item, ai.Agent):
@@ -152,14 +165,14 @@ def _variable_of(agent: Any) -> str | None:
 
 
 @asynccontextmanager
-async def _in_scope(run: Any, name: str | None) -> AsyncIterator[Any]:
-    with agent_scope.AgentScope(name):
+async def _in_scope(run: Any, name: str | None, model: Any) -> AsyncIterator[Any]:
+    with agent_scope.AgentScope(name), asking(model, "request", _FAKE_MODELS):
         async with run as running:
             yield running
 
 
 def iterate(original: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return _in_scope(original(*args, **kwargs), args[0].name)
+    return _in_scope(original(*args, **kwargs), args[0].name, kwargs.get("model") or args[0].model)
 
 
 def note_output_tools(original: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -172,6 +185,11 @@ def note_output_tools(original: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def execute_tool(original: Any, manager: Any, valid: Any, /, **options: Any) -> Any:
     with asked(valid.call.tool_name, parsed(valid.call.args_as_json_str()), setter_of(valid.ctx.deps)):
         return await original(manager, valid, **options)
+
+
+async def gate_output_function(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The model calls it as a tool, and it may do as much as one."""
+    return await gated(original)(*args, **kwargs)
 
 
 async def gate_function(original: Any, toolset: Any, name: str, tool_args: Any, ctx: Any, tool: Any) -> Any:

@@ -2,22 +2,25 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from specrunner.adapters.arguments import keyword_arguments, parameters_of, required_of
+from pydantic import TypeAdapter
+
+from specrunner.adapters.arguments import hints_of, required_of
 from specrunner.adapters.base import Adapter, Agent, Driver, MessageFormat, Mismatch, TurnResult
 from specrunner.adapters.call_driver import CallDriver
+from specrunner.adapters.function_call import _HISTORY, _THREAD, FunctionCall, settings_taken_by
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.sdk_format import SdkFormat, format_for
 from specrunner.adapters.sdk_messages import SdkMessage
 from specrunner.harness.gateways.code_swap import is_async
-from specrunner.matchers.values import settle
-from specrunner.phrasing import listed
 from specrunner.signals import Signal
 from specrunner.spec.test import Plan
+from specrunner.transcript import Outline
 from specrunner.tree import KeyPath
-
-_THREAD_PARAMETERS = ("thread_id", "session_id", "conversation_id")
 
 
 class FunctionAgent(Agent):
@@ -29,26 +32,36 @@ class FunctionAgent(Agent):
         """`form` gives LangChain's messages."""
         super().__init__(function, find_parts(function, adapters))
         self.is_async = is_async(function if inspect.isroutine(function) else type(function).__call__)
+        self.settings_taken = settings_taken_by(function)
         self.is_agent = lambda value: any(adapter.is_agent(value) for adapter in adapters)
         self.sdk = sdk = format_for(function, self.parts, adapters, form)
         self.form = form if sdk is None else lambda: sdk
 
+    def outline(self) -> Outline:
+        """A function of several parameters takes a mapping."""
+        supplied, hints = (*_THREAD, *_HISTORY, *self.settings_taken), hints_of(self.subject)
+        keys = [name for name in required_of(self.subject) if name not in supplied]
+        schemas: dict[str, Any] = {name: {} for name in keys} if len(keys) > 1 else {}
+        for name in schemas.keys() & hints.keys():
+            with suppress(Exception):
+                schemas[name] = TypeAdapter(hints[name]).json_schema()
+        definitions = {name: each for schema in schemas.values() for name, each in schema.pop("$defs", {}).items()}
+        return replace(super().outline(), input={"properties": schemas, "$defs": definitions} if schemas else {})
+
     def start(self, plan: Plan, test_name: str, is_async: bool) -> Driver:
-        return _SdkFunctionDriver(self, is_async, self.sdk) if self.sdk else _FunctionDriver(self, is_async)
+        call = FunctionCall(self.subject, plan, test_name)
+        return _SdkFunctionDriver(self, call, is_async, self.sdk) if self.sdk else _FunctionDriver(self, call, is_async)
 
 
 class _FunctionDriver(CallDriver):
     """A function in one test."""
 
-    def __init__(self, agent: FunctionAgent, is_async: bool) -> None:
+    def __init__(self, agent: FunctionAgent, call: FunctionCall, is_async: bool) -> None:
         super().__init__(is_async, agent.is_agent, agent.form)
-        self._function = agent.subject
-        self._required = required_of(agent.subject)
-        named = (name for name in parameters_of(agent.subject) if name not in _THREAD_PARAMETERS)
-        self._takes_messages = next(named, None) == "messages"
+        self._call = call
 
     async def send(self, given: Any, thread: str, at: KeyPath) -> None:
-        if isinstance(given, list) and not self._takes_messages:
+        if isinstance(given, list) and not self._call.takes_messages:
             if len(given) > 1 or given[0].role != "user":
                 raise Mismatch("a plain function takes the user's text, not a list of messages", at)
             text = given[0].content
@@ -56,35 +69,24 @@ class _FunctionDriver(CallDriver):
         await super().send(given, thread, at)
 
     def call(self, given: Any, thread: str, at: KeyPath) -> Any:
-        function, supplied = self._function, dict.fromkeys(_THREAD_PARAMETERS, thread)
-        if isinstance(given, dict) and self._takes_keywords(given):
-            return function(**keyword_arguments(function, given, at, supplied))
-        if isinstance(given, dict):
-            return function(settle(given))
-        first = self.conversation(thread) if self._takes_messages else str(given)
-        if len(self._required) < 2:
-            return function(first)
-        if len([name for name in self._required if name not in supplied]) != 1:
-            hint = f"Give input as a mapping. Its keys: {listed(self._required)}."
-            raise Mismatch("this function takes more than the user's text", at, hint)
-        return function(**{name: supplied.get(name, first) for name in self._required})
-
-    def _takes_keywords(self, given: dict[str, Any]) -> bool:
-        """A function of one parameter gets the whole mapping, unless the mapping plainly names its parameters."""
-        parameters = parameters_of(self._function)
-        if len(self._required) > 1 or not parameters:
-            return True
-        first = next(iter(parameters.values()))
-        is_whole = len(parameters) == 1 and (first.annotation is first.empty or "dict" in str(first.annotation).lower())
-        return not is_whole and given.keys() <= parameters.keys() and given.keys() >= set(self._required)
+        if isinstance(given, str | list):
+            given = self.conversation(thread) if self._call.takes_messages else str(given)
+        return self._call.run(given, thread, at, partial(self.history, thread))
 
 
 class _SdkFunctionDriver(_FunctionDriver):
     """A function that uses a provider's SDK, or a framework other than LangChain."""
 
-    def __init__(self, agent: FunctionAgent, is_async: bool, sdk: SdkFormat) -> None:
-        super().__init__(agent, is_async)
+    def __init__(self, agent: FunctionAgent, call: FunctionCall, is_async: bool, sdk: SdkFormat) -> None:
+        super().__init__(agent, call, is_async)
         self._sdk = sdk
+
+    def call(self, given: Any, thread: str, at: KeyPath) -> Any:
+        output = super().call(given, thread, at)
+        return self._stream_in(output) if inspect.isawaitable(output) else output
+
+    async def _stream_in(self, output: Any) -> Any:
+        return self._sdk.stream_in(await output)
 
     def readable(self, output: Any) -> Any:
         if not (read := self._sdk.read(output.get("messages") if isinstance(output, dict) else output)):

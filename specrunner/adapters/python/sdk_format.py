@@ -49,7 +49,15 @@ class SdkFormat:
 
     def read(self, output: Any) -> list[Message] | None:
         """None if it is no conversation."""
-        return sdk_messages.read(output, self._protocol) if isinstance(output, list) else None
+        if not isinstance(output, list):
+            return None
+        own = (each.read_messages(output) for each in self._frameworks)
+        return next(filter(None, own), None) or sdk_messages.read(output, self._protocol)
+
+    def stream_in(self, output: Any) -> Any:
+        for framework in self._frameworks:
+            output = framework.stream_in(output)
+        return output
 
     def answer_in(self, output: Any) -> Any:
         """What a reply or a piece of one says, if it is an SDK's object."""

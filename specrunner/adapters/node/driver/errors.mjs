@@ -19,7 +19,7 @@ export function framesOf(error, depth = 0) {
   const unparsed = UNPARSED.map((pattern) => pattern.exec(stack)).find(Boolean);
   const own = [...(unparsed ? [[asFile(unparsed[1]), Number(unparsed[2])]] : []), ...frames]
     .filter(([file]) => isUsersFile(file))
-    .map(([file, line, name]) => [file, line, name?.replace(/^Object\.| \[as .*/g, "") ?? "<anonymous>"])
+    .map(([file, line, name]) => [file, line, name?.replace(/^(Object|Proxy|Module)\.| \[as .*/g, "") ?? "<anonymous>"])
     .reverse();
   const cause = error?.cause ?? error?.errors?.[0];
   return own.length || !cause || depth > 5 ? own : framesOf(cause, depth + 1);

@@ -16,9 +16,27 @@ export const isAgent = (value) => isGraph(value) || isVercelAgent(value) || type
 const keysOf = (parameter) =>
   parameter?.startsWith("{") ? [...parameter.matchAll(/[{,]\s*([\w$]+)/g)].map((each) => each[1]) : undefined;
 
+/** As Next.js has them. */
+const isRoute = (code) => code.name === "POST";
+
+/** What `useChat` of the AI SDK sends. A mapping is the whole body. */
+function requestFor({ conversation, mapping, thread }) {
+  const said = (conversation ?? []).map(({ number, ...own }) => test.messages[number] ?? own);
+  const messages = said.map(({ role, content }, index) => {
+    const text = textOf(content);
+    return { id: `message-${index}`, role, content: text, parts: [{ type: "text", text }] };
+  });
+  const body = JSON.stringify(mapping ?? { id: thread, messages });
+  return new Request("http://localhost/api/chat", {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+  });
+}
+
 export function takesInput(code) {
   const [first] = parametersOf(code);
-  return (keysOf(first) ?? [first ?? ""]).some((name) => TEXT.test(name) || CONVERSATION.test(name));
+  return isRoute(code) || (keysOf(first) ?? [first ?? ""]).some((name) => TEXT.test(name) || CONVERSATION.test(name));
 }
 
 /** By name if the mapping names the parameters, and else as one object. */
@@ -42,6 +60,19 @@ async function textOfResponse(response) {
   return events.map((each) => (each.type === "text-delta" ? each.delta : "")).join("");
 }
 
+/** The text in a reply of OpenAI's or Anthropic's SDK, or in a piece of one. Anything else comes back as it is. */
+function saidIn(value) {
+  if (/^chat\.completion/.test(value?.object)) {
+    const { message, delta } = value.choices[0] ?? {};
+    return message?.parsed ?? (message ?? delta)?.content ?? "";
+  }
+  if (value?.object === "response") return value.output_parsed ?? value.output_text;
+  if (value?.type === "response.output_text.delta") return value.delta;
+  return /^(response\.|message_(start|delta|stop)$|content_block_)/.test(value?.type)
+    ? (value.delta?.text ?? "")
+    : value;
+}
+
 async function readOutput(output, seen) {
   if (isAgent(output)) {
     const hint = "A function that builds an agent may take only config, or nothing.";
@@ -59,14 +90,14 @@ async function readOutput(output, seen) {
     seen.streamed = "";
     const decoder = new TextDecoder();
     for await (const each of output) {
-      const piece = each instanceof Uint8Array ? decoder.decode(each, { stream: true }) : each;
+      const piece = each instanceof Uint8Array ? decoder.decode(each, { stream: true }) : saidIn(each);
       // Parsers send the whole value so far each time.
       whole = whole !== undefined && (typeof piece === "string" || piece?._getType) ? whole.concat(piece) : piece;
       seen.streamed += textOf(isMessage(piece) ? piece.content : piece);
     }
     seen.output = withMessages(whole);
   } else {
-    seen.output = withMessages(output);
+    seen.output = withMessages(saidIn(output));
     seen.structured = toData(output?.structuredResponse);
   }
 }
@@ -103,6 +134,7 @@ export class FunctionAgent extends Called {
   call({ text, conversation, mapping, thread }) {
     const { code, owner } = this;
     const supplied = (name) => (THREAD.test(name) ? thread : undefined);
+    if (isRoute(code)) return code.call(owner, requestFor({ conversation, mapping, thread }));
     if (mapping) return code.apply(owner, argumentsFrom(mapping, code, supplied));
     const valueFor = (name) => {
       if (CONVERSATION.test(name))

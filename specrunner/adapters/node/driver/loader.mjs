@@ -55,7 +55,9 @@ function jitiFor(file) {
   loaders.enableCompileCache?.(fsCache);
   // jiti 1, which other tools bring along, has no such function.
   const { createJiti } = fromProject("jiti");
-  const options = { fsCache, jsx: file.endsWith("x"), nativeModules: TRUSTED };
+  // Next.js resolves this name itself. The package of that name only throws.
+  const virtualModules = { "server-only": {} };
+  const options = { fsCache, jsx: file.endsWith("x"), nativeModules: TRUSTED, virtualModules };
   try {
     return createJiti?.(file, { ...options, tsconfigPaths: true });
   } catch {

@@ -45,23 +45,37 @@ export function withPatches(file, source) {
  */
 export function withStandIns(file, source, names) {
   if (source.includes(DRIVER)) return source;
-  let [start, changed, end] = ["", source, ""];
-  for (const name of names) {
-    const [owner, method] = name.split(".");
-    const standIn = `${DRIVER}.standIn(${JSON.stringify(file)}, "${name}", (value) => { ${owner} = value; }).value =`;
+  let [start, changed] = ["", source];
+  for (const owner of new Set(names.map((name) => name.split(".")[0]))) {
+    const own = JSON.stringify(names.filter((name) => name.split(".")[0] === owner));
+    const standIn = (set) => `${DRIVER}.standIn(${JSON.stringify(file)}, ${own}, ${set}).value =`;
+    const assigned = standIn(`(value) => { ${owner} = value; }`);
     const variable = new RegExp(
       `^(export\\s+)?(?:const|let|var)\\s+${owner}\\b((?:\\s*:(?:[^=]|=>)*?)?)\\s*=(?!>)`,
       "m",
     );
-    if (method && declares(source, "class|var|let|const", owner)) {
-      end += `\n;${standIn} ${owner};`;
-    } else if (declares(source, "function", name)) {
-      start += `if (typeof ${name} === "function") ${standIn} ${name};`;
+    const body = bodyOfClass(changed, owner);
+    if (body) {
+      // Before any other code can take a method from it, as `bind` does.
+      changed = `${changed.slice(0, body)} static { ${standIn("undefined")} this; }${changed.slice(body)}`;
+    } else if (declares(source, "function", owner)) {
+      start += `if (typeof ${owner} === "function") ${assigned} ${owner};`;
     } else {
-      changed = changed.replace(variable, (_, exported = "", type) => `${exported}let ${name}${type}; ${standIn}`);
+      changed = changed.replace(variable, (_, exported = "", type) => `${exported}let ${owner}${type}; ${assigned}`);
     }
   }
-  return changed.replace(/^(#!.*\n)?(["']use strict["'];)?/, (head) => head + start) + end;
+  return changed.replace(/^(#!.*\n)?(["']use strict["'];)?/, (head) => head + start);
+}
+
+/** The place after its opening brace. Its types and what it extends may have braces too. */
+function bodyOfClass(source, name) {
+  const start = source.search(new RegExp(`^(export )?(default )?(abstract )?class ${name}\\b`, "m"));
+  let depth = 0;
+  for (const { 0: mark, index } of start < 0 ? [] : source.slice(start).matchAll(/=>|[<>(){]/g)) {
+    if (mark === "{" && !depth) return start + index + 1;
+    depth += Number("<(".includes(mark)) - Number(">)".includes(mark));
+  }
+  return undefined;
 }
 
 /** So that getWeather is the function of the tool get_weather. */

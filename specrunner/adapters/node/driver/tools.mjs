@@ -111,6 +111,10 @@ function callAtOnce(details, work) {
   return unlessStopped(output.then((value) => returned(operation, value, PLAIN), fail));
 }
 
+async function* eachOf(items) {
+  yield* [items].flat();
+}
+
 /** `detailsOf` gives the name and the key of the mock, or nothing while the function is no tool. */
 export function asTool(code, detailsOf) {
   const isAsync = code.constructor.name === "AsyncFunction";
@@ -120,32 +124,42 @@ export function asTool(code, detailsOf) {
       const named = detailsOf();
       if (!named) return work();
       const details = { ...named, args: argumentsOf(code, values) };
-      return isAsync ? runTool(code, details, work) : callAtOnce(details, work);
+      const output = isAsync ? runTool(code, details, work) : callAtOnce(details, work);
+      return code.constructor.name === "AsyncGeneratorFunction" && named.key ? eachOf(output) : output;
     },
   });
   originals.set(standIn, code);
   return standIn;
 }
 
-/** What sources.mjs writes into a file. The value that the name was declared with is assigned to `value`. */
-export function standIn(file, name, set) {
+function withMock(file, name, code) {
   const key = test.settings.mocks[file]?.[name];
-  const method = name.split(".")[1];
+  const ownName = name.split(".").at(-1);
   const detailsOf = () => {
     const offered = test.offered.find((each) => plainName(each) === plainName(name));
-    return key || offered ? { name: offered ?? method ?? name, key } : undefined;
+    return key || offered ? { name: offered ?? ownName, key } : undefined;
   };
-  const mock = (code) => {
-    if (typeof code === "function" || code?.invoke || code?.execute) news.functions.push([key, method ?? name]);
-    if (typeof code === "function") return asTool(code, detailsOf);
-    if (key && code instanceof Object) mockKeys.set(code, { key, name });
-    return code;
-  };
+  if (typeof code === "function" || code?.invoke || code?.execute) news.functions.push([key, ownName]);
+  if (typeof code === "function") return asTool(code, detailsOf);
+  if (key && code instanceof Object) mockKeys.set(code, { key, name });
+  return code;
+}
+
+/**
+ * What sources.mjs writes into a file. The value that a name was declared with is assigned to `value`.
+ * `names` has that name, or methods of it. A class has no `set`, as it cannot be replaced itself.
+ */
+export function standIn(file, names, set) {
   return {
     set value(value) {
-      if (!method) set(mock(value));
-      const owner = method && [value.prototype, value].find((each) => each?.[method]);
-      if (owner) owner[method] = mock(owner[method]);
+      let given = value;
+      for (const name of names) {
+        const method = name.split(".")[1];
+        const owner = method && [value?.prototype, value].find((each) => each?.[method]);
+        if (owner && !Object.isFrozen(owner)) owner[method] = withMock(file, name, owner[method]);
+        else if (!method && set) given = withMock(file, name, value);
+      }
+      set?.(given);
     },
   };
 }

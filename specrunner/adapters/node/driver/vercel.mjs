@@ -5,7 +5,7 @@ import { Mismatch } from "./errors.mjs";
 import { addPatches, library } from "./libraries.mjs";
 import { ModelCall } from "./network.mjs";
 import { known, learn, merged } from "./order.mjs";
-import { call, scope, unlessStopped, within } from "./test.mjs";
+import { call, scope, test, unlessStopped, within } from "./test.mjs";
 import { drained, mockKeys, runTool } from "./tools.mjs";
 
 /** A tool has no name of its own. It gets one from the first set of tools that it is seen in. */
@@ -125,6 +125,9 @@ export async function readResult(result, seen) {
 
 export class VercelAgent {
   #seen = {};
+  /** The message that ended a run which waits for approval, by thread, and the answer that follows each such message. */
+  #waiting = new Map();
+  #answers = new Map();
 
   constructor(agent) {
     this.agent = agent;
@@ -143,11 +146,30 @@ export class VercelAgent {
     };
   }
 
-  async send({ conversation, mapping, context, streams }) {
+  async send({ thread, conversation, mapping, answers, context, streams }) {
     if (mapping) throw new Mismatch("this agent takes text or a list of messages, and not a mapping");
     this.#seen = {};
-    const order = { messages: fromMessages(conversation, forVercel), ...(context && { options: context }) };
-    await readResult(await this.agent[streams ? "stream" : "generate"](order), this.#seen);
+    if (answers) {
+      const type = "tool-approval-response";
+      const content = Object.entries(answers).map(([approvalId, approved]) => ({ type, approvalId, approved }));
+      this.#answers.set(this.#waiting.get(thread), [{ role: "tool", content }]);
+    }
+    const messages = fromMessages(conversation, forVercel).flatMap((each) => [
+      each,
+      ...(this.#answers.get(each) ?? []),
+    ]);
+    const result = await this.agent[streams ? "stream" : "generate"]({
+      messages,
+      ...(context && { options: context }),
+    });
+    await readResult(result, this.#seen);
+    this.#waiting.set(thread, test.messages.at(-1));
+    this.#seen.pauses = (await result.content)
+      .filter((part) => part.type === "tool-approval-request" && !part.isAutomatic)
+      .map(({ approvalId, toolCall }) => ({
+        id: approvalId,
+        value: { name: toolCall.toolName, args: toData(toolCall.input) },
+      }));
   }
 
   result() {
