@@ -15,6 +15,7 @@ _PAST_PYTHON = {
         Patch("duckdb:DuckDBPyConnection", alter="intercept.files.native:follow_duckdb_statements", if_present=True),
     ],
     "chromadb.api.rust": _on_files("chromadb.api.rust", "start_chroma", "RustBindingsAPI.start"),
+    "chromadb": [Patch("chromadb:Collection.query", "adapters.chroma:query")],
     "faiss": [*_on_files("faiss", "reads", "read_index"), *_on_files("faiss", "writes", "write_index")],
     "lxml.etree": _on_files("lxml.etree", "reads", "parse"),
     "pandas": [*_on_files("pandas", "reads", "read_parquet"), *_on_files("pandas", "writes", "DataFrame.to_parquet")],

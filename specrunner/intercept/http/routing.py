@@ -22,7 +22,7 @@ from specrunner.harness.model import origin
 from specrunner.harness.recording.answers import learn_from_answer
 from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, Refused, TimedOut
-from specrunner.intercept import sockets
+from specrunner.intercept import embeddings, sockets
 from specrunner.providers import token_counts, wire
 from specrunner.transcript import HttpRequest
 
@@ -115,6 +115,8 @@ def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.Wire
     is_counted_here = not (running.plan.live or _is_mocked_errand(seen, running))
     if is_counted_here and (count := token_counts.estimate(request)):
         return _Later(0, count)
+    if (vectors := embeddings.made_up_answer(request)) and not _goes_to(running.plan.allow_hosts, request):
+        return _Later(0, vectors)
     if asking and call:
         asking.was_heard = True
     elif asking and asking.can_be_replaced and not asking.was_heard and not _is_mocked_errand(seen, running):
