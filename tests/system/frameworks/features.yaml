@@ -12,6 +12,7 @@
 #   member     Its whoami() returns the `user` of its context, and its upgrade() sets `tier` to gold in its state
 #   approval   Its book waits for approval
 #   mcp        Has the tools of mcp_server.py
+#   faked      Its model answers by itself, with no request
 #   wrapped    A plain function around travel
 #   app        A web app around travel, which answers POST /chat {text} with {reply}
 vars:
@@ -44,6 +45,7 @@ SCRIPTS:
     input: Hi
     responses: [{error: {status: 429, message: Slow down}}]
     expect: {error: {message: {contains: Slow down}}}
+  - {name: "errors: a model that passes the script over", agent: faked, optional: true, input: Hi, expect: {model_calls: 0}}
 
 TOOL_RUNS:
   - name: "passes: a real tool"

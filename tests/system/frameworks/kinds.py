@@ -8,6 +8,7 @@ from typing import NamedTuple
 import yaml
 
 from specrunner.adapters.features import Feature
+from tests.support.project import ROOT
 from tests.system.frameworks.table import KINDS
 
 HERE = Path(__file__).parent
@@ -34,11 +35,11 @@ class Sample(NamedTuple):
 
     def copy_to(self, project):
         folder = HERE / "kinds" / self.name
-        shutil.copytree(folder, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
-        for shared in ("travel_tools.py", "mcp_server.py", "web_app.py"):
+        shutil.copytree(folder, project.folder, dirs_exist_ok=True)
+        for shared in ("travel_tools.py", "travel_tools.ts", "mcp_server.py", "web_app.py"):
             shutil.copy(HERE / shared, project.folder)
-        if (folder / "node_modules").exists():
-            (project.folder / "node_modules").symlink_to(folder / "node_modules")
+        if "npm" in self.about.get("install", ()):
+            (project.folder / "node_modules").symlink_to(ROOT / "build" / "frameworks" / "npm" / "node_modules")
 
     def agent(self, role="travel"):
         return self.about["agents"].get(role) or self.about["agents"]["travel"]

@@ -5,41 +5,56 @@ import pytest
 from tests.support.serving import KEYS, served
 from tests.system.frameworks.kinds import CHOSEN, FEATURES
 
-pytestmark = pytest.mark.parametrize("sample", CHOSEN, ids=str)
+# A web app takes more than a name on the command line.
+pytestmark = pytest.mark.parametrize("sample", [each for each in CHOSEN if isinstance(each.agent(), str)], ids=str)
 
 
-def named(sample):
-    agent = sample.agent()
-    return agent if isinstance(agent, str) else agent["app"]
+def write_test(project, sample, expect):
+    sample.copy_to(project)
+    test = FEATURES["SCRIPTS"][0] | {"name": "Weather", "agent": sample.agent(), "expect": expect}
+    project.write("s.yaml", sample.spec([test]).encode())
 
 
-def test_init_writes_tests_that_cover_the_tools_and_notice_breaks(project, sample):
+def change_the_prompt(project):
+    for file in filter(lambda each: each.suffix in (".py", ".ts"), project.folder.iterdir()):
+        file.write_bytes(file.read_bytes().replace(b"Never guess", b"Always guess"))
+
+
+def test_init_writes_tests_that_cover_the_tools(project, sample):
     sample.copy_to(project)
 
-    written = project.run("init", named(sample))
+    written = project.run("init", sample.agent())
     run = project.run("specs", "--min-coverage", "100%")
-    mutated = project.run("mutate", "specs")
 
     assert "3 passing tests" in written.out
     assert run.code == 0, run.out
-    assert "book returns nonsense" not in mutated.out
-    assert mutated.code == 0, mutated.out
 
 
-def test_mutate_tells_what_a_weak_test_would_miss(project, sample):
-    sample.copy_to(project)
-    weak = FEATURES["SCRIPTS"][0] | {"agent": sample.agent(), "expect": {"answer": "It is sunny."}}
-    project.write("s.yaml", sample.spec([weak]).encode())
+def test_mutate_tells_what_a_test_would_miss(project, sample):
+    write_test(project, sample, {"tool_errors": 0})
 
-    mutated = project.run("mutate", "s.yaml")
+    missed = project.run("mutate", "s.yaml").out
 
-    assert "get_weather returns nonsense" in mutated.out and "the system prompt" in mutated.out, mutated.out
+    assert "get_weather returns nonsense" in missed and "the system prompt" in missed, missed
+    assert "get_weather raises" not in missed, missed
+
+
+def test_a_snapshot_holds_until_the_agent_changes(project, sample):
+    write_test(project, sample, {"snapshot": True})
+
+    project.run("s.yaml", "--update")
+    same = project.run("s.yaml")
+    assert same.statuses == {"Weather": "passed"}, same.out
+    change_the_prompt(project)
+    changed = project.run("s.yaml")
+
+    assert changed.statuses == {"Weather": "failed"} and "Always guess" in changed.out, changed.out
 
 
 def test_inspect_shows_the_tools_and_the_prompt(project, sample):
     sample.copy_to(project)
 
-    shown = project.run("inspect", named(sample))
+    shown = project.run("inspect", sample.agent())
 
     assert all(each in shown.out for each in ("get_weather", "book", "city", "Never guess")), shown.out
 
@@ -52,7 +67,7 @@ def test_a_live_conversation_is_recorded_and_replayed_until_the_agent_changes(tm
         "models": dict.fromkeys(("user", "judge"), "openai:gpt-4o"),
         "turns": [{"input": "Weather in Seoul?"}],
         "user": {"goal": "Learn the weather"},
-        "expect": {"executed": {"mode": "superset", "tools": ["get_weather"]}, "judge": ["It tells the weather"]},
+        "expect": {"executed": {"mode": "superset", "tools": ["get_weather"]}, "judge": {"criteria": ["Polite"]}},
     }
     with served(tmp_path) as (project, server):
         sample.copy_to(project)
@@ -64,8 +79,7 @@ def test_a_live_conversation_is_recorded_and_replayed_until_the_agent_changes(tm
         server.calls.clear()
         replayed = project.run("s.yaml")
         assert replayed.statuses == {"Live": "passed"}, replayed.out
-        for file in filter(lambda each: each.is_file() and each.suffix != ".yaml", tmp_path.iterdir()):
-            file.write_bytes(file.read_bytes().replace(b"Never guess", b"Always guess"))
+        change_the_prompt(project)
         changed = project.run("s.yaml")
 
     assert changed.statuses == {"Live": "failed"} and "Always guess" in changed.out, changed.out

@@ -27,7 +27,10 @@ def cases_of(tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize(("sample", "name"), [(s, test["name"]) for s in CHOSEN for test in s.tests()], ids=str)
+CASES = [pytest.param(s, test["name"], marks=pytest.mark.xdist_group(s.name)) for s in CHOSEN for test in s.tests()]
+
+
+@pytest.mark.parametrize(("sample", "name"), CASES, ids=str)
 def test_outcome(cases_of, sample, name):
     cases = [case for each, case in cases_of(sample).items() if each == name or each.startswith(f"{name} [")]
 

@@ -1,4 +1,4 @@
-from crewai import Agent, Crew, Flow, Task
+from crewai import Agent, BaseLLM, Crew, Flow, Task
 from crewai.flow import start
 from crewai.mcp import MCPServerStdio
 from crewai.tools import BaseTool, tool
@@ -12,6 +12,11 @@ class Price(BaseTool):
 
     def _run(self, city: str) -> str:
         return f"{city} costs 90"
+
+
+class Canned(BaseLLM):
+    def call(self, messages, *args, **kwargs):
+        return "Final Answer: Hello."
 
 
 def agent(role, *tools, **options):
@@ -54,6 +59,7 @@ strict = crew(agent("strict", tool("book")(book_nights)))
 forecast = crew(agent("forecast"), output_pydantic=Forecast)
 delegator = crew(agent("triage", allow_delegation=True), travel)
 member = Members
+faked = crew(agent("faked", llm=Canned(model="canned")))
 mcp = crew(agent("mcp", mcps=[MCPServerStdio(**SERVER)]))
 
 

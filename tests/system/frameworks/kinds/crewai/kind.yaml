@@ -12,5 +12,6 @@ agents:
   delegator: agent.py:delegator
   member: agent.py:member
   mcp: agent.py:mcp
+  faked: agent.py:faked
   wrapped: agent.py:wrapped
   app: {app: web_app.py:app, request: {path: /chat, json: {text: $input}}, answer: reply}

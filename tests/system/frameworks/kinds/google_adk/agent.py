@@ -1,4 +1,5 @@
 from google.adk.agents import Agent
+from google.adk.models import BaseLlm, LlmResponse
 from google.adk.runners import InMemoryRunner
 from google.adk.tools import AgentTool, BaseTool, FunctionTool, ToolContext
 from google.adk.tools.mcp_tool import McpToolset, StdioConnectionParams
@@ -24,6 +25,11 @@ class Renamed(FunctionTool):
         return super()._get_declaration().model_copy(update={"name": self.name})
 
 
+class Canned(BaseLlm):
+    async def generate_content_async(self, llm_request, stream=False):
+        yield LlmResponse(content=types.ModelContent("Hello."))
+
+
 def whoami(tool_context: ToolContext) -> str:
     """The user's name."""
     return tool_context.state["user"]
@@ -47,6 +53,7 @@ triage = agent("triage", sub_agents=[agent("travel", get_weather, book)])
 delegator = agent("triage", AgentTool(travel))
 member = agent("member", whoami, upgrade)
 approval = agent("approval", FunctionTool(book, require_confirmation=True))
+faked = Agent(name="faked", model=Canned(model="canned"))
 mcp = agent("mcp", McpToolset(connection_params=StdioConnectionParams(server_params=SERVER)))
 
 

@@ -9,7 +9,8 @@ agents:
   triage: agent.py:triage
   delegator: agent.py:delegator
   member: agent.py:member
-  approval: web_app.py:approval
+  approval: agent.py:approval
   mcp: agent.py:mcp
+  faked: agent.py:faked
   wrapped: agent.py:wrapped
   app: {app: web_app.py:app, request: {path: /chat, json: {text: $input}}, answer: reply}

@@ -8,6 +8,6 @@ agents:
   forecast: agent.py:forecast
   delegator: agent.py:delegator
   member: agent.py:member
-  approval: web_app.py:approval
+  approval: agent.py:approval
   mcp: agent.py:mcp
   wrapped: agent.py:wrapped

@@ -2,8 +2,19 @@ from __future__ import annotations
 
 import json
 
-from agents import Agent, FunctionTool, RunContextWrapper, Runner, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    FunctionTool,
+    Model,
+    ModelResponse,
+    RunContextWrapper,
+    Runner,
+    Usage,
+    function_tool,
+    set_tracing_disabled,
+)
 from agents.mcp import MCPServerStdio
+from openai.types.responses import ResponseOutputMessage
 from travel_tools import PROMPT, SERVER, Forecast, Member, book, book_nights, get_weather
 
 set_tracing_disabled(False)
@@ -16,6 +27,15 @@ class Price(FunctionTool):
 
     async def run(self, context, arguments):
         return f"{json.loads(arguments)['city']} costs 90"
+
+
+class Canned(Model):
+    stream_response = None
+
+    async def get_response(self, *args, **kwargs):
+        content = [{"type": "output_text", "text": "Hello.", "annotations": []}]
+        said = ResponseOutputMessage(id="1", type="message", role="assistant", status="completed", content=content)
+        return ModelResponse([said], Usage(), None)
 
 
 @function_tool
@@ -37,11 +57,16 @@ triage = Agent("triage", instructions="Hand travel questions on.", handoffs=[tra
 delegator = Agent("triage", tools=[travel.as_tool("ask_travel", "Ask the travel agent.")])
 member = Agent("member", tools=[whoami, upgrade])
 approval = Agent("approval", tools=[function_tool(book, needs_approval=True)])
+faked = Agent("faked", model=Canned())
 mcp = Agent("mcp", mcp_servers=[MCPServerStdio(SERVER)])
 
 
 def wrapped(messages):
     return Runner.run_sync(travel, messages)
+
+
+async def start_a_stream(text):
+    return Runner.run_streamed(travel, text)
 
 
 async def ask(text):

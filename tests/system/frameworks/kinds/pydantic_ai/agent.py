@@ -1,6 +1,16 @@
 from fastmcp.client.transports import StdioTransport
-from pydantic_ai import AbstractToolset, Agent, DeferredToolRequests, FunctionToolset, RunContext, Tool, ToolDefinition
+from pydantic_ai import (
+    AbstractToolset,
+    Agent,
+    DeferredToolRequests,
+    FunctionToolset,
+    RunContext,
+    Tool,
+    ToolDefinition,
+    ToolOutput,
+)
 from pydantic_ai.mcp import MCPToolset
+from pydantic_ai.models.test import TestModel
 from pydantic_ai.toolsets import ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 from travel_tools import PROMPT, SERVER, Forecast, Member, book, book_nights, get_weather
@@ -30,6 +40,8 @@ forecast = Agent("google:gemini-2.5-flash", output_type=Forecast)
 delegator = Agent(MODEL, name="triage")
 member = Agent(MODEL, deps_type=Member)
 approval = Agent(MODEL, tools=[Tool(book, requires_approval=True)], output_type=[str, DeferredToolRequests])
+faked = Agent(TestModel())
+booker = Agent(MODEL, output_type=ToolOutput(book, name="book"))
 mcp = Agent(MODEL, toolsets=[MCPToolset(StdioTransport(**SERVER))])
 
 
@@ -51,6 +63,10 @@ def upgrade(ctx: RunContext[Member]) -> str:
 
 def wrapped(messages):
     return travel.run_sync(message_history=messages)
+
+
+def conversation(messages):
+    return wrapped(messages).all_messages()
 
 
 ask = ask_travel

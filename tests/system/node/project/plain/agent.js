@@ -1,0 +1,3 @@
+import { next } from "./counter.js";
+
+export default async (text) => `${text} ${next()}`;

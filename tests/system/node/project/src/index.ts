@@ -1,0 +1,3 @@
+import { listed } from "./graphs.js";
+
+export default listed;
