@@ -58,7 +58,10 @@ class _Driver(SdkDriver):
             self._kick_off(lambda text: self.agent.handle_turn(text, session_id=thread), given[0].content)
         else:
             known = self.input_schema(self.agent).get("properties", {})
-            if len(keys := [key for key in known if key not in (self.plan.context or ())]) != 1:
+            keys = [key for key in known if key not in (self.plan.context or ())]
+            # A flow's state also holds what the flow works out.
+            empty = [key for key in keys if known[key].get("type") == "string" and not known[key].get("default")]
+            if len(keys := empty if len(empty) == 1 else keys) != 1:
                 hint = f"Give input as a mapping. Its keys: {listed(keys)}." if keys else "Write input: {}"
                 raise Mismatch("this agent has no single input for the user's text", at, hint)
             await self.run_on_mapping({keys[0]: given[0].content}, thread, at)

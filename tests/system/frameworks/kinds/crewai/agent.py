@@ -3,7 +3,7 @@ from crewai.flow import start
 from crewai.mcp import MCPServerStdio
 from crewai.tools import BaseTool, tool
 from pydantic import BaseModel
-from travel_tools import PROMPT, SERVER, Forecast, book, book_nights, get_weather
+from travel_tools import PROMPT, Forecast, book, book_nights, get_weather
 
 
 class Price(BaseTool):
@@ -60,7 +60,7 @@ forecast = crew(agent("forecast"), output_pydantic=Forecast)
 delegator = crew(agent("triage", allow_delegation=True), travel)
 member = Members
 faked = crew(agent("faked", llm=Canned(model="canned")))
-mcp = crew(agent("mcp", mcps=[MCPServerStdio(**SERVER)]))
+mcp = crew(agent("mcp", mcps=[MCPServerStdio(command="python3", args=["mcp_server.py"])]))
 
 
 def wrapped(text):

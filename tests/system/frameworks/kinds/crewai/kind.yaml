@@ -1,6 +1,7 @@
 kind: CrewAI
 install: [pip, "crewai[mcp]", starlette]
 vars:
+  stock: python3_mcp_server_py_stock
   delegate: delegate_work_to_coworker
   delegate_args: {task: "Weather in Seoul?", context: None, coworker: travel}
 agents:
