@@ -34,14 +34,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="specrunner", message="%(prog)s %(version)s")
 def group() -> None:
-    """Test LangChain and LangGraph agents by writing YAML.
+    """Test LLM agents by writing YAML.
 
     `specrunner specs/` is short for `specrunner run specs/`.
 
     \b
     Exit codes:
       0  passed                           3  a fault in specrunner
-      1  a test failed or erred           5  no test ran
+      1  a test failed or had an error    5  no test ran
       2  an invalid spec or bad usage     128+N  stopped by signal N
     """
 

@@ -44,7 +44,7 @@ class WarmStart:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             # Given as text, since specrunner would take a file here for the agent's code and show it in tracebacks.
             command = [sys.executable, "-P", "-c", Path(__file__).read_text(encoding="utf-8")]
-            self._process = subprocess.Popen(command, env=self._env, text=True, **pipes)
+            self._process = subprocess.Popen(command, env=self._env | {"PYTHONHASHSEED": "0"}, text=True, **pipes)
         with tempfile.NamedTemporaryFile() as output:
             order = {"args": args, "folder": str(folder), "env": env, "output": output.name}
             print(json.dumps(order), file=self._process.stdin, flush=True)
