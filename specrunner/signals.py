@@ -8,7 +8,7 @@ _NAME_THE_GRAPH = "Name the graph itself as the agent, and not a function or a c
 _ONE_GRAPH = f"No graph ran in it, or there was more than one to choose from. {_NAME_THE_GRAPH}"
 _NO_STREAM = (
     "It gave its answer whole. Name an agent that streams, or check answer. "
-    "For an app's stream, answer under agent must lead to the text in its events."
+    "For an app's stream, answer under agent must lead to the text in its events, and may name their format."
 )
 _NOT_RETURNED = "It does not return them all. Check its tools with executed."
 _OWN_CLIENT = "It calls a model or runs its tools in a way that specrunner cannot follow. Check its requests with http."
@@ -29,7 +29,7 @@ class Signal(Enum):
     RETRIEVALS = (
         "searches",
         ("retrievals",),
-        "Only those of LangChain's vector stores and retrievers in Python are seen.",
+        "Only those of LangChain's vector stores and retrievers, and of chromadb, are seen, and only in Python.",
     )
     STREAM = "streamed text", ("streamed",), _NO_STREAM
 

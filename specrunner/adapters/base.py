@@ -110,7 +110,7 @@ class Agent(ABC):
     tool_under_test: ToolPart | None = None
     is_given_memory = False
     """Whether `memory: server` is its default."""
-    settings_taken: frozenset[str] = frozenset(("context", "config"))
+    settings_taken: frozenset[str] = frozenset(("context", "config", "store"))
     """Those that it hands on or refuses itself. The others can only reach a graph inside it."""
     mocks_functions = False
     """Whether it applies the mocks of functions itself, as its code is not Python."""

@@ -59,10 +59,10 @@ class WrappingDriver(Driver):
 
     def _refuse_lost_settings(self, at: KeyPath) -> None:
         plan = self.plan
-        for key, value in (("context", plan.context), ("config", plan.config and plan.config.configurable)):
-            is_own = key not in plan.project_settings or (
-                at[0] == "turns" and getattr(plan.fixed_turns()[int(at[1])], key)
-            )
+        turn = plan.fixed_turns()[int(at[1])] if at[0] == "turns" else None
+        given = {"context": plan.context, "config": plan.config and plan.config.configurable, "store": plan.store}
+        for key, value in given.items():
+            is_own = key not in plan.project_settings or getattr(turn, key, None)
             if value and is_own and key not in self._settings_taken:
                 hint = "Give these values in the way that the agent takes them, such as in input or request."
                 raise Mismatch(f"the agent has no graph, so this {key} reaches nothing", (key, KEY), hint)

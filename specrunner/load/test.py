@@ -21,6 +21,8 @@ from specrunner.spec.test import INHERITED, Plan
 from specrunner.spec.web import WebAgent
 from specrunner.tree import KEY, KeyPath, Map, locate
 
+_MAY_GO_UNUSED = ("context", "config", "store")
+
 
 @dataclass(frozen=True, slots=True)
 class Setup:
@@ -129,7 +131,7 @@ def resolve_references(plan: Plan, tree: Map, span: Span) -> Setup:
             plan.mocked_functions[key] = absolute_reference(key, folder("tool_mocks", key, KEY))
 
     resolve_objects(plan, folder)
-    plan.project_settings = [key for key in ("context", "config") if locate(tree, span, (key,))[0] != span[0]]
+    plan.project_settings = [key for key in _MAY_GO_UNUSED if key in tree and locate(tree, span, (key,))[0] != span[0]]
     key, built, call = "tool" if plan.tool else "agent", "", None
     app_args = None
     if isinstance(plan.agent, BuiltAgent) and not plan.tool:

@@ -204,7 +204,7 @@ class Plan(TestSpec):
     has_snapshots_now: bool = Field(False, alias="<snapshot's now>")
     """Whether `now` is that of its snapshot, and not from the spec."""
     project_settings: list[str] = Field(default_factory=list, alias="<project's settings>")
-    """Which of `context` and `config` come only from specrunner.yaml, and so may be meant for other agents."""
+    """Which of `context`, `config` and `store` come only from specrunner.yaml, and so may be meant for other agents."""
     mocked_functions: dict[str, str] = Field(default_factory=dict, alias="<mocked functions>")
     """For each file.py:name under tool_mocks, the same with an absolute path."""
 
