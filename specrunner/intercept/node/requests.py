@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 from specrunner.harness import session
 from specrunner.harness.errors import NodeError
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Refused, TimedOut
-from specrunner.intercept.embeddings import made_up_answer
 from specrunner.intercept.http import routing
 from specrunner.intercept.node.operations import Json, Steps, for_node
 from specrunner.providers import wire
@@ -50,8 +49,6 @@ def _never_sent() -> NoReturn:
 
 def _at_once(request: Outgoing, is_retry: bool) -> Answering:
     """The SDKs of Node do not say in a header that they are trying again, so the driver does."""
-    if vectors := made_up_answer(request):
-        return vectors
     failed, key = session.current().failed_requests, (None, request.url, request.body)
     with routing.answering(request, _never_sent, failed.get(key) if is_retry else None) as (delay, take):
         if delay and (yield {"wait": delay}).get("isAborted"):
