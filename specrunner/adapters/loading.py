@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import re
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, ExitStack
 from functools import partial
@@ -24,6 +25,8 @@ from specrunner.tree import KEY
 
 _FACTORY_PARAMETERS = {"model", "llm", "config", "checkpointer", "store"}
 _TEXT_PARAMETERS = {"text", "question", "query", "message", "messages", "prompt", "user_input"}
+_BUILDS = re.compile(r"compile|(build|create|get|load|make)_\w*(agent|chain|graph)")
+_RUNS = {"invoke", "ainvoke", "stream", "astream"}
 Play = Callable[[Agent, bool], Coroutine[Any, Any, None]]
 """It is given the agent, and whether an event loop is running."""
 
@@ -168,18 +171,17 @@ def _takes_config(factory: Any) -> bool:
 
 def _may_be_the_agent(function: Any) -> bool:
     """Only a test's input tells `def rate(ticker="ACME")` from a factory, and it must not run before then."""
-    parameters = inspect.signature(function).parameters
-    names = names_in(function.__code__) if inspect.isfunction(function) else ["compile"]
-    builds = any(name == "compile" or name.endswith(("_agent", "Agent")) for name in names)
-    return bool(parameters) and _FACTORY_PARAMETERS.isdisjoint(parameters) and not builds
+    if not (inspect.isfunction(function) and (parameters := parameters_of(function))):
+        return False
+    # One that builds a graph and runs it is no factory.
+    names = names_in(function.__code__)
+    builds = _RUNS.isdisjoint(function.__code__.co_names) and any(map(_BUILDS.fullmatch, (function.__name__, *names)))
+    return _FACTORY_PARAMETERS.isdisjoint(parameters) and not builds
 
 
 def _is_given_input(function: Any, plan: Plan) -> bool:
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
-    inputs = (turn.input for turn in plan.fixed_turns() if isinstance(turn.input, dict))
-    return any(
-        each.keys() <= parameters_of(function).keys() or (takes_any and "messages" not in each) for each in inputs
-    )
+    inputs = (turn.input for turn in plan.fixed_turns())
+    return any(isinstance(each, dict) and each.keys() <= parameters_of(function).keys() for each in inputs)
 
 
 def _with_config_of_first_turn(plan: Plan) -> Plan:

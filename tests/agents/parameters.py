@@ -55,7 +55,7 @@ def buy(order: Order):
 
 
 def rate(ticker="ACME"):
-    return model.invoke(ticker).text
+    return model.invoke(ticker).content
 
 
 def tokens(text):
@@ -68,7 +68,7 @@ class Researcher:
         self.topic, self.notes = topic, None
 
     async def research(self):
-        self.notes = (await model.ainvoke(self.topic)).text
+        self.notes = (await model.ainvoke(self.topic)).content
 
     def ask(self, question):
         return model.invoke(f"{self.notes}: {question}")

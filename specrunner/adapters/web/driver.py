@@ -147,7 +147,9 @@ class WebDriver(Driver):
         text = None if answer is ABSENT else to_text(answer)
         is_whole = "content-length" in response.headers or "json" in response.headers.get("content-type", "")
         is_stream = response.events is not None or not is_whole
-        is_silent = (is_stream and not response.text.strip()) or response.status >= 400 or not (has_input or is_stream)
+        is_silent = (
+            (is_stream and not response.text.strip()) or response.status >= 400 or not (has_input or response.events)
+        )
         data = parsed(answer) if isinstance(answer, str) and not (source and source.path) else answer
         self._result = TurnResult(
             self._result.messages + (() if text is None else (Message("assistant", text),)),
