@@ -1,7 +1,7 @@
 import json
 
 from openai import OpenAI
-from travel_tools import PROMPT, Forecast, book, get_weather
+from travel_tools import PROMPT, Forecast, Member, book, get_weather
 
 client = OpenAI()
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -49,7 +49,7 @@ def forecast(messages):
     return client.chat.completions.parse(model="gpt-4o", messages=messages, response_format=Forecast)
 
 
-def member(messages):
+def member(messages, context: Member):
     state = {"tier": "basic"}
 
     def upgrade():
@@ -57,9 +57,9 @@ def member(messages):
         return "done"
 
     def whoami():
-        return "nobody"
+        return context.user
 
-    return {"answer": "".join(loop(messages, {"upgrade": upgrade, "whoami": whoami})), **state}
+    return {"answer": "".join(loop(messages, {"upgrade": upgrade, "whoami": whoami}, {"type": "object"})), **state}
 
 
 def mcp(messages):

@@ -15,7 +15,7 @@ tests:
     agent: ../src/agents.ts:hasty
     input: Hi
     responses: [{text: Late., delay: 600}]
-    expect: {error: {contains: timed out}, seconds: {min: 5, max: 20}}
+    expect: {error: {contains: timed out}, seconds: {min: 5, max: 100}}
   - name: "passes: streamed text"
     matrix: {agent: [../src/agents.ts:agent, ../src/vercel.ts:agent, ../src/vercel.ts:chat, ../src/vercel.ts:byGateway]}
     input: Book

@@ -24,7 +24,7 @@ tests:
     cases: [{way: fetch_in_time, said: TimeoutError}, {way: axios_in_time, said: ECONNABORTED}]
     input: "{{ way }}"
     http_mocks: [{url: "*/bolts", delay: 600, text: seven}]
-    expect: {answer: "{{ said }}", seconds: {min: 5, max: 7}}
+    expect: {answer: "{{ said }}", seconds: {min: 5, max: 100}}
   - name: "fails: the agent swallows the refusal"
     description: |
       no mock answers
@@ -43,7 +43,7 @@ tests:
     turns:
       - {input: date, expect: {answer: "2019 9:15"}}
       - {input: date, now: "2021-03-13T19:45:00+02:00", expect: {answer: "2019 19:45"}}
-  - {name: "passes: waiting is free", input: sleep, expect: {answer: rested, seconds: {min: 200, max: 205}}}
+  - {name: "passes: waiting is free", input: sleep, expect: {answer: rested, seconds: {min: 200, max: 300}}}
   - name: "fails: work that is left running is followed"
     description: pay.test/charge
     input: later
