@@ -143,6 +143,11 @@ class HttpRequest:
     query: dict[str, list[str]] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict)
     body: str = ""
+    start: float | None = None
+    tool: str | None = None
+    """The tool whose code made it."""
+    tool_run: int | None = None
+    """The index of that run in `tool_runs`. A run that was stopped or paused is not among them."""
 
     def __str__(self) -> str:
         query = "&".join(f"{name}={value}" for name, values in self.query.items() for value in values)
@@ -235,6 +240,15 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class ThreadTurn:
+    """One turn: its thread, how many messages it added, and when it began."""
+
+    thread: str
+    messages: int
+    start: float
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     """One turn, or a whole test. `state`, `store`, `structured` and `pauses` are as they stood at its end."""
 
@@ -269,6 +283,7 @@ class Transcript:
     """The run's entries, if they differ from the stored ones. It is left empty in results."""
     app_responses: tuple[AppResponse, ...] = ()
     retrievals: tuple[Retrieval, ...] = ()
+    thread_turns: tuple[ThreadTurn, ...] = ()
 
     @property
     def response(self) -> AppResponse | None:

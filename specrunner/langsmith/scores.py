@@ -50,4 +50,4 @@ def _checks(plan: Plan) -> dict[str, list[KeyPath]]:
 
 
 def _explained(findings: tuple[Finding, ...]) -> str:
-    return "\n\n".join("\n".join(text for _, text in explain_finding(each)) for each in findings[:_MOST_FINDINGS])
+    return "\n\n".join("\n".join(line.text for line in explain_finding(each)) for each in findings[:_MOST_FINDINGS])

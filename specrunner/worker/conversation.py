@@ -25,6 +25,7 @@ from specrunner.transcript import (
     ModelCall,
     NodeRun,
     Retrieval,
+    ThreadTurn,
     ToolRun,
     Transcript,
     common_start,
@@ -33,7 +34,7 @@ from specrunner.tree import KeyPath
 from specrunner.worker import pauses
 
 _AT_THE_END = frozenset((Signal.STATE, Signal.STORE, Signal.PAUSES, Signal.NODES))
-_JOINED = ("model_calls", "tool_runs", "inner_runs", "edges", "requests", "app_responses", "retrievals")
+_JOINED = ("model_calls", "tool_runs", "inner_runs", "edges", "app_responses", "retrievals", "thread_turns")
 _OF_A_MODEL = re.compile(r"(/completions|/v1/responses|/v1/messages|[gG]enerateContent|/converse(-stream)?|/api/chat)$")
 _FOR_A_MODEL = re.compile(r'"(model|contents|messages)":')
 
@@ -169,11 +170,18 @@ class Conversation:
         seconds, result = (self._answered_at or log.now()) - started, self._driver.result(self._thread)
         events: dict[type, list[Any]] = {ModelCall: [], ToolRun: [], NodeRun: [], HttpRequest: [], Retrieval: []}
         steps: dict[Any, int] = {}
+        runs: dict[Any, int] = {}
         for key, event in log.take_events():
             if type(event) is NodeRun:
                 event = NodeRun(event.name, steps.setdefault(key[:-2], len(steps)), event.start, event.end)
                 # The nodes of a graph that is called from code are known only once they have run.
                 self._known_nodes[event.name] = None
+            elif isinstance(event, ToolRun):
+                runs[key] = len(events[ToolRun])
+            elif type(event) is HttpRequest:
+                # The key of what happens inside a tool begins with the key of its run.
+                around = (runs[key[:end]] for end in range(len(key), 0, -1) if key[:end] in runs)
+                event = replace(event, tool_run=next(around, None))
             events[ToolRun if isinstance(event, ToolRun) else type(event)].append(event)
         self._known_nodes |= dict.fromkeys(result.nodes)
         seen = Transcript(
@@ -194,6 +202,7 @@ class Conversation:
             streamed=result.streamed or "",
             app_responses=(result.response,) if result.response else (),
             retrievals=tuple(events[Retrieval]),
+            thread_turns=(ThreadTurn(self._thread, len(result.messages), started),),
         )
         log.edges, log.inner_runs = set(), []
         if not turn.is_resume:
@@ -235,6 +244,7 @@ class Conversation:
             return tuple(itertools.chain.from_iterable(getattr(turn, name) for turn in self.turns))
 
         offsets = itertools.accumulate((len({node.step for node in turn.nodes}) for turn in self.turns), initial=0)
+        runs_before = itertools.accumulate((len(turn.tool_runs) for turn in self.turns), initial=0)
         raised = self._raised_for_test or next((turn for turn in reversed(self.turns) if turn.error), last)
         return replace(
             last,
@@ -242,6 +252,11 @@ class Conversation:
             **{name: joined(name) for name in _JOINED},
             nodes=tuple(
                 replace(n, step=n.step + by) for turn, by in zip(self.turns, offsets, strict=False) for n in turn.nodes
+            ),
+            requests=tuple(
+                each if each.tool_run is None else replace(each, tool_run=each.tool_run + by)
+                for turn, by in zip(self.turns, runs_before, strict=False)
+                for each in turn.requests
             ),
             structured=next((turn.structured for turn in reversed(self.turns) if turn.structured is not None), None),
             error=raised.error,

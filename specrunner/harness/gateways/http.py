@@ -43,7 +43,8 @@ def as_incoming(mock: HttpMock) -> Incoming:
 
 def note(request: HttpRequest) -> Key:
     learn_from_request(request)
-    session.current().log.events.append((key := session.current_branch().tick(), request))
+    log, branch = session.current().log, session.current_branch()
+    log.events.append((key := branch.tick(), replace(request, start=log.now(), tool=branch.tool)))
     return key
 
 
