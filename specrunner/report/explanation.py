@@ -1,32 +1,20 @@
 """One explanation of a result, cause first, which every report shows."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from specrunner.phrasing import counted, listed, quoted
-from specrunner.report.comparison import compare
-from specrunner.report.lines import BLANK, Line, cut, ends_of, lines_of, one_line, width
-from specrunner.result import Finding, Result, Run
+from specrunner.report.comparison import IN_A_LOG, Room, compare
+from specrunner.report.lines import BLANK, Line, cut, ends_of, labelled, lines_of, one_line, width
+from specrunner.report.trace import turns_by_thread
+from specrunner.result import Finding, Result
 from specrunner.source import Place
 from specrunner.transcript import NO_RESPONSE, Message, Transcript
 
-_TALLY_ORDER = ("passed", "failed", "error", "invalid", "skipped", "not_run", "tolerated")
 _MOST_FINDINGS = 200
 _MESSAGES_AT_EACH_END = 12
 _WIDEST_EXCERPT = 160
-
-
-def tally(run: Run) -> str:
-    counts = Counter(result.label for result in run.results)
-    nouns = {"error": "error", "invalid": "invalid spec"}
-    parts = [
-        counted(counts[label], nouns[label]) if label in nouns else f"{counts[label]:,} {label.replace('_', ' ')}"
-        for label in _TALLY_ORDER
-        if counts[label]
-    ]
-    return ", ".join(parts) or "No tests"
 
 
 def headline(result: Result) -> str:
@@ -42,49 +30,57 @@ def without_repeated_changes(result: Result, shown: dict[str, str]) -> Result:
             return finding
         return replace(finding, cause=f"{finding.cause}, as shown for {first}", expected=None, actual=None, hint="")
 
-    return replace(result, findings=tuple(map(brief, result.findings)))
+    has_changes = any(finding.change for finding in result.findings)
+    return replace(result, findings=tuple(map(brief, result.findings))) if has_changes else result
 
 
 def explain(result: Result, conversation: bool = True) -> list[Line]:
-    lines: list[Line] = []
-    aftermath = [finding for finding in result.findings if finding.kind == "aftermath"]
-    causes = [finding for finding in result.findings if finding.kind != "aftermath"]
-    for finding in causes[:_MOST_FINDINGS]:
-        lines += [*explain_finding(finding), BLANK]
-    if len(causes) > _MOST_FINDINGS:
-        lines += [Line("dim", f"... and {len(causes) - _MOST_FINDINGS:,} more"), BLANK]
-    if aftermath:
-        lines.append(Line("dim", "The run was stopped there. Up to then, these checks did not hold:"))
-        lines += [Line("dim", one_line(f"{each.place}  {cut(each.cause, 300)}")) for each in aftermath[:_MOST_FINDINGS]]
-        lines.append(BLANK)
-    if result.case.row:
-        lines += [Line("place", f"the row: {one_line(result.case.row)}"), BLANK]
+    lines = explain_findings(result)
     if result.verdicts:
         lines += [*verdict_lines(result), BLANK]
     if conversation and result.transcript and (said := list(_conversation(result.transcript))):
         lines += [*said, BLANK]
     if result.note:
         lines += [Line("dim", one_line(result.note)), BLANK]
-    if result.case.parent:
-        options = ["--live"] if result.metrics and result.metrics.model_source == "live" else []
-        lines.append(Line("dim", f"repeat with: {result.case.command(*options)}"))
-    return lines[:-1] if lines and lines[-1] == BLANK else lines
+    return [*lines, Line("dim", f"repeat with: {repeat_command(result)}")] if result.case.parent else lines[:-1]
 
 
-def explain_finding(finding: Finding) -> Iterator[Line]:
+def repeat_command(result: Result) -> str:
+    return result.case.command(*(["--live"] if result.metrics and result.metrics.model_source == "live" else []))
+
+
+def explain_findings(result: Result, room: Room = IN_A_LOG) -> list[Line]:
+    """Each part ends with a blank line."""
+    lines: list[Line] = []
+    aftermath = [finding for finding in result.findings if finding.kind == "aftermath"]
+    causes = [finding for finding in result.findings if finding.kind != "aftermath"]
+    for finding in causes[:_MOST_FINDINGS]:
+        lines += [*explain_finding(finding, room), BLANK]
+    if len(causes) > _MOST_FINDINGS:
+        lines += [Line("dim", f"... and {len(causes) - _MOST_FINDINGS:,} more"), BLANK]
+    if aftermath:
+        lines.append(labelled("dim", "The run was stopped there. Up to then, these checks did not hold:"))
+        lines += [Line("dim", one_line(f"{each.place}  {cut(each.cause, 300)}")) for each in aftermath[:_MOST_FINDINGS]]
+        lines.append(BLANK)
+    if result.case.row:
+        lines += [labelled("place", "the row: ", one_line(result.case.row)), BLANK]
+    return lines
+
+
+def explain_finding(finding: Finding, room: Room = IN_A_LOG) -> Iterator[Line]:
     first, *rest = lines_of(cut(finding.cause, 4000))
     yield Line("cause", first)
     yield from (Line("plain", f"| {line}") for line in rest)
     if finding.place:
         yield from _excerpt(finding.place)
-    yield from compare(finding.expected, finding.actual)
+    yield from compare(finding.expected, finding.actual, room, bool(finding.change))
     if finding.frames:
-        yield Line("dim", "In the agent's code, innermost last:")
+        yield labelled("dim", "In the agent's code, innermost last:")
     for frame in finding.frames:
         yield Line("place", one_line(f"{frame.file}:{frame.line} in {frame.function}"))
         if frame.code:
             yield Line("code", f"    {one_line(cut(frame.code, 200))}")
-    yield from (Line("hint", f"hint: {line}") for line in lines_of(cut(finding.hint, 4000)) if line)
+    yield from (labelled("hint", "hint: ", line) for line in lines_of(cut(finding.hint, 4000)) if line)
 
 
 def _excerpt(place: Place) -> Iterator[Line]:
@@ -113,7 +109,11 @@ def verdict_lines(result: Result) -> Iterator[Line]:
 
 def _conversation(seen: Transcript) -> Iterator[Line]:
     """The conversation and, where that is not all that happened, the other model calls, tool runs and searches."""
-    yield from _ends([_said(number, message) for number, message in enumerate(seen.messages, 1)], "message")
+    said = [_said(number, message) for number, message in enumerate(seen.messages, 1)]
+    threads = {turn.first: turn.thread for turn in turns_by_thread(seen)}
+    for first, thread in reversed(threads.items()):
+        said.insert(first, Line("dim", one_line(f"In thread {thread}:")))
+    yield from _ends(said, "message")
     for got in seen.app_responses:
         if got.raised and got.status < 400 and got.raised != seen.error:
             where = "".join(f", in {os.path.basename(it.file)}:{it.line}" for it in got.raised.frames[-1:])

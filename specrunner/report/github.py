@@ -4,8 +4,9 @@ import html
 import os
 from collections.abc import Iterator
 
-from specrunner.report.explanation import explain, explain_finding, tally
+from specrunner.report.explanation import explain, explain_finding
 from specrunner.report.lines import cut, one_line
+from specrunner.report.summary import conclusion, tally
 from specrunner.result import Run
 from specrunner.source import shown_path
 
@@ -40,7 +41,7 @@ def _escape(text: str) -> str:
 
 def job_summary(run: Run) -> str:
     red = run.failures
-    parts = [f"### specrunner: {tally(run)}\n"]
+    parts = [f"### specrunner: {tally(run)}\n", f"{conclusion(run).sentence}\n"]
     for result in red[:_MOST_IN_SUMMARY]:
         # A blank line would end the HTML block, and what follows would be read as Markdown.
         body = html.escape(cut("\n".join(line.text for line in explain(result)), 3000)).replace("\n", "&#10;")

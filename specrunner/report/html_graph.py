@@ -15,8 +15,10 @@ Edge = tuple[str, str]
 Slot = str | tuple[Edge, int]
 """What takes up room in a row: a node, or an edge that passes through it."""
 _START, _END = "__start__", "__end__"
-_ROW, _BOX_HEIGHT, _GAP, _LETTER, _MARGIN = 72, 30, 28, 7.4, 30
+_ROW, _BOX_HEIGHT, _GAP, _LANE, _LETTER, _MARGIN = 72, 30, 28, 14, 7.4, 16
 _MOST_NODES = 300
+# A wider row would be scaled down too far to be read.
+_WIDEST_ROW = 1500
 
 
 class Box(NamedTuple):
@@ -65,20 +67,21 @@ def pictures(coverage: AgentCoverage) -> Iterator[Picture]:
 
 
 def _picture(prefix: str, nodes: dict[str, bool], edges: dict[Edge, bool]) -> Picture:
-    row_of = _rows(list(nodes), list(edges), prefix + _END)
-    routes = {edge: _route(edge, row_of) for edge in edges if edge[0] != edge[1]}
     terminals = {prefix + _START: "start", prefix + _END: "end"}
     labels = {node: terminals.get(node) or one_line(shorten(node.removeprefix(prefix), 48)) for node in nodes}
     widths: dict[Slot, float] = {node: round(width(label) * _LETTER) + 28 for node, label in labels.items()}
+    row_of = _rows(list(nodes), list(edges), prefix + _END, widths)
+    routes = {edge: _route(edge, row_of) for edge in edges if edge[0] != edge[1]}
     rows = _ordered(row_of, list(routes.values()))
-    spans = [sum(widths.get(slot, 0) + _GAP for slot in row) - _GAP for row in rows]
+    gaps = {slot: _GAP if slot in widths else _LANE for row in rows for slot in row}
+    spans = [sum(widths.get(slot, 0) + gaps[slot] for slot in row) for row in rows]
     whole = max(spans) + 2 * _MARGIN
     centres: dict[Slot, tuple[float, float]] = {}
     for number, (row, span) in enumerate(zip(rows, spans, strict=True)):
         left = (whole - span) / 2
         for slot in row:
-            centres[slot] = left + widths.get(slot, 0) / 2, _BOX_HEIGHT + number * _ROW
-            left += widths.get(slot, 0) + _GAP
+            centres[slot] = left + (widths.get(slot, 0) + gaps[slot]) / 2, _BOX_HEIGHT + number * _ROW
+            left += widths.get(slot, 0) + gaps[slot]
     boxes = [Box(labels[node], *centres[node], widths[node], nodes[node], node in terminals) for node in nodes]
     arrows = []
     for (source, target), is_taken in edges.items():
@@ -91,8 +94,8 @@ def _picture(prefix: str, nodes: dict[str, bool], edges: dict[Edge, bool]) -> Pi
     return Picture(prefix.removesuffix("/"), whole, (len(rows) - 1) * _ROW + 2 * _BOX_HEIGHT, boxes, arrows)
 
 
-def _rows(nodes: list[str], edges: list[Edge], end: str) -> dict[str, int]:
-    """Each node lies below all that lead to it, apart from those that it leads to itself."""
+def _rows(nodes: list[str], edges: list[Edge], end: str, widths: dict[Slot, float]) -> dict[str, int]:
+    """Each node lies below all that lead to it, apart from those that it leads to itself. A full row overflows."""
     above: dict[str, list[str]] = {}
 
     def visit(node: str, trail: tuple[str, ...]) -> None:
@@ -110,8 +113,13 @@ def _rows(nodes: list[str], edges: list[Edge], end: str) -> dict[str, int]:
     if end in nodes:
         above[end] = [node for node in nodes if node != end]
     row_of: dict[str, int] = {}
+    used: dict[int, float] = defaultdict(float)
     for node in TopologicalSorter(above).static_order():
-        row_of[node] = max((row_of[each] + 1 for each in above[node]), default=0)
+        row = max((row_of[each] + 1 for each in above[node]), default=0)
+        while used[row] + widths[node] > _WIDEST_ROW:
+            row += 1
+        row_of[node] = row
+        used[row] += widths[node] + _GAP
     return row_of
 
 

@@ -17,12 +17,21 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ESCAPES = {"\n": r"\n", "\r": r"\r"}
 
 
+Style = Literal["cause", "place", "code", "caret", "expected", "actual", "removed", "added", "hint", "dim", "plain"]
+
+
 class Line(NamedTuple):
-    style: Literal["cause", "place", "code", "caret", "expected", "actual", "hint", "dim", "plain"]
+    style: Style
     text: str
+    label: int = 0
+    """How many characters at its start are the report's own words, which a search leaves out."""
 
 
 BLANK = Line("plain", "")
+
+
+def labelled(style: Style, label: str, text: str = "") -> Line:
+    return Line(style, label + text, len(label))
 
 
 def cut(text: str, limit: int = 600) -> str:

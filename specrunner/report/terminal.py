@@ -11,13 +11,15 @@ from dataclasses import replace
 from specrunner.failures import LoadFailure
 from specrunner.masking import mask, mask_within
 from specrunner.phrasing import counted, listed
-from specrunner.report.explanation import explain, explain_finding, tally, verdict_lines, without_repeated_changes
+from specrunner.report.explanation import explain, explain_finding, verdict_lines, without_repeated_changes
 from specrunner.report.files import is_on_github
 from specrunner.report.lines import BLANK, Line, lines_of, one_line
+from specrunner.report.summary import conclusion, tally
 from specrunner.result import AgentCoverage, Finding, RecordedNote, Result, Run
 from specrunner.source import shown_path
 
 _COLOURS = {"cause": "1", "place": "36", "caret": "1;31", "expected": "32", "actual": "31", "hint": "33", "dim": "2"}
+_COLOURS |= {"removed": _COLOURS["expected"], "added": _COLOURS["actual"]}
 _LABELS = {
     "passed": (".", "32"),
     "failed": ("F", "1;31"),
@@ -57,7 +59,7 @@ class Terminal:
         return f"\x1b[{colour}m{text}\x1b[0m" if self._coloured and colour and text else text
 
     def show(self, lines: Iterable[Line], indent: str = "  ") -> None:
-        painted = (self.paint(text, _COLOURS.get(style)) for style, text in lines)
+        painted = (self.paint(line.text, _COLOURS.get(line.style)) for line in lines)
         self.write("".join(f"{indent}{text}\n" if text else "\n" for text in painted))
 
     def say(self, text: str) -> None:
@@ -135,9 +137,9 @@ class Terminal:
                 self.say(f"  ... and {len(paths) - len(shown):,} more. -v lists them.")
 
     def summary(self, run: Run) -> None:
-        has_passes = any(result.outcome == "passed" for result in run.tests)
-        colour = "1;31" if run.failures else "1;32" if has_passes else "33"
-        self.write(f"\n{self.paint(f'{tally(run)} in {run.seconds:.1f} s', colour)}\n")
+        status, sentence = conclusion(run)
+        colour = {"failed": "1;31", "passed": "1;32"}.get(status, "33")
+        self.write(f"\n{self.paint(sentence, colour)}\n{self.paint(f'{tally(run)} in {run.seconds:.1f} s', colour)}\n")
 
 
 def _reason(result: Result) -> object:

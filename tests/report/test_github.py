@@ -38,7 +38,7 @@ def test_a_failure_is_put_on_its_line_and_in_the_summary(project):
     where = f"file={project.folder.name}/specs/greeting.yaml,line=6,col=22"
     assert annotation.startswith(f"::error {where},title=Greets%2C 100%25%3A <b>::answer")
     assert "%0Aexpected" in annotation
-    assert summary.startswith("An earlier step\n### specrunner: 2 passed, 1 failed, 1 tolerated")
+    assert summary.startswith("An earlier step\n### specrunner: 1 passed, 1 failed, 1 tolerated, 1 gate passed")
     [details] = [lxml.html.fromstring(line) for line in summary.splitlines() if line.startswith("<details>")]
     assert [each.tag for each in details.iter()] == ["details", "summary", "pre"]
     assert "# </pre>" in details.text_content()

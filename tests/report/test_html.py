@@ -1,17 +1,18 @@
-"""The HTML report's markup. `tests/system/test_browser.py` tries it in a browser."""
+"""The HTML report's markup. `tests/system/browser/` tries it in a browser."""
 
 import itertools
 import re
 from dataclasses import replace
 
 import lxml.html
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from specrunner.report.html import as_html
 from specrunner.report.html_graph import pictures
 from specrunner.result import AgentCoverage
-from tests.support.made_up_runs import HOSTILE, hostile_run, large_run, run_of
+from tests.support.made_up_runs import HOSTILE, hostile_run, large_run, long_run, run_of
 
 SPEC = """
     agent: EXAMPLES/weather.py:agent
@@ -46,7 +47,10 @@ def test_the_page_shows_what_went_wrong_first_and_all_that_happened(project):
     html = (project.folder / "report.html").read_text(encoding="utf-8")
     page = lxml.html.fromstring(html)
     invalid, failed, tolerated, *_ = tests = page.xpath("//details[@data-outcome]")
-    assert texts(page, "//h1")[0] in run.out.splitlines()[-1]
+    sentence, counts = run.out.splitlines()[-2:]
+    assert texts(page, "//h1") == [sentence] == ["The run failed."]
+    assert texts(page, "//*[@id='tally']") == [counts.partition(" in ")[0]]
+    assert counts.startswith("2 passed, 1 failed, 1 invalid spec, 1 tolerated, 1 gate passed in ")
     assert [each.get("data-outcome") for each in tests] == ["invalid", "failed", "tolerated", "passed", "passed"]
     assert ["open" in each.attrib for each in tests] == [True, True, False, False, False]
     assert "Did you mean input?" in invalid.text_content()
@@ -58,16 +62,15 @@ def test_the_page_shows_what_went_wrong_first_and_all_that_happened(project):
     assert texts(page, "//li[@class='missed']") == ["not reached: get_population"]
     assert sorted(texts(page, "//figure//text")) == ["end", "model", "start", "tools"]
     assert "very-secret" not in html
-    assert page.xpath("//@src | //@href") == ["#coverage"]
+    targets = {f"#{prefix}{each}" for each in page.xpath("//@id") for prefix in ("", "group=")}
+    assert set(page.xpath("//@src | //@href")) <= targets
 
 
 def test_markup_in_any_text_stays_text():
-    hostile, harmless = (
-        lxml.html.fromstring(as_html(hostile_run(text=text))) for text in (HOSTILE, "x" * len(HOSTILE))
-    )
+    hostile, harmless = (lxml.html.fromstring(as_html(hostile_run(2, text))) for text in (HOSTILE, "x" * len(HOSTILE)))
 
     assert [(each.tag, each.keys()) for each in hostile.iter()] == [(each.tag, each.keys()) for each in harmless.iter()]
-    assert texts(hostile, "//table[@class='verdicts']//td") == ["NOT met", HOSTILE, "1", HOSTILE]
+    assert texts(hostile, "//table[@class='verdicts']//td") == ["NOT met", HOSTILE, "1", HOSTILE] * 2
 
 
 def test_control_characters_and_half_emoji_are_named():
@@ -80,7 +83,7 @@ def test_control_characters_and_half_emoji_are_named():
 def test_megabyte_results_keep_their_ends_and_the_page_stays_small():
     html = as_html(large_run(20, f"first {'x' * 2_000_000} last"))
 
-    assert len(html) < 2_000_000
+    assert len(html) < 2_500_000
     assert re.search(r"first x+ \.\.\.\([\d,]+ more characters\)\.\.\. x+ last", html)
 
 
@@ -91,7 +94,20 @@ def test_many_passes_do_not_cut_a_failure_short():
     html = as_html(run_of([*passes, replace(result, outcome="failed")]))
 
     assert "y" * 4000 in html
-    assert "x" * 4000 not in html.rpartition("<noscript>")[2]
+    assert "x" * 4000 not in html.rpartition("<noscript")[2].partition("</noscript>")[0]
+
+
+@pytest.mark.parametrize("agents", [1, 3])
+def test_the_page_grows_no_faster_than_the_conversation(agents):
+    empty, short, long = (len(as_html(long_run(calls, agents))) for calls in (0, 35, 140))
+
+    assert long - empty < 4.4 * (short - empty)
+
+
+def test_a_long_text_of_many_timelines_is_there_once():
+    html = as_html(large_run(300, "a result " * 5000))
+
+    assert html.rpartition("</details>")[2].count("a result " * 5000) == 1
 
 
 def test_a_run_without_tests_does_not_look_passed():

@@ -52,7 +52,9 @@ actual    get_weather
 
 repeat with: specrunner "specs/city.yaml::Weather and population\""""
     indented = "\n".join(f"  {line}" if line else "" for line in explanation.split("\n"))
-    assert run.out.startswith(f"F 1/1\n\nFAILED specs/city.yaml::Weather and population\n\n{indented}\n\n1 failed in ")
+    assert run.out.startswith(
+        f"F 1/1\n\nFAILED specs/city.yaml::Weather and population\n\n{indented}\n\nThe run failed.\n1 failed in "
+    )
     assert run.cases["Weather and population"].text == explanation
 
 
