@@ -28,7 +28,7 @@ class Messages(Call):
     protocol = "anthropic"
     provider = "Anthropic"
     path = r"/messages|/anthropic/models/(?P<model>[^/:]+):(?:rawPredict|streamRawPredict)"
-    conversation = ("messages", "system", "tools")
+    conversation = ("messages", "system", "tools", "thread")
     finishes: ClassVar = {"length": "max_tokens", "content_filter": "refusal"}
 
     @classmethod
@@ -36,7 +36,9 @@ class Messages(Call):
         return "messages" in body and "max_tokens" in body
 
     def read_request(self) -> None:
-        body = self.body
+        # The SDK's tool runner leaves what it has sent before on the server.
+        earlier = self.memory.get((self.body.get("thread") or {}).get("previous_message_id", ""), {"messages": []})
+        body = self._thread = earlier | self.body | {"messages": [*earlier["messages"], *self.body["messages"]]}
         if body.get("system"):
             self.add("system", self._text_of(body["system"]))
         for each in body["messages"]:
@@ -92,6 +94,11 @@ class Messages(Call):
             hint = "Take the mark off earlier messages when a new one gets it."
             yield Finding(f"it marks {marked} blocks with cache_control, and 4 are allowed", hint=hint)
         yield from thinking_faults(self, body.get("thinking") or {})
+
+    def remember(self, whole: Json) -> None:
+        if self.body.get("thread"):
+            said = [*self._thread["messages"], {"role": "assistant", "content": whole["content"]}]
+            self.memory[whole["id"]] = {key: self._thread.get(key) for key in ("system", "tools")} | {"messages": said}
 
     def write(self, reply: Reply, serial: str, sent: int, received: int) -> Json:
         content: list[Json] = []
