@@ -27,6 +27,14 @@ class LacksMemory(Crash):
     """The test or the graph's own code needs a checkpointer or a store that the graph does not have."""
 
 
+@dataclass(frozen=True, slots=True)
+class StoreRefusal(Crash):
+    """The agent gave its store a value that is no mapping."""
+
+    namespace: tuple[str, ...] = ()
+    key: str = ""
+
+
 class NetworkAttempt(Finding):
     """A request or a connection that no mock answers."""
 
@@ -54,6 +62,10 @@ class SnapshotTaken(Finding):
     """The run differs from its snapshot. The main process, which has that, says how."""
 
     entries: Sequence[tuple[str, str]] = ()
+
+
+class SideEffect(Finding):
+    """The agent was about to start a program, or to change a file that is not private to the test."""
 
 
 class OwnFault(Finding):

@@ -317,13 +317,14 @@ class Transcript:
                 errors.append((message.name or "a tool", message.content))
         return [f"{name}: {error}" for name, error in errors]
 
-    def compacted(self) -> "Transcript":
+    def compacted(self, keeps_descriptions: bool = False) -> "Transcript":
         """Without what each call repeats, which would grow with the square of the conversation."""
         calls = []
         before: tuple[Message, ...] = ()
         for call in self.model_calls:
             same = len(before) if call.messages[: len(before)] == before else common_start(before, call.messages)
-            calls.append(replace(call, messages=call.messages[same:], repeated=same, descriptions={}))
+            descriptions = call.descriptions if keeps_descriptions else {}
+            calls.append(replace(call, messages=call.messages[same:], repeated=same, descriptions=descriptions))
             before = call.messages
         return replace(self, model_calls=tuple(calls), tool_schemas={})
 
@@ -362,3 +363,5 @@ class Outline:
     context: dict[str, Any] = field(default_factory=dict)
     output_tools: tuple[str, ...] = ()
     """The names of schemas that are offered as tools, and only carry structured output."""
+    guards: tuple[str, ...] = ()
+    """Its middleware and guardrails, in words."""

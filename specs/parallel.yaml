@@ -13,6 +13,6 @@ tests:
     expect:
       nodes: {mode: unordered, path: [classify, draft, route]}
       sent:
-        - {node: classify, system: {contains: topic and urgency}, prompt: {contains: my parcel}}
-        - {node: draft, system: {contains: Promise no refund}, prompt: {contains: my parcel}}
+        - {node: classify, model: gpt-4o, system: {contains: topic and urgency}, prompt: {contains: my parcel}}
+        - {node: draft, model: gpt-4o, system: {contains: Promise no refund}, prompt: {contains: my parcel}}
       state: {draft: It is on its way., queue: delivery}

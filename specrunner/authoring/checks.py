@@ -8,6 +8,7 @@ from typing import Any
 
 from specrunner.authoring.phrases import phrase_of, phrases_of
 from specrunner.harness.model.when import rarest_node
+from specrunner.harness.mutation import texts_in
 from specrunner.matchers.data import exactly
 from specrunner.transcript import ModelCall, Transcript
 
@@ -16,21 +17,25 @@ _MOST_PHRASES = 8
 _LONGEST_ROUTE = 12
 
 
-def loose_checks(seen: Transcript, given: Any, prompts: bool) -> dict[str, Any]:
-    """What the agent's own code did, and not what the script said. `prompts` adds each caller's instructions."""
-    calls = list(seen.whole_model_calls())
+def loose_checks(seen: Transcript, given: Any) -> dict[str, Any]:
+    """What the agent's own code did, and not what the script said."""
+    calls = [call for call in seen.whole_model_calls() if not call.is_shared]
     route = [node.name for node in seen.nodes if "/" not in node.name]
-    # The nodes of a prebuilt agent and of its middleware are LangChain's business.
-    is_own_graph = any(not re.fullmatch(r"model|agent|tools|.+\.(before|after)_(model|agent)", each) for each in route)
+    is_own_graph = any(not is_prebuilt(each) for each in route)
     return without_empty(
-        sent=[*(_instructions(calls, given) if prompts else ()), *_results_passed_on(seen, calls)],
+        sent=[*_instructions(calls, given), *_results_passed_on(seen, calls)],
         executed=[{"name": run.name, "result": run.result} for run in seen.tool_runs if run.result is not None],
         nodes=route if is_own_graph and len(route) <= _LONGEST_ROUTE else None,
         structured=None if seen.structured is None else {"$equals": seen.structured},
-        state=_state(seen.state, given),
+        state=state_check(seen.state, given),
         interrupt=bool(seen.pauses),
         answer=text_check(seen.answer) if seen.answer and not seen.pauses and seen.structured is None else None,
     )
+
+
+def snapshot_checks(seen: Transcript, given: Any) -> dict[str, Any]:
+    """A snapshot has no state, and a run may end in a pause only if a check says so."""
+    return without_empty(snapshot=True, state=state_check(seen.state, given), interrupt=bool(seen.pauses))
 
 
 def exact_checks(seen: Transcript, is_stable: Callable[[Any], bool]) -> dict[str, Any]:
@@ -52,14 +57,19 @@ def exact_checks(seen: Transcript, is_stable: Callable[[Any], bool]) -> dict[str
     return checks
 
 
+def is_prebuilt(node: str) -> bool:
+    """The nodes of a prebuilt agent and of its middleware are LangChain's business."""
+    return bool(re.fullmatch(r"model|agent|tools|__\w+__|.+\.(before|after)_(model|agent)", node.rpartition("/")[2]))
+
+
 def text_check(text: str, absent_from: str = "") -> Any:
     """A TEXT matcher that this text meets, and `absent_from` does not."""
     phrase = phrase_of(text, absent_from)
     return {"contains": phrase} if phrase and phrase != text else text
 
 
-def system_check(call: ModelCall, most_phrases: int) -> dict[str, Any]:
-    return _containing(phrases_of(call.system), most_phrases) or {"matches": r"\S"}
+def _system_check(call: ModelCall) -> dict[str, Any]:
+    return _containing(phrases_of(call.system)) or {"matches": r"\S"}
 
 
 def without_empty(**entries: Any) -> dict[str, Any]:
@@ -76,25 +86,18 @@ def _instructions(calls: list[ModelCall], given: Any) -> list[dict[str, Any]]:
         node = rarest_node(call, calls)
         check: dict[str, Any] = {"node": node, "call": "first"} if node else {"call": "first"}
         if call.system:
-            check["system"] = system_check(call, _MOST_PHRASES)
-        asked = [each for each in _texts_in(given) if each in call.prompt]
+            check["system"] = _system_check(call)
+        asked = [each for each in texts_in(given) if each in call.prompt]
         own = phrases_of(call.messages[0].content) if call.messages and not call.system else []
         check["prompt"] = _containing(own + [each for each in asked if not any(each in phrase for phrase in own)])
         firsts.setdefault(node, check if call.structured and len(call.tools) < 2 else {**check, "tools": call.tools})
     return [without_empty(**check) for check in firsts.values() if len(check) > 1]
 
 
-def _containing(phrases: list[str], most: int = _MOST_PHRASES) -> dict[str, Any] | None:
+def _containing(phrases: list[str]) -> dict[str, Any] | None:
     """Of a long text, pieces from all over it."""
-    spread = phrases[:: math.ceil(len(phrases) / most) or 1]
+    spread = phrases[:: math.ceil(len(phrases) / _MOST_PHRASES) or 1]
     return {"contains": spread if len(spread) > 1 else spread[0]} if spread else None
-
-
-def _texts_in(given: Any) -> list[str]:
-    if isinstance(given, dict | list):
-        parts = [each for key, each in given.items() if key != "role"] if isinstance(given, dict) else given
-        return [text for part in parts for text in _texts_in(part)]
-    return [given] if isinstance(given, str) else []
 
 
 def _results_passed_on(seen: Transcript, calls: list[ModelCall]) -> list[dict[str, Any]]:
@@ -103,7 +106,7 @@ def _results_passed_on(seen: Transcript, calls: list[ModelCall]) -> list[dict[st
     return [{"call": "last", "prompt": _containing(passed)}] if passed else []
 
 
-def _state(state: Any, given: Any) -> dict[str, Any]:
+def state_check(state: Any, given: Any) -> dict[str, Any]:
     """A few simple values that the run set. A number may be a time or a count of tokens, so none is taken.
 
     Nor is an object, which is seen as <its repr>.

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from specrunner.harness.model.when import rarest_node
@@ -9,12 +10,13 @@ from specrunner.transcript import ModelCall, Transcript
 
 
 def responses_of(seen: Transcript) -> list[Any]:
-    calls = [call for call in seen.model_calls if call.reply]
+    calls = [call for call in seen.model_calls if call.reply and not call.is_shared]
     responses, has_several_agents = [], len({call.agent for call in calls}) > 1
     for call in calls:
         node, agent = rarest_node(call, calls), call.agent if has_several_agents else None
-        responses.append(shortest_form(_said(call), {"node": node} if node else {"agent": agent} if agent else {}))
-    return responses
+        responses.append((_said(call), {"node": node} if node else {"agent": agent} if agent else {}))
+    runs = ((each, len(list(same))) for each, same in groupby(responses))
+    return [shortest_form(said | {"times": times} if times > 1 else said, when) for (said, when), times in runs]
 
 
 def shortest_form(said: dict[str, Any], when: dict[str, Any]) -> Any:

@@ -1,14 +1,13 @@
 """Runs tests for the commands that need every one of them to finish."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from specrunner.failures import SnapshotTaken
 from specrunner.harness.probe import Probe
-from specrunner.load.loader import Loader
 from specrunner.load.test import Test
-from specrunner.result import Result
+from specrunner.result import Finding, Result
 from specrunner.run.processes.hosts import Stopped
 from specrunner.run.runner import Runner
 from specrunner.transcript import Outline
@@ -30,28 +29,31 @@ def run_all(
 class Prober:
     """Plays probes, in which every tool is mocked."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, runner: Runner, on_run: Callable[[], None] = lambda: None) -> None:
+        self.runner, self._on_run = runner, on_run
         self.outline: Outline | None = None
         """What the probes have shown of the agent so far."""
+        self.unmockable: set[str] = set()
+        """The tools that are known to be only schemas."""
+        self.last_snapshot: tuple[Finding, ...] = ()
         runner.keeps_transcripts = True
 
-    def play_text(self, text: str, folder: str, probes: list[Probe]) -> list[list[Result]]:
-        """For each probe, the result of each test of a spec in `folder`. An invalid spec gives one result."""
-        loaded = Loader().load(os.path.join(folder, ".trial.yaml"), text)
-        if loaded.invalid:
-            return [[loaded.invalid] for _ in probes]
-        results = iter(self.play([(test, probe) for probe in probes for test in loaded.tests]))
-        return [[next(results) for _ in loaded.tests] for _ in probes]
-
     def play(self, trials: list[tuple[Test, Probe]]) -> list[Result]:
-        reports = dict(run_all(self._runner, trials, self._job))
+        """Under --update, the first run of a test that keeps its script gives the snapshot for its later ones."""
+        reports = {}
+        for index, report in run_all(self.runner, trials, self._job):
+            self.last_snapshot = tuple(each for each in report.findings if isinstance(each, SnapshotTaken))
+            if trials[index][1].keeps_script and self.runner.snapshots.is_new(trials[index][0], report.findings):
+                report.findings = ()
+            reports[index] = report
+            self._on_run()
         for _, report in sorted(reports.items()):
             if report.outline:
+                self.unmockable.update(report.outline.output_tools)
                 tools = (self.outline.tools if self.outline else ()) + report.outline.tools
                 self.outline = replace(report.outline, tools=tuple({tool.name: tool for tool in tools}.values()))
-        return [self._runner.result(test, reports[index]) for index, (test, _) in enumerate(trials)]
+        return [self.runner.result(test, reports[index]) for index, (test, _) in enumerate(trials)]
 
     def _job(self, test: Test, probe: Probe) -> Job | Report:
-        job = self._runner.job(test)
+        job = self.runner.job(test)
         return replace(job, probe=probe) if isinstance(job, Job) else job

@@ -1,6 +1,7 @@
 """What an agent is made of, as far as can be told before it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -37,6 +38,8 @@ class Parts:
     """The tools whose function the agent may call without the tool, as in tool.func()."""
     stand_ins: list[Callable[[], None]] = field(default_factory=list)
     """Each gives a graph an empty memory in place of its real one, until the test ends."""
+    guards: dict[str, Callable[[], Iterable[AbstractContextManager[None]]]] = field(default_factory=dict)
+    """Each middleware or guardrail, in words, with what makes it do nothing."""
     needs_async: bool = False
     connections: list[Any] = field(default_factory=list)
     """What an application opens before it runs the agent, such as MCP servers."""
@@ -50,4 +53,4 @@ class Parts:
     def outline(self) -> Outline:
         tools = tuple(tool.describe() for tool in self.tools.values())
         models = tuple(dict.fromkeys(name for name, _ in self.models))
-        return Outline(tools, models, output_tools=tuple(sorted(self.output_tools)))
+        return Outline(tools, models, output_tools=tuple(sorted(self.output_tools)), guards=tuple(sorted(self.guards)))

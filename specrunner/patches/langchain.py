@@ -34,7 +34,10 @@ PATCHES = [
     ),
     Patch("langchain_core.tools:BaseTool.run", "adapters.langchain.tools:run"),
     Patch("langchain_core.tools:BaseTool.arun", "adapters.langchain.tools:arun"),
-    *(Patch(f"langgraph.types:PregelExecutableTask.{name}") for name in ("name", "path", "config", "writes", "proc")),
+    *(
+        Patch(f"langgraph.types:PregelExecutableTask.{name}")
+        for name in ("name", "path", "config", "writes", "proc", "writers")
+    ),
     _in_pregel("runner:run_with_retry", "adapters.langchain.nodes:run"),
     _in_pregel("runner:arun_with_retry", "adapters.langchain.nodes:arun"),
     # Tasks of the functional API all belong to one step. They are parallel until their caller waits.

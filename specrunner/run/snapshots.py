@@ -112,6 +112,13 @@ class Snapshots:
         said += [f"removed {counted(done['removed'], 'snapshot')} that no test uses"] if done["removed"] else []
         return f"--update {' and '.join(said)}. Read the changes in {NAME}/, and commit them." if said else ""
 
+    def store_spec(self, tests: list[Test]) -> None:
+        """For a spec that init has written, these are all its tests. It may raise Problem or OSError."""
+        if places := {self._find(test)[1:] for test in tests if test.has_snapshot and not test.skip}:
+            folder, file, _ = self._find(tests[0])
+            new = {place: entries for place, entries in self._new.items() if place in places}
+            self._write(folder, new, {file: {key for _, key in places}})
+
     def _write(self, folder: Folder, new: dict[tuple[str, str], Entries], used: dict[str, set[str]]) -> int:
         """Gives how many it has removed."""
         files = folder.everything()

@@ -14,11 +14,12 @@ from specrunner.adapters.parts import tool_name
 from specrunner.failures import LoadFailure, ModelUnavailable
 from specrunner.harness import errors
 from specrunner.harness.gateways import code_swap
+from specrunner.harness.gateways.breaks import pass_over_guard
 from specrunner.harness.gateways.functions import mock_function, watch_code
 from specrunner.harness.gateways.live import ModelUnusable
 from specrunner.harness.session import Session
 from specrunner.harness.user_imports import CannotLoad, resolve
-from specrunner.intercept import agent_time, waiting
+from specrunner.intercept import agent_time, side_effects, waiting
 from specrunner.load.references import split_reference
 from specrunner.result import Finding
 from specrunner.tree import KEY, KeyPath
@@ -37,6 +38,9 @@ def run_test(loader: AgentLoader, conversation: Conversation, seal: Seal) -> Rep
         for tool in agent.parts.opened_tools:
             if not (under_test and tool.name == under_test.name):
                 watch_code(tool, session)
+        if session.options.mutation and session.options.mutation.opens_new_ways:
+            pass_over_guard(agent.parts, session)
+            session.cleanup.enter_context(side_effects.reported_to(side_effects.refuse))
         await conversation.play(agent, is_async)
 
     try:

@@ -107,7 +107,7 @@ def attach_evidence(report: Report, conversation: Conversation, whole: Transcrip
     session, is_real = conversation.session, conversation.session.plan.needs_real_model
     report.traces = tuple(session.traces)
     if report.findings or session.options.keeps_transcript:
-        report.transcript = conversation.with_memory(whole).compacted()
+        report.transcript = conversation.with_memory(whole).compacted(session.options.mutation is not None)
     if report.transcript or is_real:
         calls = whole.tool_calls
         report.metrics = Metrics(

@@ -8,7 +8,7 @@ import yaml
 
 from tests.support.project import AGENTS, ROOT
 
-STARTED = "agent structured router text_router random_router approval service answer echo chain loop".split()  # noqa: SIM905
+STARTED = "broken agent structured router text_router random_router approval service answer echo chain loop".split()  # noqa: SIM905
 
 
 def with_agents(project):
@@ -35,16 +35,19 @@ def test_each_graph_gets_a_starter_that_passes_and_no_real_tool_runs(started):
 
     assert init.code == 0, init.out
     written = {path.name for path in (project.folder / "specs").iterdir()}
-    assert written == {"spec.schema.json", *(f"{name}.yaml" for name in STARTED)}
+    assert written == {"spec.schema.json", "_snapshots", *(f"{name}.yaml" for name in STARTED)}
     assert run.code == 0, run.out
-    assert "skipped" not in run.out
+    assert " 1 skipped" in run.out
     assert not os.path.exists(project.env["SIGN_OF_A_REAL_RUN"])
 
 
 def test_what_cannot_be_made_to_pass_is_named_with_its_cause(started):
     out = started[1].out
 
-    assert "No passing test could be made for langgraph.json:broken" in out
+    assert "1 skipped draft of langgraph.json:broken" in out
+    assert "Fill in a real input" in starter(started, "broken")["tests"][0]["skip"]
+    assert "No test has shred: the agent's own code would change" in out
+    assert "No test has the answer to a pause: the agent's own code would change" in out
     assert "ValueError: the database is not there" in out
     assert "No test uses shred." in out
 
@@ -56,17 +59,18 @@ def test_arguments_follow_the_tools_own_schema(started):
     assert test["responses"][0] == {"tool_calls": [{"name": "place_order", "args": args}]}
 
 
-def test_nothing_that_changes_by_itself_is_checked(started):
-    system = starter(started, "agent")["tests"][0]["expect"]["sent"][0]["system"]
+def test_a_test_has_a_snapshot_unless_it_differs_from_run_to_run(started):
+    checks = starter(started, "random_router")["tests"][0]["expect"]
 
-    assert system == {"contains": ["You run a shop.", "Never give discounts."]}
-    assert "nodes" not in starter(started, "random_router")["tests"][0]["expect"]
+    assert all(test["expect"]["snapshot"] for test in starter(started, "agent")["tests"])
+    assert not checks.keys() & {"nodes", "snapshot"}
+    assert "has looser checks, and no snapshot: from one run to the next, the route has changed" in started[1].out
 
 
 def test_a_router_gets_what_it_needs_and_a_test_for_each_way(started):
     spec = starter(started, "router")
 
-    assert [test["expect"]["nodes"] for test in spec["tests"]] == [["sort", "billing"], ["sort", "support"]]
+    assert [test["name"] for test in spec["tests"]] == ["Goes through billing", "Goes through support"]
     assert spec["tests"][0]["input"] == {"mail": {"body": "sample body"}}
     assert (spec["env"], spec["config"]) == ({"DESK_REGION": "placeholder"}, {"configurable": {"team": "sample team"}})
 
@@ -92,6 +96,8 @@ def test_the_schema_line_leads_to_the_schema(started):
             'support, choose=lambda _: "support"',
             "support",
         ),
+        ("agent", "prebuilt.py", '4-5")', '4-5", temperature=1)', "temperature: 1"),
+        ("agent", "prebuilt.py", "Give money back.", "Pay.", "the tool refund of model call 1 has changed"),
         ("answer", "plain.py", '("user", question)', '("user", "")', "What can you do for me?"),
     ],
 )

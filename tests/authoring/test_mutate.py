@@ -36,34 +36,38 @@ def test_each_unnoticed_break_comes_with_a_check_that_notices_it(project):
             tests |= {each["name"]: each for each in pasted}
         else:
             expect = tests[lead.split('"')[1]]["expect"]
-            expect |= {key: expect[key] + check if key in expect else check for key, check in pasted.items()}
+            expect |= pasted
     write(project, *tests.values())
     after = project.run("mutate", "specs", "--min-score", "100%")
 
     assert before.code == 1
     assert sorted(unnoticed(before)) == [
+        "another model is called",
         "earlier turns are not sent to the model",
         "get_population is not offered to the model",
         "get_population raises an error",
         "get_population returns nonsense",
         "get_weather returns nonsense",
+        "the description of get_population is blank",
+        "the description of get_weather is blank",
         "the system prompt is blank",
     ]
-    assert "2 of 8 breaks noticed (25%), and 90% is needed" in before.out
+    assert "2 of 11 breaks noticed (18%), and 90% is needed" in before.out
     assert after.code == 0, after.out
-    assert "8 of 8 breaks noticed" in after.out
+    assert "11 of 11 breaks noticed" in after.out
 
 
 def test_a_break_is_tried_only_where_it_is_reached_and_until_it_is_noticed(project):
-    sent = {"system": {"contains": "Never guess"}, "tools": ["get_weather", "get_population"]}
+    sent = {"system": {"contains": "Never guess"}, "tools": ["get_weather", "get_population"], "model": "gpt-4o"}
+    sent["descriptions"] = {"get_weather": {"contains": "weather"}, "get_population": {"contains": "people"}}
     greets = {"name": "greets", "input": "Hi", "responses": ["Hi."], "expect": {"sent": sent}, "repeat": 30}
     write(project, greets, weak())
 
     run = project.run("mutate")
 
     assert run.code == 0
-    # One each for the prompt and the two offers, and one each for the two breaks in get_weather.
-    assert "5 reruns" in run.out
+    # The prompt, the model, two offers, two descriptions, and the two breaks in get_weather.
+    assert "8 reruns" in run.out
 
 
 def test_a_failure_that_a_gate_tolerates_notices_nothing(project):
@@ -85,7 +89,8 @@ def test_a_tool_test_speaks_for_the_agent_that_has_the_tool(project):
     run = project.run("mutate")
 
     assert [each for each in unnoticed(run) if "get_population" in each] == [
-        "get_population is not offered to the model"
+        "get_population is not offered to the model",
+        "the description of get_population is blank",
     ]
 
 
@@ -132,7 +137,7 @@ def test_a_live_test_is_left_out_and_a_judged_one_runs_its_other_checks(project)
     run = project.run("mutate", "--min-score", "0.5", env={"OPENAI_API_KEY": "sk-not-a-real-key"})
 
     assert "real model: 1 test" in run.out
-    assert "2 of 7 breaks noticed" in run.out
+    assert "2 of 10 breaks noticed" in run.out
 
 
 def test_a_failure_that_the_break_did_not_cause_gives_no_score(project, outside):

@@ -4,18 +4,18 @@ import os
 import re
 import traceback
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.store.base import SearchOp
+from langgraph.store.base import PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from specrunner.adapters.base import Agent, Mismatch
 from specrunner.adapters.langchain import stand_ins
 from specrunner.adapters.memory import MemoryRules, blame
-from specrunner.failures import Crash
+from specrunner.failures import Crash, StoreRefusal
 from specrunner.harness import hooks
 from specrunner.harness.manifest import value_at
 from specrunner.harness.plain_data import to_data
@@ -69,6 +69,12 @@ class GraphMemory(MemoryRules):
         if any(frame.f_code.co_name == "dumps_typed" for frame, _ in traceback.walk_tb(error.__traceback__)):
             hint = "The graph's state holds something that its checkpointer cannot save, such as a client or a lock."
             return replace(crash, hint=hint)
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            put = frame.f_locals.get("op")
+            if isinstance(put, PutOp) and not isinstance(put.value, dict | None):
+                hint = "The agent stores a value that is not a mapping, and this version of LangGraph refuses that."
+                known = {each.name: getattr(crash, each.name) for each in fields(Crash)}
+                return replace(StoreRefusal(**known), hint=hint, namespace=put.namespace, key=put.key)
         said = f"{crash.raised} {crash.frames[-1].code if crash.frames else ''}".lower()
         # A `get` on None is as likely that of a mapping.
         name = error.name if isinstance(error, AttributeError) and error.obj is None else None

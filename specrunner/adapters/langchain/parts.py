@@ -13,7 +13,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.pregel import Pregel
 
-from specrunner.adapters.langchain import stand_ins, wrapped
+from specrunner.adapters.langchain import breaks, stand_ins, wrapped
 from specrunner.adapters.langchain.real_models import require_key
 from specrunner.adapters.langchain.requests import model_name, offered_tools
 from specrunner.adapters.langchain.schemas import with_made_defaults
@@ -41,6 +41,8 @@ def add_part(item: Any, is_held: bool, parts: Parts) -> bool:
         parts.stand_ins += [partial(stand_ins.for_graph, item), partial(wrapped.note_held, item)]
     elif type(item).__name__ == "OutputToolBinding":
         parts.output_tools.add(item.tool.name)
+    elif any(base.__name__ == "AgentMiddleware" for base in type(item).__mro__) and breaks.hooks_of(item):
+        parts.guards[f"the middleware {item.name}"] = partial(breaks.passed_over, item)
     parts.needs_async |= is_held and _is_async_only(item)
     return True
 

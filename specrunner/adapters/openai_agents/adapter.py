@@ -3,9 +3,10 @@
 import copy
 import inspect
 import typing
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import agents
@@ -116,6 +117,8 @@ class OpenAIAgents(SdkAdapter):
     def add_part(self, item: Any, is_held: bool, parts: Parts) -> bool:
         if isinstance(item, FunctionTool):
             add_tool(parts, item.name, item.description, item.params_json_schema, getattr(item, "__wrapped__", None))
+        elif isinstance(item, agents.InputGuardrail | agents.OutputGuardrail):
+            parts.guards[f"the guardrail {item.get_name()}"] = partial(_passed_over, item)
         elif isinstance(item, Handoff):
             add_tool(parts, item.tool_name, item.tool_description, item.input_json_schema)
         elif isinstance(item, Agent):
@@ -184,3 +187,9 @@ async def hand_off(original: Any, *, run_handoffs: list[Any], **options: Any) ->
 
     handoff.on_invoke_handoff = invoke
     return await original(run_handoffs=[replace(run_handoffs[0], handoff=handoff), *run_handoffs[1:]], **options)
+
+
+def _passed_over(guardrail: Any) -> Iterator[AbstractContextManager[Any]]:
+    from unittest.mock import patch
+
+    yield patch.object(guardrail, "guardrail_function", lambda *args: agents.GuardrailFunctionOutput(None, False))

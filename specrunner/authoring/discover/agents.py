@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from specrunner.harness.manifest import MANIFEST, graphs_of, read_manifest
@@ -52,6 +53,14 @@ def agents_meant(given: str | None, command: str) -> list[str]:
     if (parts := split_reference(path)).names_a_file and not os.path.isfile(parts.where):
         raise BadUsage(f"There is no file {parts.where}.{_guesses(Path(), command)}")
     return [path]
+
+
+def is_for_node(reference: str) -> bool:
+    where, name = split_reference(reference)
+    if where.lower().endswith(".json"):
+        with suppress(CannotLoad):
+            reference = graphs_of(read_manifest(where), os.path.dirname(where)).get(name, reference)
+    return split_reference(reference).is_for_node
 
 
 def _built_in(file: Path) -> list[str]:

@@ -1,142 +1,173 @@
-"""Learns about an agent by playing probes against it."""
+"""Learns about an agent by playing probes against it, until they reach nothing new."""
 
-import os
-import tempfile
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from specrunner.authoring.discover.conditions import Conditions, repairs, with_answer, with_context
-from specrunner.authoring.literal import literal
-from specrunner.authoring.trials import Prober
-from specrunner.failures import LacksMemory
-from specrunner.harness.probe import CHOICES, NOT_TEXT, Probe
-from specrunner.load.references import absolute_reference
-from specrunner.load.yaml_writer import spec_text
-from specrunner.result import Finding
+from specrunner.authoring.discover.agents import is_for_node
+from specrunner.authoring.discover.conditions import QUESTION, Conditions, saying, values_in, with_answer
+from specrunner.authoring.discover.prompts import examples_in, options_in
+from specrunner.authoring.discover.subject import Subject
+from specrunner.authoring.discover.trial_runs import TrialRun, TrialRuns
+from specrunner.failures import LacksMemory, SideEffect
+from specrunner.harness.probe import Probe, decision_of
+from specrunner.phrasing import as_json
 from specrunner.run.runner import Runner
-from specrunner.transcript import Transcript
+from specrunner.transcript import ModelCall
 
-_MOST_REPAIRS = 40
-_MOST_TOOLS = 12
-# Asking for these is what makes a run keep its state, and lets it end in a pause.
-_WATCH = {"state": {"-": {"$any": True}}, "interrupt": True}
-_APPROVALS = ({"decisions": [{"type": "approve"}]}, [{"type": "accept"}], True, "yes")
-
-
-@dataclass(frozen=True)
-class TrialRun:
-    """One probe as it went."""
-
-    conditions: Conditions
-    probe: Probe
-    seen: Transcript
-    fault: Finding | None
-    resumes: tuple[Any, ...]
-    """The answers that it gave to pauses."""
-
-    @property
-    def route(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(node.name for node in self.seen.nodes))
+_MOST_REPAIRS, _MOST_LATER_REPAIRS, _MOST_RUNS = 40, 8, 120
+_MOST_OPTIONS, _MOST_PAUSES, _MOST_DEAD_ENDS = 12, 3, 4
+# Of more tools than this, several are asked for in one test.
+_FEW_TOOLS, _TOOLS_IN_A_TEST = 8, 5
+# What a person may answer, by a word that shows the form of the pause.
+_FORMS_OF_ANSWER: dict[str, tuple[Any, ...]] = {
+    '"action_requests"': ({"decisions": [{"type": "approve"}]}, {"decisions": [{"type": "reject"}]}),
+    '"action_request"': ([{"type": "accept"}], [{"type": "ignore"}], [{"type": "response", "args": "Change it."}]),
+}
+_PLAIN_ANSWERS: list[tuple[Any, ...]] = [
+    (True, False),
+    ("approve", "reject"),
+    ({"approved": True}, {"approved": False}),
+    ({"action": "approve"}, {"action": "reject"}),
+    ("yes", "no"),
+]
 
 
-class Survey(Prober):
-    """What probes find out about an agent. Its outline is None if it does not load."""
+class Survey(TrialRuns):
+    """`found` has the first run, and then each that reached something which none before it had."""
 
-    def __init__(self, runner: Runner, reference: str, with_tools: bool) -> None:
-        super().__init__(runner)
-        here = os.getcwd()
-        self._agent: dict[str, Any] = {"agent": absolute_reference(reference, here)}
-        if not os.path.isabs(self._agent["agent"]):
-            self._agent["pythonpath"] = list(filter(os.path.isdir, [here, os.path.join(here, "src")]))
-        # An empty folder, so that no specrunner.yaml applies.
-        with tempfile.TemporaryDirectory() as self._folder:
-            first = self._first_run()
-            if (answered := with_answer(first.conditions, first.seen)) != first.conditions:
-                (first,) = self._try(answered, [answered.probe])
-            self.conditions = first.conditions
-            self.routes = self._routes(first)
-            # Other agents, and their prompts, may stand behind the tools of a named one.
-            self.tools = self._tools() if with_tools or any(call.agent for call in first.seen.model_calls) else []
-
-    def _try(self, conditions: Conditions, probes: list[Probe], resumes: tuple[Any, ...] = ()) -> list[TrialRun]:
-        turns = [{"input": conditions.input}, *({"resume": each} for each in resumes)]
-        test = {"name": "Probe", "turns": [turn | {"expect": _WATCH} for turn in turns]}
-        agent = self._agent | {"agent": conditions.agent(self._agent["agent"])}
-        text = spec_text(literal({**agent, **conditions.settings(), "tests": [test]}))
-        trials = []
-        for probe, (result,) in zip(probes, self.play_text(text, self._folder, probes), strict=True):
-            fault = next((each for each in result.findings if each.kind not in ("check", "aftermath")), None)
-            trials.append(TrialRun(conditions, probe, result.transcript or Transcript(), fault, resumes))
-        return trials
-
-    def _first_run(self) -> TrialRun:
-        """Follow each repair that changes how the agent fails. If none ends well, give the run that got furthest."""
-        waiting = [Conditions()]
-        tried: list[Conditions] = []
-        by_cause: dict[str, TrialRun] = {}
-        while waiting and len(tried) < _MOST_REPAIRS:
-            if (conditions := waiting.pop(0)) in tried:
-                continue
-            (trial,) = self._try(conditions, [conditions.probe])
-            if self.outline and not conditions.context and with_context(conditions, self.outline) != conditions:
-                waiting.insert(0, with_context(conditions, self.outline))
-                continue
-            if trial.fault is None:
-                return trial
-            tried.append(conditions)
-            if trial.fault.cause not in by_cause:
-                by_cause[trial.fault.cause] = trial
-                if trial.fault.at != ("timeout",):
-                    waiting[:0] = repairs(conditions, trial.fault, trial.seen, self.outline)
-        return max(reversed(by_cause.values()), key=lambda trial: len(trial.seen.nodes) + len(trial.seen.model_calls))
-
-    def _routes(self, first: TrialRun) -> list[TrialRun]:
-        """Runs that ask for no tool, each going another way. Those that went well come first."""
-        has_choices = any(call.reply and call.reply.content != first.probe.text for call in first.seen.model_calls)
-        others = [replace(first.probe, choice=number) for number in CHOICES if number != first.probe.choice]
-        trials = [first, *(self._try(self.conditions, others) if has_choices else ())]
-        distinct: dict[tuple[str, ...], TrialRun] = {}
-        for trial in sorted(trials, key=lambda trial: trial.fault is not None):
-            distinct.setdefault(trial.route, trial)
-        return list(distinct.values())
-
-    def _tools(self) -> list[TrialRun]:
-        """A run of one tool may bring more to light, as a hand-off does."""
-        probes: dict[str, Probe] = {}
-        found, latest = [], self.routes
-        while latest:
-            tried = len(probes)
-            for trial in latest:
-                through = (*trial.probe.through, *filter(None, [trial.probe.tool]))
-                for name in (name for call in trial.seen.model_calls for name in call.tools if name in self.tool_names):
-                    probes.setdefault(name, replace(trial.probe, tool=name, through=through))
-            trials = self._try(self.conditions, list(probes.values())[tried:_MOST_TOOLS])
-            latest = [trial for trial in trials if any(call.name == trial.probe.tool for call in trial.seen.tool_calls)]
-            found += latest
-        return [self._approved(self._with_other_result(trial)) for trial in found]
+    def __init__(
+        self, runner: Runner, subject: Subject, samples: Sequence[list[Any]], on_run: Callable[[], None]
+    ) -> None:
+        """Each sample is the readings of an input."""
+        super().__init__(runner, subject, on_run)
+        self._can_guard = not (subject.shared.allow_hosts or is_for_node(subject.name))
+        start, (readings, *others) = Conditions(probe=Probe(can_guard=self._can_guard)), samples or [[QUESTION]]
+        first = self.repaired((replace(start, input=each) for each in readings), _MOST_REPAIRS)
+        if (answered := with_answer(first.conditions, first.seen)) != first.conditions:
+            first = self.run(answered)
+        self.first, self.found = first, [first]
+        for readings in others if self.outline else ():
+            self.found.append(
+                self.repaired((replace(first.conditions, input=each) for each in readings), _MOST_REPAIRS)
+            )
+        self._reached = {part for trial in self.found if not trial.fault for part in trial.reached}
+        self._varied: set[object] = set()
+        self.unsafe: dict[str, SideEffect] = {}
+        """By what it was asked or answered, each trial run that had to be stopped."""
+        for trial in self.found:
+            for call in trial.seen.whole_model_calls():
+                # Another reply may lead round a fault.
+                if not trial.fault or self.dead_ends[trial.fault.cause] < _MOST_DEAD_ENDS:
+                    self._vary_reply(trial, call)
+                if not trial.fault:
+                    self._ask_for_tools(trial, call)
+            self._answer_pause(trial)
 
     @property
     def tool_names(self) -> list[str]:
         return [tool.name for tool in self.outline.tools] if self.outline else []
 
-    def _with_other_result(self, trial: TrialRun) -> TrialRun:
-        """The agent's own code may read the result, and need data there."""
-        others = [replace(trial.probe, returns=each) for each in NOT_TEXT]
-        retried = self._try(self.conditions, others) if trial.fault and trial.seen.tool_runs else []
-        return next((each for each in retried if each.fault is None), trial)
+    @property
+    def has_given_up(self) -> bool:
+        return self.count >= _MOST_RUNS
 
-    def _approved(self, trial: TrialRun) -> TrialRun:
-        """Only a pause that holds up a tool is answered: the tool is mocked, and whatever else waits is not."""
+    def _is_first_time(self, *what: object) -> bool:
+        is_new = what not in self._varied and not self.has_given_up
+        self._varied.add(what)
+        return is_new
 
-        def has_run(each: TrialRun) -> bool:
-            return any(run.name == trial.probe.tool for run in each.seen.tool_runs)
+    def _keep(self, trial: TrialRun) -> None:
+        known = self._reached.union(*(each.reached for each in self.found)) if trial.fault else self._reached
+        if isinstance(trial.fault, SideEffect):
+            conditions = trial.conditions
+            self.unsafe["the answer to a pause" if conditions.resumes else _last_tool(trial)] = trial.fault
+        elif trial.fault and any(each.fault and each.fault.cause == trial.fault.cause for each in self.found):
+            return
+        elif trial.reached - known:
+            self.found.append(trial)
+            self._reached |= set() if trial.fault else trial.reached
 
-        if trial.fault or not trial.seen.pauses or has_run(trial) or not trial.seen.tool_calls:
-            return trial
-        for answer in _APPROVALS if trial.seen.pauses[0].id else (None,):
-            (resumed,) = self._try(self.conditions, [trial.probe], (answer,))
-            if isinstance(resumed.fault, LacksMemory):
-                (resumed,) = self._try(replace(self.conditions, memory="server"), [trial.probe], (answer,))
-            if resumed.fault is None and has_run(resumed):
-                return resumed
-        return trial
+    def _vary_reply(self, base: TrialRun, call: ModelCall) -> None:
+        decision, probe = decision_of(call), base.conditions.probe
+        if not call.reply or call.is_shared or not self._is_first_time("reply", decision):
+            return
+        if (values := _values_of(call)) and decision not in probe.texts:
+            for step in range(1, _MOST_OPTIONS if any('"sample ' not in value for _, value in values) else 0):
+                choices = probe.choices | {decision: probe.choices.get(decision, probe.choice) + step}
+                trial = self.repaired([base.conditions.playing(choices=choices)], _MOST_LATER_REPAIRS)
+                self._keep(trial)
+                given = next(
+                    (_values_of(each) for each in trial.seen.model_calls if decision_of(each) == decision), set()
+                )
+                if given <= values:
+                    break
+                values |= given
+        elif not call.tools:
+            self._try_words(base, call)
+
+    def _try_words(self, base: TrialRun, call: ModelCall) -> None:
+        """The agent may choose its way by the model's words, or parse them and carry on when that fails."""
+        node, edges = "/".join(call.nodes), self.outline.edges if self.outline else ()
+        ends = [end.rpartition("/")[2] for start, end in edges if start == node and (start, end) not in self._reached]
+        words = [*options_in(call), *(end for end in ends if end != "__end__")] if ends or not edges else []
+        for conditions in saying(base.conditions, call, [*examples_in(call), *words]):
+            if not (trial := self.run(conditions)).fault:
+                self._keep(trial)
+
+    def _ask_for_tools(self, base: TrialRun, call: ModelCall) -> None:
+        """A run of one tool may bring more to light, as a hand-off does."""
+        names = [name for name in call.tools if name in self.tool_names and ("asked", name) not in self._reached]
+        waiting = [name for name in names if self._is_first_time("tool", name)]
+        size, before = 1 if len(waiting) <= _FEW_TOOLS else _TOOLS_IN_A_TEST, base.conditions.probe.tools
+        while waiting and not self.has_given_up:
+            conditions = base.conditions.playing(tools=(*before, *waiting[:size]))
+            trial = self.repaired([conditions], _MOST_LATER_REPAIRS if size == 1 else 1)
+            if trial.fault and size > 1:
+                size //= 2
+                continue
+            asked = {each.name for each in trial.seen.tool_calls}
+            if waiting[0] in asked:
+                self._keep(trial)
+            waiting = [name for name in waiting[1:] if name not in asked]
+
+    def _answer_pause(self, base: TrialRun) -> None:
+        pauses, earlier = base.seen.pauses, base.conditions.resumes
+        holds_up_a_mock = any(each.name in base.conditions.probe.tools for each in base.seen.tool_calls[-1:])
+        if base.fault or not pauses or len(earlier) >= _MOST_PAUSES or not (self._can_guard or holds_up_a_mock):
+            return
+        if not self._is_first_time("pause", pauses[0].before, _last_tool(base)):
+            return
+        shown = as_json(pauses[0].value)
+        forms = [answers for sign, answers in _FORMS_OF_ANSWER.items() if sign in shown] or _PLAIN_ANSWERS
+        for answers in (forms := forms if pauses[0].id else [(None,)]):
+            trials = list(self._resumed(base, answers))
+            # An agent that took the answers has done something else for each.
+            if len({each.reached for each in trials}) > 1 or answers is forms[-1]:
+                for trial in trials:
+                    # A fault that is no further on than the pause means that the guess was wrong.
+                    if not trial.fault or isinstance(trial.fault, SideEffect) or trial.work > base.work:
+                        self._keep(trial)
+                return
+
+    def _resumed(self, base: TrialRun, answers: tuple[Any, ...]) -> Iterator[TrialRun]:
+        for answer in answers:
+            conditions = replace(base.conditions, resumes=(*base.conditions.resumes, answer)).playing(is_guarded=True)
+            trial = self.run(conditions)
+            yield self.run(replace(conditions, memory="server")) if isinstance(trial.fault, LacksMemory) else trial
+
+
+def _last_tool(trial: TrialRun) -> str:
+    return next((each.name for each in reversed(trial.seen.tool_calls)), "")
+
+
+def _values_of(call: ModelCall) -> set[tuple[str, str]]:
+    """Each place in a structured reply, with its value as JSON."""
+    data = call.reply.tool_calls[0].args if call.reply and call.structured else None
+    if call.reply and call.reply.content.startswith(("{", "[")):
+        with suppress(ValueError):
+            data = json.loads(call.reply.content)
+    leaves = (each for each in values_in(data) if each[1] is not None and not isinstance(each[1], dict | list))
+    return {(path, json.dumps(value)) for path, value in leaves}

@@ -17,7 +17,7 @@ def spec_path(reference: str, folder: str) -> str:
     stem = re.sub(r"[^\w-]+", "_", name if is_telling else module).strip("_-")
     stem = stem if stem.lower() not in ("", "specrunner") else "agent"
     ending = re.escape(f"{Path(where).name}:{name}")
-    names_it = re.compile(rf"""(?m)^(agent|  app): .*{ending}["']?\s*$""")
+    names_it = re.compile(rf"""(?m)^(agent|  app|# A starter for):? .*{ending}["']?\s*$""")
     stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
     paths = (os.path.join(folder, f"{each}.yaml") for each in stems)
     return next(path for path in paths if not os.path.lexists(path) or names_it.search(_text_of(path)))

@@ -1,28 +1,28 @@
-"""The first spec for an agent. It holds only what has been seen to pass."""
+"""The first spec for an agent. Each test in it has been seen to pass, or is a draft that is skipped."""
 
-import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from specrunner.authoring.checks import loose_checks
-from specrunner.authoring.discover.survey import Survey, TrialRun
+from specrunner.authoring.checks import loose_checks, snapshot_checks
+from specrunner.authoring.discover.conditions import refused_keys
+from specrunner.authoring.discover.survey import Survey
+from specrunner.authoring.discover.trial_runs import TrialRun
+from specrunner.authoring.init.titles import titled
 from specrunner.authoring.literal import literal
 from specrunner.authoring.responses import responses_of
-from specrunner.authoring.trials import Prober
-from specrunner.harness.probe import Probe
-from specrunner.load.references import absolute_reference, shown_reference
+from specrunner.failures import NetworkAttempt, StoreRefusal
 from specrunner.load.yaml_writer import Keys, spec_text
+from specrunner.masking import mask
+from specrunner.phrasing import listed, shorten
 from specrunner.result import Finding
-from specrunner.run.runner import Runner
-from specrunner.tree import KeyPath
 
 SCHEMA_FILE = "spec.schema.json"
-# An agent may choose its way at random, and a check that holds only by luck must not stay.
-_RUNS = 10
-_ROUNDS = 4
 _HEADER = f"""\
 # yaml-language-server: $schema=./{SCHEMA_FILE}
-# A starter: it describes what the agent does today. Read it, and replace the samples with real cases.
+# A starter for {{}}
+# It describes what the agent does today. Read it, and replace the samples with real cases.
 # No real model is called, and no key is needed.
 """
 _ONLY_A_COUNT = "Nothing else was the same in every run. The test also fails if the agent raises."
@@ -34,10 +34,13 @@ _COMMENTS: dict[Keys, str] = {
     ("tests", "memory"): _NO_MEMORY,
     ("context",): "The run's context. The values are made up.",
     ("config",): "The agent reads these from its config. The values are made up.",
-    ("http_mocks",): "The agent calls a service. This answers every request: replace it with real URLs and answers.",
+    ("http_mocks",): "The agent calls these services. The answers are made up: replace them with real ones.",
+    ("store",): "The agent fails when it stores these items itself, as its values are not mappings. So they are given.",
     ("retriever_mocks",): "The agent searches an index. This is what every search finds: replace it with real text.",
-    ("tool_mocks",): "These stand in for the tools. Delete a line, and that tool runs for real.",
+    ("tool_mocks",): "These stand in for tools and functions. Delete one, and it runs for real.",
     ("tests",): "Each test gives an input, scripts the model, and checks what the agent's own code did.",
+    ("tests", "skip"): "A draft. Fill in what this says, delete the line, and run with --update.",
+    ("tests", "expect", "snapshot"): "Fails if a prompt, a setting, a tool or the route is not as in _snapshots/.",
     ("tests", "responses"): "What the model says, in order.",
     ("tests", "turns"): "The agent pauses for a person, and resume is that person's answer.",
     ("tests", "tool_mocks"): "The same as above, for this test alone.",
@@ -53,116 +56,110 @@ _COMMENTS: dict[Keys, str] = {
 
 
 @dataclass
+class StarterTest:
+    """One test of a starter, with the run that it was made from."""
+
+    keys: dict[str, Any]
+    trial: TrialRun
+    fault: Finding | None = None
+    """Why it is a draft."""
+    unsteady: Finding | None = None
+    """Why it has no snapshot."""
+
+    def make_draft(self, fault: Finding) -> None:
+        self.fault, cause = fault, shorten(mask(fault.cause).partition("\n")[0], 200).rstrip(".")
+        self.keys = {"name": self.keys["name"], "skip": f"{self.to_fill_in} So far, {cause}.", **self.keys}
+
+    def give_up_snapshot(self, reason: Finding) -> None:
+        self.unsteady, seen = reason, self.trial.seen
+        self.keys["expect"] = loose_checks(seen, self.trial.conditions.input) or {"model_calls": len(seen.model_calls)}
+
+    @property
+    def to_fill_in(self) -> str:
+        """The agent has most likely failed over the last thing that was made up."""
+        seen = self.trial.seen
+        if isinstance(self.fault, NetworkAttempt):
+            return "Mock the function that makes the connection, under tool_mocks as file.py:name."
+        if isinstance(self.fault, StoreRefusal):
+            return "The agent stores a value that LangGraph refuses. Have it fixed, or mark the test with known_bug."
+        if not self.trial.fault:
+            return "Make the agent do the same in every run, or change the checks."
+        if refused := refused_keys(self.trial.conditions.input, self.trial.fault):
+            return f"Fill in a real {listed(refused)}, under input."
+        if seen.requests and self.trial.conditions.http_mocks:
+            return "Fill in what the services answer, under http_mocks."
+        if seen.tool_runs and seen.tool_runs[-1].end >= max((call.end for call in seen.model_calls), default=0):
+            return f"Fill in what {seen.tool_runs[-1].name} returns, under tool_mocks."
+        if seen.model_calls:
+            return "Fill in what the model would really say, under responses."
+        return "Fill in a real input, and any env, context, config or files that the agent needs."
+
+
+@dataclass
 class Starter:
     """A first spec."""
 
+    agent: str
     settings: dict[str, Any]
-    tests: list[dict[str, Any]] = field(default_factory=list)
-    left_out: dict[str, Finding] = field(default_factory=dict)
-    """By a test's name, why it could not be made to pass."""
+    tests: list[StarterTest] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return _HEADER + spec_text(literal({**self.settings, "tests": self.tests}), _COMMENTS)
+        spec = {**self.settings, "tests": [test.keys for test in self.tests]}
+        return _HEADER.format(" ".join(self.agent.split())) + spec_text(literal(spec), _COMMENTS)
 
     @property
-    def tools_used(self) -> set[str]:
-        said = [each for test in self.tests for each in test.get("responses", ()) if isinstance(each, dict)]
-        ran = [run for test in self.tests for run in test["expect"].get("executed", ())]
-        return {call["name"] for call in (*ran, *(call for each in said for call in each.get("tool_calls", ())))}
+    def passing(self) -> list[StarterTest]:
+        return [test for test in self.tests if not test.fault]
+
+    @property
+    def reached(self) -> set[object]:
+        return {part for test in self.passing for part in test.trial.reached}
 
 
-def make_starter(runner: Runner, reference: str, found: Survey, folder: str) -> Starter:
-    """It is tried in `folder`, so under the settings that it will have there."""
-    agent = shown_reference(absolute_reference(reference, os.getcwd()), folder)
-    starter = Starter({"agent": found.conditions.agent(agent), **found.conditions.settings()})
-    if mocks := found.conditions.probe.mocks_of(_always_known(found)):
-        starter.settings["tool_mocks"] = mocks
-    for title, trial in _titled(found).items():
+def draft_starter(found: Survey) -> Starter:
+    first = next((trial for trial in found.found if not trial.fault), found.first).conditions
+    starter = Starter(found.subject.name, {**found.subject.setting(first.app), **first.settings()})
+    # A mock above the tests must name a tool that each of them knows of.
+    known = [name for name in found.tool_names if all(name in each.seen.known_tools for each in found.found)]
+    if mocks := first.probe.mocks_of(
+        name for name in known if name not in _names_of(found.subject.shared.tool_mocks) | found.unmockable
+    ):
+        starter.settings["tool_mocks"] = first.function_mocks | mocks
+    for title, trial in titled(found.found).items():
+        starter.tests.append(test := StarterTest(_test(title, trial, found, starter.settings), trial))
         if trial.fault:
-            starter.left_out[title] = trial.fault
-        else:
-            starter.tests.append(_test(title, trial, found, mocks))
-    _keep_what_passes(starter, Prober(runner), folder)
+            test.make_draft(trial.fault)
     return starter
 
 
-def _always_known(found: Survey) -> list[str]:
-    """A mock above the tests must name a tool that each of them knows of."""
-    trials = [trial for trial in (*found.routes, *found.tools) if not trial.fault]
-    return [name for name in found.tool_names if all(name in trial.seen.known_tools for trial in trials)]
-
-
-def _titled(found: Survey) -> dict[str, TrialRun]:
-    routes = found.routes
-    titled: dict[str, TrialRun] = {}
-    for trial in routes:
-        own = [node for node in trial.route if not all(node in other.route for other in routes)]
-        plain = "Pauses for a person" if trial.seen.pauses else "Runs from start to end"
-        title = f"Goes through {own[0]}" if own else f"Ends after {trial.route[-1]}" if trial.route else plain
-        title = title if len(routes) > 1 else plain
-        titled[f"{title}, way {len(titled) + 1}" if title in titled else title] = trial
-    for trial in found.tools:
-        waits = trial.seen.pauses and not trial.seen.tool_runs
-        verb = "Waits for approval, then runs" if trial.resumes else "Pauses before" if waits else "Uses"
-        titled[f"{verb} {trial.probe.tool}"] = trial
-    return titled
-
-
-def _test(title: str, trial: TrialRun, found: Survey, shared_mocks: dict[str, Any]) -> dict[str, Any]:
-    seen, given = trial.seen, found.conditions.input
-    mocks = trial.probe.mocks_of(run.name for run in seen.tool_runs)
-    turns = [{"input": given, "expect": {"interrupt": True}}, *({"resume": each} for each in trial.resumes)]
+def _test(title: str, trial: TrialRun, found: Survey, above: dict[str, Any]) -> dict[str, Any]:
+    seen, conditions = trial.seen, trial.conditions
+    functions = _names_of([*found.subject.shared.tool_mocks, *conditions.function_mocks])
+    mocks = conditions.function_mocks | conditions.probe.mocks_of(
+        run.name for run in seen.tool_runs if run.name not in functions
+    )
+    turns: list[dict[str, Any]] = [{"input": conditions.input}, *({"resume": each} for each in conditions.resumes)]
+    settings = {
+        key: value for key, value in conditions.settings().items() if above.get(key) != value and key != "tool_mocks"
+    }
+    if "http_mocks" in settings:
+        settings["http_mocks"] = [each for each in conditions.http_mocks if each not in above.get("http_mocks", ())]
     test = {
         "name": title,
-        "memory": None if found.conditions.memory else trial.conditions.memory,
-        **({"turns": turns} if trial.resumes else {"input": given}),
-        "tool_mocks": {name: mock for name, mock in mocks.items() if shared_mocks.get(name) != mock},
+        **settings,
+        **(
+            {"turns": [*(each | {"expect": {"interrupt": True}} for each in turns[:-1]), turns[-1]]}
+            if turns[1:]
+            else turns[0]
+        ),
+        "tool_mocks": {name: mock for name, mock in mocks.items() if above.get("tool_mocks", {}).get(name) != mock},
         "responses": responses_of(seen),
-        "expect": loose_checks(seen, given, prompts=trial.probe.tool is None) or {"model_calls": len(seen.model_calls)},
+        "expect": {"snapshot": True} if trial.fault else snapshot_checks(seen, conditions.input),
     }
     return {key: value for key, value in test.items() if value or key == "input"}
 
 
-def _keep_what_passes(starter: Starter, prober: Prober, folder: str) -> None:
-    """Drop each check that does not hold, or the test if that is not enough, until all that is left has passed."""
-    for rounds_left in reversed(range(_ROUNDS + len(starter.tests))):
-        if not starter.tests:
-            return
-        runs = prober.play_text(starter.text, folder, [Probe(keeps_script=True)] * _RUNS)
-        if all(result.outcome == "passed" for run in runs for result in run):
-            return
-        is_invalid = runs[0][0].outcome == "invalid"
-        for index, test in enumerate(starter.tests[:]):
-            findings = [finding for run in runs for finding in run[0 if is_invalid else index].findings]
-            if findings and (is_invalid or not rounds_left or not _dropped_checks(test, findings)):
-                starter.tests.remove(test)
-                starter.left_out[test["name"]] = findings[0]
-    starter.tests.clear()
-
-
-def _dropped_checks(test: dict[str, Any], findings: list[Finding]) -> bool:
-    if any(finding.kind != "check" or finding.at[:1] != ("expect",) for finding in findings):
-        return False
-    before, parts = test["expect"], {_part_at(finding.at[1:]) for finding in findings}
-    test["expect"] = _without(before, parts, ()) or {"model_calls": len(test.get("responses", ()))}
-    return bool(test["expect"] != before)
-
-
-def _part_at(at: KeyPath) -> KeyPath:
-    """The least that can go and leave a valid check: one phrase of a prompt, one key of the state, or all of it."""
-    if at[0] == "sent":
-        return at[:5] if at[3:4] == ("contains",) else at[:3]
-    return at[:2] if at[0] == "state" else at[:1]
-
-
-def _without(value: Any, parts: set[KeyPath], at: KeyPath) -> Any:
-    if not any(part[: len(at)] == at for part in parts):
-        return value
-    if at in parts or not isinstance(value, dict | list):
-        return None
-    entries = value.items() if isinstance(value, dict) else enumerate(value)
-    kept = {key: rest for key, each in entries if (rest := _without(each, parts, (*at, key))) is not None}
-    if kept.keys() <= {"call", "node"}:
-        return None
-    return kept if isinstance(value, dict) else list(kept.values())
+def _names_of(mocks: Iterable[str]) -> set[str]:
+    """A function's mock has the key file.py:name."""
+    return {re.split("[:.]", key)[-1] if ":" in key else key for key in mocks}

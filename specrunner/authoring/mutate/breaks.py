@@ -1,72 +1,108 @@
-"""The breaks that a test's run passes through, each with a check that would notice it there."""
+"""The breaks that an agent's tests pass through, and what each is called."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
-from specrunner.authoring.checks import system_check, text_check
+from specrunner.authoring.checks import is_prebuilt
 from specrunner.authoring.phrases import phrase_of
-from specrunner.harness.mutation import GARBLED, Mutation, caller_of, latest_turn
-from specrunner.transcript import ModelCall, Transcript
+from specrunner.harness.mutation import Mutation, caller_of, latest_turn, without_instructions
+from specrunner.transcript import ModelCall, Outline, Transcript
 
-Reached = Iterator[tuple[Mutation, dict[str, Any]]]
-_WORDS = {
-    "blank_prompt": "the system prompt{} is blank",
-    "drop_history": "earlier turns are not sent to the model{}",
-    "withhold_tool": "{} is not offered to the model",
-    "garble_result": "{} returns nonsense",
-    "raise_in_tool": "{} raises an error",
+_END = "__end__"
+_OF_A_CALL = {
+    "blank_prompt": "the system prompt{place} is blank",
+    "blank_instructions": "the agent's own words in user messages{place} are lost",
+    "drop_history": "earlier turns are not sent to the model{place}",
+    "swap_model": "another model is called{place}",
+    "drop_setting": "{detail} is not sent to the model{place}",
 }
+_WORDS = _OF_A_CALL | {
+    "withhold_tool": "{target} is not offered to the model",
+    "blank_description": "the description of {target} is blank",
+    "garble_result": "{target} returns nonsense",
+    "raise_in_tool": "{target} raises an error",
+    "skip_branch": "the branch from {target} to {detail} is never taken",
+    "skip_node": "the node {target} is passed over",
+    "skip_guard": "{target} is passed over",
+}
+# A library sets these itself when it asks for structured output.
+_FOR_STRUCTURE = ("tool_choice", "parallel_tool_calls")
+_GUARD = re.compile("(?i)guard|check|valid|moderat|safe|approv|auth|filter|redact|review|verif|polic|limit|screen|gate")
 
 
 def in_words(mutation: Mutation) -> str:
-    if mutation.kind in ("blank_prompt", "drop_history"):
-        return _WORDS[mutation.kind].format(f" in {mutation.target}" if mutation.target not in ("", "model") else "")
-    return _WORDS[mutation.kind].format(mutation.target)
+    target, detail = (
+        re.sub(
+            r"(?:(.+)/)?__(start|end)__", lambda found: f"the {found[2]}{f' of {found[1]}' if found[1] else ''}", each
+        )
+        for each in (mutation.target, mutation.detail)
+    )
+    place = f" in {target}" if target not in ("", "model") else ""
+    return _WORDS[mutation.kind].format(target=target, detail=detail, place=place)
 
 
 def of_tool(name: str) -> tuple[Mutation, Mutation]:
     return Mutation("garble_result", name), Mutation("raise_in_tool", name)
 
 
-def reached(seen: Transcript, is_tool_test: bool) -> dict[Mutation, dict[str, Any]]:
-    found: dict[Mutation, dict[str, Any]] = {}
-    for mutation, check in (*_in_requests(seen), *_in_tools(seen, is_tool_test)):
-        found.setdefault(mutation, check)
-    return found
+def is_guard(node: str) -> bool:
+    return bool(_GUARD.search(node.rpartition("/")[2]))
 
 
-def _in_requests(seen: Transcript) -> Reached:
+def reached(seen: Transcript, given: list[str]) -> list[Mutation]:
+    """`given` has the texts that the test typed."""
     calls = list(seen.whole_model_calls())
     wrappings = {each.name for call in calls if call.structured and call.reply for each in call.reply.tool_calls}
-    done: set[object] = set()
-    for number, call in enumerate(calls, 1):
-        # A long conversation repeats the same request many times, and the first of each kind is enough.
-        if (kind := (caller_of(call), call.tools, bool(call.system.strip()), bool(latest_turn(call)))) in done:
-            continue
-        done.add(kind)
-        if call.system.strip():
-            system = system_check(call, most_phrases=1)
-            yield Mutation("blank_prompt", caller_of(call)), {"sent": [{"call": number, "system": system}]}
-        offered = [name for name in call.tools if name not in wrappings]
-        for name in offered:
-            yield Mutation("withhold_tool", name), {"sent": [{"call": number, "tools": {"include": offered}}]}
-        if latest_turn(call):
-            yield Mutation("drop_history", caller_of(call)), {"sent": [{"call": number, **_sees_history(call)}]}
+    found = [each for call in calls for each in (*_in_call(call, given), *_in_offer(call, wrappings))]
+    # A run that raised has no result to spoil.
+    ran = sorted({run.name for run in seen.tool_runs if run.result is not None and run.error is None})
+    return list(dict.fromkeys((*found, *(each for name in ran for each in of_tool(name)), *_in_nodes(seen))))
 
 
-def _sees_history(call: ModelCall) -> dict[str, Any]:
-    latest = latest_turn(call)
-    kept = "\n".join([call.system, *(each.text for each in call.messages[latest:])])
-    earlier = (phrase_of(each.content, absent_from=kept) for each in call.messages[:latest])
-    phrase = next(filter(None, earlier), None)
-    return {"prompt": {"contains": phrase}} if phrase else {"message_count": len(call.messages)}
+def _in_call(call: ModelCall, given: list[str]) -> Iterator[Mutation]:
+    caller = caller_of(call)
+    if call.system.strip():
+        yield Mutation("blank_prompt", caller)
+    # A long conversation repeats its start, and the agent's words are there or at its end.
+    ends = (*call.messages[:3], *call.messages[3:][-1:])
+    pairs = zip(ends, without_instructions(ends, given), strict=True)
+    if any(whole != bare and phrase_of(whole.content, absent_from=bare.content) for whole, bare in pairs):
+        yield Mutation("blank_instructions", caller)
+    if latest_turn(call):
+        yield Mutation("drop_history", caller)
+    yield Mutation("swap_model", caller)
+    for name, value in call.settings.items():
+        if value not in (None, [], "auto") and not (call.structured and name in _FOR_STRUCTURE):
+            yield Mutation("drop_setting", caller, name)
 
 
-def _in_tools(seen: Transcript, is_tool_test: bool) -> Reached:
-    """A run that raised has no result to spoil."""
-    results = {run.name: run.result for run in reversed(seen.tool_runs) if run.result is not None and run.error is None}
-    patterns = {name: text_check(results[name], absent_from=GARBLED) for name in sorted(results)}
-    runs = [{"name": name, "result": pattern} for name, pattern in patterns.items()]
-    for name, pattern in patterns.items():
-        check = {"result": pattern} if is_tool_test else {"executed": {"mode": "superset", "tools": runs}}
-        yield from ((mutation, check) for mutation in of_tool(name))
+def _in_offer(call: ModelCall, wrappings: set[str]) -> Iterator[Mutation]:
+    for name in call.tools:
+        if name not in wrappings:
+            yield Mutation("withhold_tool", name)
+            yield from [Mutation("blank_description", name)] if call.descriptions.get(name, "").strip() else []
+
+
+def _in_nodes(seen: Transcript) -> Iterator[Mutation]:
+    """A node that asks the model is missed by its script anyway, unless it is a guard with a shared response."""
+    asking = {"/".join(call.nodes[:end]) for call in seen.model_calls for end in range(1, len(call.nodes) + 1)}
+    # The tasks of the functional API have no edges, and their callers need what they return.
+    has_own_edges = {start for start, end in seen.edges if not end.endswith(_END)} | {end for _, end in seen.edges}
+    for name in dict.fromkeys(node.name for node in seen.nodes):
+        if name in has_own_edges and not is_prebuilt(name) and (name not in asking or is_guard(name)):
+            yield Mutation("skip_node", name)
+
+
+def branches(outline: Outline, taken: set[tuple[str, str]]) -> Iterator[Mutation]:
+    """For each way out of a node that the tests reach, and that has several. `taken` has the edges of all tests."""
+    ends: dict[str, list[str]] = defaultdict(list)
+    for start, end in sorted({*outline.edges, *taken}, key=lambda edge: (not edge[1].endswith(_END), edge)):
+        ends[start].append(end)
+    for start in sorted({start for start, _ in taken}):
+        for end in ends[start]:
+            # A route that does not name its targets may have others, which no test has shown.
+            is_declared = not outline.edges or (start, end) in outline.edges or end.endswith(_END)
+            others = [each for each in ends[start] if each != end] or ([] if is_declared else [_END])
+            if others and not (is_prebuilt(start) and is_prebuilt(end)):
+                yield Mutation("skip_branch", start, end, others[0])

@@ -90,8 +90,7 @@ def watched(target: Any, start_run: Callable[[dict[str, Any]], RunningTool]) -> 
     function = innermost(target)
     if _yields(function):
         return nullcontext()
-    real = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
-    real.__kwdefaults__ = function.__kwdefaults__
+    real = _copy_of(function)
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         with start_run(_by_name(function, args, kwargs)) as run:
@@ -102,6 +101,27 @@ def watched(target: Any, start_run: Callable[[dict[str, Any]], RunningTool]) -> 
             return run.returned(run.mock() if run.is_replaced else await real(*args, **kwargs))
 
     return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
+
+
+def bypassed(
+    function: FunctionType, applies: Callable[..., bool], instead: Callable[..., Any]
+) -> AbstractContextManager[None]:
+    """While this lasts, `instead` takes the calls whose arguments it `applies` to."""
+    real = _copy_of(function)
+
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        return (instead if applies(*args, **kwargs) else real)(*args, **kwargs)
+
+    async def async_stand_in(*args: Any, **kwargs: Any) -> Any:
+        return await result if inspect.isawaitable(result := stand_in(*args, **kwargs)) else result
+
+    return _swapped(function, async_stand_in if inspect.iscoroutinefunction(function) else stand_in)
+
+
+def _copy_of(function: FunctionType) -> FunctionType:
+    copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 @contextmanager

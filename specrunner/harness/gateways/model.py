@@ -115,7 +115,7 @@ def _request(pending: PendingCall[Any], named: RealModel | None, running: sessio
             refuse_mock_without_effect(name, running)
         # Only a real model can ask for them.
         running.has_unseen_tools |= bool(scope.unseen_tools) and running.plan.live
-    return running.options.mutation.on_request(request) if running.options.mutation else request
+    return running.options.mutation.on_request(request, running.plan) if running.options.mutation else request
 
 
 def get_reply(

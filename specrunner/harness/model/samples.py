@@ -17,6 +17,8 @@ _FORMATS = {
     "uuid": "00000000-0000-4000-8000-000000000000",
     "ipv4": "192.0.2.1",
 }
+_BY_NAME = {"date": "2024-01-15", "url": _FORMATS["uri"], "email": _FORMATS["email"], "ticker": "AAPL"}
+_A_SCHEMA = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
 _CLASSES = {r"\d": "1", r"\w": "a", r"\s": " ", r"\S": "a", "^": "a"}
 _NUMBERS = (1, 0, 10, 100)
 # A schema may refer to itself. Below the first depth, lists are empty and what may be null is.
@@ -52,7 +54,7 @@ class _Sampler:
         kind = schema.get("type") or ("object" if "properties" in schema else "string")
         kind = next((each for each in kind if each != "null"), "null") if isinstance(kind, list) else kind
         if kind == "object":
-            return self._mapping(schema, depth)
+            return self._mapping(schema, depth) or (_A_SCHEMA if name.lower().endswith("schema") else {})
         if kind == "array":
             return self._list(schema, name, depth)
         if kind in ("integer", "number"):
@@ -93,7 +95,7 @@ def _text(schema: dict[str, Any], name: str) -> str:
         return _FORMATS[schema["format"]]
     if isinstance(schema.get("default"), str) and schema["default"]:
         return str(schema["default"])
-    words = f"sample {name.replace('_', ' ').strip()}"
+    words = _BY_NAME.get(name.lower().rpartition("_")[2]) or f"sample {name.replace('_', ' ').strip()}"
     words = words.ljust(schema.get("minLength", 0), "x")[: schema.get("maxLength")]
     if pattern := schema.get("pattern"):
         guesses = [words, *re.findall(r"[\w@+./:-]*\w", schema.get("description") or ""), _spelt_out(pattern)]
