@@ -60,7 +60,8 @@ class Mutation:
         if self.kind == "swap_model":
             return replace(call, model=OTHER_MODEL)
         if self.kind == "drop_setting":
-            return replace(call, settings={name: each for name, each in call.settings.items() if name != self.detail})
+            # Left out, it would still show in a snapshot, which also reads the request in its provider's words.
+            return replace(call, settings=call.settings | {self.detail: [] if self.detail == "stop" else None})
         messages = call.messages
         if self.kind == "blank_prompt":
             messages = tuple(replace(each, content="") if each.role == "system" else each for each in messages)

@@ -11,7 +11,7 @@ from specrunner.harness.recording.requests import as_pattern, scope_of
 from specrunner.harness.recording.sent import Sent
 from specrunner.harness.session import Session
 from specrunner.phrasing import as_json, counted
-from specrunner.snapshots.entries import Entries, Entry
+from specrunner.snapshots.entries import Entries, Entry, digest
 from specrunner.snapshots.steady import steadied
 from specrunner.transcript import HttpRequest, ModelCall, Transcript
 
@@ -20,10 +20,17 @@ Facts = Iterator[tuple[str, str]]
 _CALLS_TO_LOOK_BACK = 50
 
 
-def take_snapshot(turns: Sequence[Transcript], session: Session, clock: list[tuple[float, float]]) -> Entries:
+def snapshot_if_new(turns: Sequence[Transcript], session: Session, clock: list[tuple[float, float]]) -> Entries | None:
+    """None, if the run is as in the snapshot that the test has."""
     facts = list(_facts_of(turns, session.script.requests)) or [("answer", "")]
-    texts = steadied([text for _, text in facts], session.made, session.plan.replay_ignore, clock)
-    return tuple(Entry(label, text) for (label, _), text in zip(facts, texts, strict=True))
+    fixed = "\n".join({text for label, text in facts if label.strip() in ("settings", "tool", "output schema")})
+    likeliest = None
+    for texts in steadied([text for _, text in facts], session.made, session.plan.replay_ignore, clock, fixed):
+        entries = tuple(Entry(label, text) for (label, _), text in zip(facts, texts, strict=True))
+        if digest(entries) == session.options.snapshot:
+            return None
+        likeliest = likeliest or entries
+    return likeliest
 
 
 def _facts_of(turns: Sequence[Transcript], requests: Mapping[int, Request]) -> Facts:

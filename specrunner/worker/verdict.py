@@ -19,8 +19,7 @@ from specrunner.harness.user_imports import CannotLoad, resolve
 from specrunner.matchers.operators import TextOperators
 from specrunner.result import Finding, Metrics
 from specrunner.signals import Signal
-from specrunner.snapshots.entries import digest
-from specrunner.snapshots.take import take_snapshot
+from specrunner.snapshots.take import snapshot_if_new
 from specrunner.spec.test import INHERITED
 from specrunner.transcript import Transcript, Verdict
 from specrunner.tree import KeyPath
@@ -89,8 +88,8 @@ def _new_snapshot(conversation: Conversation) -> tuple[tuple[str, str], ...] | N
     session = conversation.session
     if session.options.snapshot is None:
         return None
-    entries = take_snapshot(conversation.turns, session, conversation.clock_readings)
-    return None if digest(entries) == session.options.snapshot else tuple((label, text) for label, text in entries)
+    entries = snapshot_if_new(conversation.turns, session, conversation.clock_readings)
+    return entries and tuple((label, text) for label, text in entries)
 
 
 def _score(outcomes: list[tuple[Any, list[Finding]]], has_faults: bool) -> float:

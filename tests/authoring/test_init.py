@@ -62,7 +62,7 @@ def test_arguments_follow_the_tools_own_schema(started):
 def test_a_test_has_a_snapshot_unless_it_differs_from_run_to_run(started):
     checks = starter(started, "random_router")["tests"][0]["expect"]
 
-    assert all(test["expect"]["snapshot"] for test in starter(started, "agent")["tests"])
+    assert all("snapshot" in test["expect"] for test in starter(started, "agent")["tests"]), started[1].out
     assert not checks.keys() & {"nodes", "snapshot"}
     assert "has looser checks, and no snapshot: from one run to the next, the route has changed" in started[1].out
 

@@ -161,3 +161,21 @@ def test_a_damaged_file_is_an_error_and_is_not_replaced(project, specs, old, new
 
 def test_mutate_counts_a_snapshot(project, specs):
     assert "100%" in project.run("mutate").out
+
+
+def test_a_number_that_a_random_value_equals_by_chance_is_no_change(project):
+    project.write(
+        "agent.py",
+        """
+        import os, random
+
+        def agent(text):
+            random.randint(*[int(os.environ.get("DRAWN", 1111))] * 2)
+            return f"Ticket {random.randint(1000, 1999)} costs 4500."
+        """,
+    )
+    project.write("a.yaml", "agent: agent.py:agent\ntests: [{name: a, input: Hi, expect: {snapshot: true}}]")
+
+    assert project.run("a.yaml", "--update").code == 0
+    assert project.run("a.yaml", env={"DRAWN": "4500"}).code == 0
+    assert "Ticket <id 1> costs 4500." in (project.folder / "_snapshots" / "a.txt").read_text()
