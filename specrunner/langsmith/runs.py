@@ -14,6 +14,11 @@ from specrunner.langsmith.service import Account
 Run = dict[str, Any]
 _WHO_ASKS = re.compile(r"(?!user-agent|accept|content-|host$|connection$|sec-fetch-).*")
 _WITH_TEXT = ("name", "inputs", "outputs", "error", "extra", "events", "serialized", "tags")
+# Older SDKs also send their client object, with its key.
+_SENT = {
+    *_WITH_TEXT, "id", "trace_id", "parent_run_id", "dotted_order", "session_id", "session_name",
+    "reference_example_id", "run_type", "start_time", "end_time",
+}  # fmt: skip
 _STAMP = "%Y%m%dT%H%M%S%fZ"
 _CLOCKS_AGREE = timedelta(hours=1)
 # LangSmith takes about 20 MB at once.
@@ -29,7 +34,7 @@ def runs_by_account(requests: tuple[bytes, ...], started: datetime) -> dict[Acco
         account = Account(request.url, tuple(each for each in headers if _WHO_ASKS.fullmatch(each[0])))
         body, runs = json.loads(request.body), found.setdefault(account, {})
         for part in [body] if "id" in body else [*body.get("post", ()), *body.get("patch", ())]:
-            given = {key: value for key, value in part.items() if value is not None and key != "attachments"}
+            given = {key: value for key, value in part.items() if value is not None and key in _SENT}
             runs.setdefault(part["id"], {}).update(given)
     return {account: _completed(runs, started) for account, runs in found.items()}
 

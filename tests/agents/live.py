@@ -19,9 +19,13 @@ model = init_chat_model(os.environ.get("MODEL", "openai:gpt-4o"), max_retries=0,
 NOW = datetime.now()
 
 
-@tool(description=os.environ.get("DESCRIPTION", "Today's weather in a city."))
+@tool
 def get_weather(city: str) -> str:
+    """Today's weather in a city."""
     return f"{city}: sunny"
+
+
+get_weather.description = os.environ.get("DESCRIPTION", get_weather.description)
 
 
 @tool

@@ -19,11 +19,15 @@ from zoneinfo import ZoneInfo
 import httpx
 import requests
 from langchain.chat_models import init_chat_model
-from langchain_core.utils.uuid import uuid7
 from langchain_openai import OpenAIEmbeddings
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.types import interrupt
+
+try:
+    from langchain_core.utils.uuid import uuid7
+except ImportError:  # LangChain 0.3
+    from uuid import uuid4 as uuid7
 
 URL = os.environ.get("SHOP_URL", "")
 STARTED, SESSION = datetime.now(), uuid.uuid4()

@@ -86,4 +86,4 @@ def listeners_of(task: Any) -> list[str]:
     """Early in 0.3, a node announces its end under its own name, and the nodes that follow it listen for that."""
     send = task.config["configurable"]["__pregel_send"]
     nodes: Any = next((each.mapping for each in getattr(send, "args", ()) if hasattr(each, "mapping")), {})
-    return [name for name, node in nodes.items() if task.name in node.triggers]
+    return [name for name, node in nodes.items() if task.name in node.triggers and name != "__start__"]

@@ -114,7 +114,9 @@ class Firewall:
         with suppress(psutil.Error):
             worker = self._processes(call)[-1]
             for process in (worker, *worker.children(recursive=True)):
-                for each in process.net_connections("tcp" if port else "unix"):
+                # It has this name since psutil 6.
+                connections = process.net_connections if psutil.version_info >= (6,) else process.connections
+                for each in connections("tcp" if port else "unix"):
                     if (each.status == "LISTEN" and each.laddr[1] == port) if port else each.laddr == host:
                         return True
         return False
