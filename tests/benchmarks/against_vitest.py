@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+from tests.benchmarks.frameworks import cpu_seconds
 from tests.benchmarks.measuring import SPECRUNNER, medians
 
 FILES, TESTS_IN_A_FILE = 10, 10
@@ -68,3 +69,6 @@ def typescript(project, rounds):
     times = medians(project, commands, rounds)
     for name, seconds in times.items():
         yield "100 tests in TypeScript", name, f"{seconds:.2f} s", f"{seconds / times['vitest']:.2f} of vitest"
+    used = {name: cpu_seconds(project, *command) for name, command in commands.items()}
+    for name, seconds in used.items():
+        yield "The same, CPU", name, f"{seconds:.2f} s", f"{seconds / used['vitest']:.2f} of vitest"

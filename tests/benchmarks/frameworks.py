@@ -65,7 +65,7 @@ def _replies():
         yield end, [call.write(each, str(number), 1, 1) for number, each in enumerate(said)]
 
 
-def _cpu_seconds(project, command, env):
+def cpu_seconds(project, command, env=None):
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     run(project, command, env)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
@@ -85,6 +85,6 @@ def frameworks(project, rounds):
                 ([*SPECRUNNER, "weather.yaml", "--jobs", str(PROCESSES)], home),
                 ([*PYTHON, "bare_loop.py", kind, str(TESTS), str(PROCESSES)], home | _BARE),
             ]
-            times = [[_cpu_seconds(project, *each) for each in commands] for _ in range(rounds)]
+            times = [[cpu_seconds(project, *each) for each in commands] for _ in range(rounds)]
             ours, bare = map(statistics.median, zip(*times, strict=True))
             yield kind, f"{ours:.1f} s", f"{bare:.1f} s", f"{ours / bare:.2f}"

@@ -12,6 +12,8 @@ const NEWLINE = 10;
 /** What has come up since the last call. It goes out with the next. */
 export const news = { skipped: 0, made: [], tools: [], outputTools: [], functions: [] };
 
+// An open pipe would count as something that the test has left behind, and so cost each test a new Node.
+for (const stream of [process.stdout, process.stderr]) stream.unref?.();
 Object.defineProperty(process, "stderr", { get: () => process.stdout, configurable: true });
 Object.defineProperty(process, "stdin", { value: Readable.from([]), configurable: true });
 

@@ -10,10 +10,11 @@ import { forgetModules, importFile, takeImports } from "./loader.mjs";
 import { learnAllThatEnded } from "./order.mjs";
 import { describeLibraries, haveLibrariesChanged } from "./shared.mjs";
 import { possibleTools } from "./sources.mjs";
-import { hasChangedNode, noteRandomValues, resetSurroundings, setZone } from "./surroundings.mjs";
+import { hasChangedNode, noteRandomValues, resetSurroundings, setZone, sharedNames } from "./surroundings.mjs";
 import { atTheTop, beginTest, Stopped, scope, test } from "./test.mjs";
 
 let agent;
+let namesAfterLoad;
 let libraries = new Map();
 
 class Exit extends Error {}
@@ -77,6 +78,7 @@ const COMMANDS = {
     // As when each import adds an interceptor to a client that the library keeps.
     const needsNewProcess = haveLibrariesChanged(libraries);
     libraries = describeLibraries();
+    namesAfterLoad = sharedNames();
     return { ...outcome, needsNewProcess };
   },
 
@@ -88,6 +90,7 @@ const COMMANDS = {
     if (test.isStopped && !(await comeToRest())) test.leavesTraces = true;
     await takeImports();
     test.leavesTraces ||= haveLibrariesChanged(libraries) || describeLibraries().size > libraries.size;
+    test.leavesTraces ||= sharedNames() !== namesAfterLoad;
     return { ...outcome, result: await agent.result() };
   },
 };

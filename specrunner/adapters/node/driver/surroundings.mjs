@@ -147,11 +147,12 @@ function listeners() {
 }
 
 /** Who set each global is told from the stack, as a library that is loaded only once must keep its own. */
-const usersGlobals = new Set();
+const [usersGlobals, assignedGlobals] = [new Set(), new Set()];
 const above = Object.getPrototypeOf(globalThis);
 function setGlobal(_above, key, value, owner) {
   const caller = callerOf(setGlobal);
   if (isUsersFile(caller) && !caller.includes("node:")) usersGlobals.add(key);
+  assignedGlobals.add(key);
   return Reflect.set(above, key, value, owner);
 }
 Object.setPrototypeOf(globalThis, new Proxy(above, { set: setGlobal }));
@@ -176,6 +177,18 @@ export function resetSurroundings() {
   for (const [event, each] of listeners()) startListeners.has(each) || each.isOwn || process.off(event, each);
   process.chdir(startFolder);
   builtInsAtStart = builtIns();
+}
+
+const SHARED = [Object, Array, String, Number, Function, Promise, Date, Map, Set].flatMap((kind) => [
+  kind,
+  kind.prototype,
+]);
+
+/** The names on Node's own objects. One that a test adds cannot be told from a library's, and so must stay. */
+export function sharedNames() {
+  const globals = Object.getOwnPropertyNames(globalThis).filter((name) => !assignedGlobals.has(name));
+  const ofProcess = Object.keys(process).filter((name) => !name.startsWith("_"));
+  return [globals, ofProcess, ...SHARED.map((each) => Object.getOwnPropertyNames(each))].join(";");
 }
 
 /** Whether the test has changed something that cannot be put back. */

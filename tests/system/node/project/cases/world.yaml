@@ -78,3 +78,9 @@ tests:
     input: Hi
     expect: {answer: undefined}
   - {name: "passes: so does plain JavaScript", agent: ../plain/agent.js:default, repeat: 4, input: Hi, expect: {answer: Hi 1}}
+  - name: "passes: so do Node's own objects"
+    agent: ../src/stateful.ts:onNodesObjects
+    matrix: {place: [global, process, prototype]}
+    repeat: 2
+    input: "{{ place }}"
+    expect: {answer: undefined}

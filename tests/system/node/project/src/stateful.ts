@@ -16,3 +16,10 @@ export function inALibrary(text: string) {
   axios.defaults.headers.common.Authorization = text;
   return `${before}`;
 }
+
+export function onNodesObjects(place: string) {
+  const owner = { global: globalThis, process, prototype: Array.prototype }[place];
+  const before = owner.extra;
+  Object.defineProperty(owner, "extra", { value: 1, enumerable: owner === process });
+  return `${before}`;
+}
