@@ -113,7 +113,7 @@ def _conversation(seen: Transcript) -> Iterator[Line]:
     threads = {turn.first: turn.thread for turn in turns_by_thread(seen)}
     for first, thread in reversed(threads.items()):
         said.insert(first, Line("dim", one_line(f"In thread {thread}:")))
-    yield from _ends(said, "message")
+    yield from _ends(said, "line" if threads else "message")
     for got in seen.app_responses:
         if got.raised and got.status < 400 and got.raised != seen.error:
             where = "".join(f", in {os.path.basename(it.file)}:{it.line}" for it in got.raised.frames[-1:])

@@ -17,6 +17,45 @@ SPEC = r"""
 """
 
 
+def test_a_request_is_listed_with_its_tool_and_a_turn_with_its_thread(project):
+    project.write(
+        "post.py",
+        """
+        import httpx
+        from langchain.agents import create_agent
+
+        def track(order: str):
+            "Where an order is."
+            return httpx.post(f"https://post.example.test/{order}", content="quickly").text
+
+        agent = create_agent("openai:gpt-4o", [track])
+        """,
+    )
+    project.write(
+        "post.yaml",
+        """
+        agent: post.py:agent
+        memory: server
+        tests:
+          - name: The second is not mocked
+            http_mocks: [{url: "https://post.example.test/A", text: Busan}]
+            expect: {model_calls: 4}
+            turns:
+              - {input: Where is A, responses: [{tool_calls: [{name: track, args: {order: A}}]}, Busan]}
+              - {thread: other, input: Where is B, responses: [{tool_calls: [{name: track, args: {order: B}}]}]}
+        """,
+    )
+
+    out = project.run("post.yaml", "--trace").out
+
+    under_its_tool = (
+        r'track\(order="A"\) \(1 request\).*\n +request \| POST https://post.example.test/A\n +\| quickly\n'
+    )
+    assert re.search(under_its_tool, out), out
+    assert re.search(r"turn  2 in thread other\n(.*\n)+.* http  POST https://post.example.test/B, by track\n", out)
+    assert "  In thread other:\n  5 user       Where is B\n" in out
+
+
 def test_every_step_is_printed_in_order_with_what_went_in_and_out(project):
     project.write("specs/trace.yaml", SPEC)
 

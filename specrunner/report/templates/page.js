@@ -14,7 +14,7 @@ addEventListener("DOMContentLoaded", () => {
   const memoized = (make, made = new Map()) => (key) => made.get(key) ?? made.set(key, make(key)).get(key);
   const folded = (text) => text.normalize().toLowerCase();
 
-  const ownWordsAndTags = /<(?:[bia]|dt|h3|th|small|code|button)\b[^>]*>[^<]*|<[^>]*>/g;
+  const ownWordsAndTags = /(?:<(?:[bia]|dt|h3|th|small|code|button)\b[^>]*>[^<]*|<[^>]*>)+/g;
   const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#34;": '"', "&#39;": "'", "&nbsp;": "\xa0" };
   const sharedText = memoized((id) => folded(document.getElementById(id).textContent));
   const searched = memoized((test) => {
@@ -29,16 +29,19 @@ addEventListener("DOMContentLoaded", () => {
 
   function finderOf(words) {
     const isInShared = memoized((id) => sharedText(id).includes(words));
-    return (test) => searched(test).text.includes(words) || searched(test).shared.some(isInShared);
+    return (test) => {
+      const { text, shared } = searched(test);
+      return text.includes(words) || shared.some(isInShared);
+    };
   }
 
   function filter() {
-    const { outcome, tag, group, text } = filters.elements;
-    const keys = [tag, group].map((select) => select.selectedOptions[0]?.dataset.key).filter(Boolean);
-    const finders = Array.from(folded(text.value).matchAll(/"([^"]+)"?|[^\s"]\S*/g), (it) => finderOf(it[1] ?? it[0]));
+    const { outcome, text } = Object.fromEntries(new FormData(filters));
+    const keys = Array.from(filters.querySelectorAll("option[data-key]:checked"), (option) => option.dataset.key);
+    const finders = Array.from(folded(text).matchAll(/"([^"]+)"?|[^\s"]\S*/g), (it) => finderOf(it[1] ?? it[0]));
     most = atOnce;
     matching = tests.filter((test) =>
-      (!outcome.value || test.dataset.outcome === outcome.value)
+      (!outcome || test.dataset.outcome === outcome)
       && keys.every((key) => test.dataset.keys?.split(" ").includes(key))
       && finders.every((finds) => finds(test)));
   }
