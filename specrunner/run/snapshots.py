@@ -73,7 +73,7 @@ class Snapshots:
                 [] if is_cut_short else [Finding("snapshot: this test has none yet", taken.at, hint=hint, kind="stale")]
             )
         lead, hint = _UNSTEADY if first_run else _CHANGED
-        found = list(_once_each(changes(old, _entries(taken))))
+        found = list(_once_each(changes(old, _entries(taken), is_cut_short)))
         return [
             Finding(
                 f"snapshot: {lead}{change.cause}",

@@ -22,6 +22,8 @@ class Change(NamedTuple):
     new: str
     position: int
     reaches_the_end: bool = False
+    is_a_stretch: bool = False
+    """Whether entries of other kinds now stand in the place of some."""
 
     @property
     def key(self) -> str:
@@ -31,7 +33,25 @@ class Change(NamedTuple):
         return hashlib.sha256(ascii(words).encode()).hexdigest()[:16]
 
 
-def changes(old: Entries, new: Entries) -> Iterator[Change]:
+def changes(old: Entries, new: Entries, is_cut_short: bool = False) -> list[Change]:
+    """In order. But where the rest of the run differs all at once, another route says best why."""
+    found = list(_in_order(old, new))
+    at = next((index for index, each in enumerate(found) if each.reaches_the_end or each.is_a_stretch), len(found))
+    return [*found[:at], *_of_route(old, new, is_cut_short), *found[at:]]
+
+
+def _of_route(old: Entries, new: Entries, is_cut_short: bool) -> Iterator[Change]:
+    places = ([at for at, entry in enumerate(entries) if entry.label == "route"] for entries in (old, new))
+    for before, after in zip(*places, strict=False):
+        was, now = ([set(step.split(" + ")) for step in each.text.split(", ")] for each in (old[before], new[after]))
+        # A run that was stopped has only the start of its route, and perhaps a part of its last step.
+        is_a_start = is_cut_short and len(now) <= len(was) and all(map(set.issubset, now, was))
+        if was != now and not is_a_start:
+            yield Change("the route has changed", old[before].text, new[after].text, before)
+            return
+
+
+def _in_order(old: Entries, new: Entries) -> Iterator[Change]:
     start = common_start(old, new)
     sides = old[start : start + _MOST_ENTRIES], new[start : start + _MOST_ENTRIES]
     for kind, *edges in difflib.SequenceMatcher(None, *sides, autojunk=False).get_opcodes():
@@ -45,7 +65,7 @@ def changes(old: Entries, new: Entries) -> Iterator[Change]:
         else:
             cause = {"insert": "{} is new", "delete": "{} is gone", "replace": "the run has changed at {}"}[kind]
             what = _named(old, i) if kind == "delete" else _named(new, k)
-            yield Change(cause.format(what), _shown(old[i:j]), _shown(new[k:m]), i, j == len(old))
+            yield Change(cause.format(what), _shown(old[i:j]), _shown(new[k:m]), i, j == len(old), kind == "replace")
 
 
 def _identity(entry: Entry) -> str:
