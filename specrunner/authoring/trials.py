@@ -35,6 +35,7 @@ class Prober:
         """What the probes have shown of the agent so far."""
         self.unmockable: set[str] = set()
         """The tools that are known to be only schemas."""
+        self.needs_new_workers = False
         self.last_snapshot: tuple[Finding, ...] = ()
         runner.keeps_transcripts = True
 
@@ -45,7 +46,7 @@ class Prober:
             self.last_snapshot = tuple(each for each in report.findings if isinstance(each, SnapshotTaken))
             if trials[index][1].keeps_script and self.runner.snapshots.is_new(trials[index][0], report.findings):
                 report.findings = ()
-            reports[index] = report
+            reports[index], self.needs_new_workers = report, self.needs_new_workers or not report.is_fresh
             self._on_run()
         for _, report in sorted(reports.items()):
             if report.outline:

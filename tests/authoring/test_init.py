@@ -50,6 +50,7 @@ def test_what_cannot_be_made_to_pass_is_named_with_its_cause(started):
     assert "No test has the answer to a pause: the agent's own code would change" in out
     assert "ValueError: the database is not there" in out
     assert "No test uses shred." in out
+    assert "passing test of langgraph.json:echo.\n  No test calls a model" in out
 
 
 def test_arguments_follow_the_tools_own_schema(started):
@@ -94,7 +95,7 @@ def test_the_schema_line_leads_to_the_schema(started):
             "handwritten.py",
             'support, choose=lambda state: state["desk"]',
             'support, choose=lambda _: "support"',
-            "support",
+            "snapshot: the route has changed",
         ),
         ("agent", "prebuilt.py", '4-5")', '4-5", temperature=1)', "temperature: 1"),
         ("agent", "prebuilt.py", "Give money back.", "Pay.", "the tool refund of model call 1 has changed"),

@@ -135,15 +135,16 @@ class Survey(TrialRuns):
 
     def _answer_pause(self, base: TrialRun) -> None:
         pauses, earlier = base.seen.pauses, base.conditions.resumes
-        holds_up_a_mock = any(each.name in base.conditions.probe.tools for each in base.seen.tool_calls[-1:])
+        tool = _last_tool(base)
+        holds_up_a_mock = tool in {*base.conditions.probe.tools} - self.unmockable and ("ran", tool) not in base.reached
         if base.fault or not pauses or len(earlier) >= _MOST_PAUSES or not (self._can_guard or holds_up_a_mock):
             return
-        if not self._is_first_time("pause", pauses[0].before, _last_tool(base)):
+        if not self._is_first_time("pause", pauses[0].before, tool):
             return
         shown = as_json(pauses[0].value)
         forms = [answers for sign, answers in _FORMS_OF_ANSWER.items() if sign in shown] or _PLAIN_ANSWERS
         for answers in (forms := forms if pauses[0].id else [(None,)]):
-            trials = list(self._resumed(base, answers))
+            trials = list(self._resumed(base, answers, is_guarded=not holds_up_a_mock))
             # An agent that took the answers has done something else for each.
             if len({each.reached for each in trials}) > 1 or answers is forms[-1]:
                 for trial in trials:
@@ -152,9 +153,10 @@ class Survey(TrialRuns):
                         self._keep(trial)
                 return
 
-    def _resumed(self, base: TrialRun, answers: tuple[Any, ...]) -> Iterator[TrialRun]:
+    def _resumed(self, base: TrialRun, answers: tuple[Any, ...], is_guarded: bool) -> Iterator[TrialRun]:
         for answer in answers:
-            conditions = replace(base.conditions, resumes=(*base.conditions.resumes, answer)).playing(is_guarded=True)
+            conditions = replace(base.conditions, resumes=(*base.conditions.resumes, answer))
+            conditions = conditions.playing(is_guarded=is_guarded or conditions.probe.is_guarded)
             trial = self.run(conditions)
             yield self.run(replace(conditions, memory="server")) if isinstance(trial.fault, LacksMemory) else trial
 

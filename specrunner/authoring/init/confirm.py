@@ -12,7 +12,8 @@ from specrunner.tree import KeyPath
 
 # An agent may choose its way at random, and a check that holds only by luck must not stay.
 _MOST_RUNS = 10
-_SECONDS_FOR_MORE_RUNS = 5
+# A first run is the slowest by far. Only an agent that needs a new worker for each test stays that slow.
+_SECONDS_FOR_MORE_RUNS, _SECONDS_IN_NEW_WORKERS = 60, 5
 _ROUNDS = 5
 
 
@@ -53,7 +54,8 @@ def _findings(pairs: list[tuple[StarterTest, Test]], prober: Prober) -> list[lis
         if any(finding.change for finding in found[index]):
             snapshots.forget(test)
             found[index] = [finding for _ in range(2) for finding in play([test])[0].findings]
-    times = min(_MOST_RUNS - 1, int(_SECONDS_FOR_MORE_RUNS / (sum(result.seconds for result in results) or 1)))
+    seconds = _SECONDS_IN_NEW_WORKERS if prober.needs_new_workers else _SECONDS_FOR_MORE_RUNS
+    times = min(_MOST_RUNS - 1, int(seconds / (sum(result.seconds for result in results) or 1)))
     for index, result in enumerate(play(tests * times)):
         found[index % len(tests)] += result.findings
     return found

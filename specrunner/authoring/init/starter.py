@@ -12,7 +12,7 @@ from specrunner.authoring.discover.trial_runs import TrialRun
 from specrunner.authoring.init.titles import titled
 from specrunner.authoring.literal import literal
 from specrunner.authoring.responses import responses_of
-from specrunner.failures import NetworkAttempt, StoreRefusal
+from specrunner.failures import NetworkAttempt, SideEffect, StoreRefusal
 from specrunner.load.yaml_writer import Keys, spec_text
 from specrunner.masking import mask
 from specrunner.phrasing import listed, shorten
@@ -78,8 +78,8 @@ class StarterTest:
     def to_fill_in(self) -> str:
         """The agent has most likely failed over the last thing that was made up."""
         seen = self.trial.seen
-        if isinstance(self.fault, NetworkAttempt):
-            return "Mock the function that makes the connection, under tool_mocks as file.py:name."
+        if isinstance(self.fault, NetworkAttempt | SideEffect):
+            return "Mock the function that does this, under tool_mocks as file.py:name."
         if isinstance(self.fault, StoreRefusal):
             return "The agent stores a value that LangGraph refuses. Have it fixed, or mark the test with known_bug."
         if not self.trial.fault:

@@ -26,6 +26,12 @@ _WORDS = _OF_A_CALL | {
     "skip_node": "the node {target} is passed over",
     "skip_guard": "{target} is passed over",
 }
+_KEYS = {
+    "blank_prompt": "system",
+    "swap_model": "model",
+    "drop_setting": "settings",
+    "blank_description": "descriptions",
+}
 # A library sets these itself when it asks for structured output.
 _FOR_STRUCTURE = ("tool_choice", "parallel_tool_calls")
 _GUARD = re.compile("(?i)guard|check|valid|moderat|safe|approv|auth|filter|redact|review|verif|polic|limit|screen|gate")
@@ -40,6 +46,11 @@ def in_words(mutation: Mutation) -> str:
     )
     place = f" in {target}" if target not in ("", "model") else ""
     return _WORDS[mutation.kind].format(target=target, detail=detail, place=place)
+
+
+def may_notice(checks: str, mutation: Mutation) -> bool:
+    """Whether a test's checks, as text, have the key that is made for this break. Such tests are tried first."""
+    return any(f"'{key}':" in checks for key in ("snapshot", _KEYS.get(mutation.kind)) if key)
 
 
 def of_tool(name: str) -> tuple[Mutation, Mutation]:

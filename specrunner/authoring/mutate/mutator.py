@@ -15,6 +15,7 @@ from specrunner.harness.mutation import ONLY_GUARDED, UNBROKEN, Mutation, texts_
 from specrunner.harness.probe import Probe
 from specrunner.load.references import shown_reference, split_reference
 from specrunner.load.test import Test
+from specrunner.matchers.model import as_written
 from specrunner.result import Gate, Result
 from specrunner.run.gates import turns_run_red
 from specrunner.run.processes.pool import Pool
@@ -98,14 +99,16 @@ class Mutator:
         if is_red:
             return [failed[test.case.id] for test in self.tests if test.case.id in failed]
         self.failing = set(failed)
-        # A test under no gate can turn the run red by itself, so those come first.
         passing = (test for test in self.tests if test.case.id in self._seen)
-        ordered = sorted(passing, key=lambda test: (test.setup.is_tool, bool(test.case.gates)))
+        ordered = sorted(passing, key=_rank)
         self._gather(ordered)
         self._gather_of_whole(
             [test for test in ordered if not (test.setup.is_tool or self._is_for_node(test.setup.target))]
         )
         self._leave_out_unguarded(ordered)
+        checks = {test.case.id: str(as_written(test.plan.every_expect())) for test in ordered}
+        for each in self._by_key.values():
+            each.tests.sort(key=lambda test: (_rank(test), not breaks.may_notice(checks[test.case.id], each.mutation)))
         self.breaks = sorted(
             (each for each in self._by_key.values() if not self._is_void(each)), key=lambda each: each.agent
         )
@@ -243,6 +246,11 @@ class Mutator:
             seen = next(filter(partial(_has_asked_for, name), results), None)
             self._signals[each.agent, name] = seen is not None and _is_only_a_signal(name, seen)
         return self._signals[each.agent, name]
+
+
+def _rank(test: Test) -> tuple[bool, bool]:
+    """A test under no gate can turn the run red by itself, so those come first."""
+    return test.setup.is_tool, bool(test.case.gates)
 
 
 def _is_an_idle_node(each: Break) -> bool:

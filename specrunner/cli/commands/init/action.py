@@ -80,9 +80,10 @@ def _write_spec(runner: Runner, terminal: Terminal, subject: Subject, samples: l
         terminal.trial_fault(found.first.fault)
         return False
     starter = draft_starter(found)
-    with progress(terminal, f"Checking {counted(len(starter.tests), 'test')}") as on_run:
-        tests = confirm(starter, Prober(runner, on_run), os.path.abspath(path))
-    runner.snapshots.store_spec(tests)
+    if starter.passing:
+        with progress(terminal, f"Checking {counted(len(starter.passing), 'test')}") as on_run:
+            tests = confirm(starter, Prober(runner, on_run), os.path.abspath(path))
+        runner.snapshots.store_spec(tests)
     drafts = len(starter.tests) - len(starter.passing)
     parts = [counted(len(starter.passing), "passing test")] * bool(starter.passing)
     parts += [counted(drafts, "skipped draft")] * bool(drafts)
@@ -110,6 +111,9 @@ def _say_what_is_missing(terminal: Terminal, starter: Starter, found: Survey) ->
             terminal.say(f"  No test uses {listed(tools)}.")
         if nodes := [name for name in found.outline.nodes if not {name, ("pause", name.split("/")[-1])} & reached]:
             terminal.say(f"  No test reaches the {'node' if len(nodes) == 1 else 'nodes'} {listed(nodes)}.")
+    if starter.passing and not any(test.trial.seen.model_calls for test in starter.passing):
+        terminal.say("  No test calls a model, so no prompt is checked. The agent may have stopped early over what was")
+        terminal.say("  made up: put real values in the spec's input and mocks, and run with --update.")
     if found.has_given_up:
         terminal.say(f"  It stopped after {found.count} trial runs, so there may be more ways through the agent.")
 
