@@ -39,6 +39,7 @@ class Host:
     failure: Report | None = None
     """How the import went wrong, when that is the same for every test."""
     preloads: bool = True
+    warms_up: bool = True
     libraries: dict[str, None] = field(default_factory=dict)
     workers: set[Process] = field(default_factory=set)
     most_workers: int = 0
@@ -76,10 +77,11 @@ class Hosts(Supervisor):
     def _fork_host(self, host: Host, job: Job) -> Process | Report:
         if host.process:
             try:
-                return self._employ(host.process.fork(host.late_libraries, may_warm_up=host.preloads), host)
+                return self._employ(host.process.fork(host.late_libraries, may_warm_up=host.warms_up), host)
             except CannotFork:
                 # Its workers would die with it, so it stays until the end.
-                host.process, host.preloads = None, False
+                # The warm-up is the likelier cause, and the libraries save far more, so they get another chance.
+                host.process, host.preloads, host.warms_up = None, host.warms_up, False
             except (OSError, EOFError):
                 self.drop(host)
         started, host.can_fork = self._import(host, job)
