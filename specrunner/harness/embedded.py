@@ -48,6 +48,11 @@ class EmbeddedTexts:
     def is_empty(self) -> bool:
         return not (_before_tests or self._documents)
 
+    @property
+    def are_only_queries(self) -> bool:
+        """Whether there are some, and each was embedded alone and during the test."""
+        return bool(self._queries) and not _before_tests and self._documents <= set(map(_words, self._queries.values()))
+
     def has_document(self, text: str) -> bool:
         """An agent may embed a text with a title before it, or only its start."""
         words, known = _words(text), (_before_tests, self._documents)

@@ -16,7 +16,11 @@ _PAST_PYTHON = {
     ],
     "chromadb.api.rust": _on_files("chromadb.api.rust", "start_chroma", "RustBindingsAPI.start"),
     "chromadb": [Patch("chromadb:Collection.query", "adapters.chroma:query")],
-    "faiss": [*_on_files("faiss", "reads", "read_index"), *_on_files("faiss", "writes", "write_index")],
+    "faiss": [
+        *_on_files("faiss", "reads", "read_index"),
+        *_on_files("faiss", "writes", "write_index"),
+        Patch("faiss:read_index", "adapters.faiss:read_index"),
+    ],
     "lxml.etree": _on_files("lxml.etree", "reads", "parse"),
     "pandas": [*_on_files("pandas", "reads", "read_parquet"), *_on_files("pandas", "writes", "DataFrame.to_parquet")],
     "pyarrow.parquet": [

@@ -2,6 +2,7 @@
 
 import sys
 
+import faiss
 import pytest
 
 from tests.support.serving import KEYS, assert_as_named, served
@@ -133,3 +134,34 @@ def test_searches_of_a_real_store(tmp_path, shell, store):
         assert project.run("freeze", "live.yaml", "-o", "frozen.yaml", env=env).code == 0
         assert "content: the dog barks" in (project.folder / "frozen.yaml").read_text()
         assert not server.requests
+
+
+def test_a_search_with_faiss_itself_of_an_index_that_was_built_earlier(project):
+    faiss.write_index(faiss.IndexFlatL2(1536), str(project.folder / "old.index"))
+    project.write(
+        "agent.py",
+        """
+        import faiss, numpy, openai
+
+        def embed(texts):
+            made = openai.OpenAI().embeddings.create(input=texts, model="text-embedding-3-small")
+            return numpy.array([each.embedding for each in made.data], "float32")
+
+        def agent(name):
+            if name == "new.index":
+                (built := faiss.IndexFlatL2(1536)).add(embed(["the cat sleeps", "the dog barks"]))
+                faiss.write_index(built, name)
+            return str(faiss.read_index(name).search(embed(["my dog"]), 1)[1][0][0])
+        """,
+    )
+    project.write(
+        "a.yaml",
+        """
+        agent: agent.py:agent
+        tests:
+          - {name: "fails unmocked: a FAISS index that was built earlier", input: old.index, expect: {answer: "-1"}}
+          - {name: passes, input: new.index, expect: {answer: "1"}}
+        """,
+    )
+
+    assert_as_named(project.run("a.yaml"))

@@ -12,9 +12,11 @@ from specrunner.harness import errors, session
 from specrunner.harness.entries import Entry
 from specrunner.harness.event_log import StopTest
 from specrunner.phrasing import flow_yaml, shorten
+from specrunner.result import Finding
 from specrunner.spec.world import MockDocument, RetrieverMock
 from specrunner.transcript import FoundDocument, HttpRequest, Retrieval
 
+_MADE_UP = "This test has only made-up vectors, which would find any document there"
 _current: ContextVar["RunningSearch | None"] = ContextVar("search", default=None)
 
 
@@ -37,6 +39,15 @@ def text_of(vector: list[float]) -> str | None:
 def is_in_a_store() -> bool:
     """A store's methods call each other, and that is still one search."""
     return bool((search := _current.get()) and search.is_of_a_store)
+
+
+def refuse_made_up_query(store: str) -> None:
+    """For a search that cannot be followed, of an index that was read from a file."""
+    running = session.running
+    if running and not (running.plan.live or is_in_a_store()) and running.embedded.are_only_queries:
+        cause = f"the agent searched a {store} index that was built earlier. {_MADE_UP}"
+        hint = "Mock the function that makes the search, under tool_mocks."
+        running.log.stop(Finding(cause, hint=hint, frames=errors.current_frames()))
 
 
 class RunningSearch:
@@ -103,10 +114,7 @@ class RunningSearch:
 
     def _refuse(self, example: FoundDocument) -> None:
         document: dict[str, Any] = {"content": "...", **({"metadata": example.metadata} if example.metadata else {})}
-        cause = (
-            f"the search {shorten(str(self._search), 200)} went to an index that was built earlier. "
-            "This test has only made-up vectors, which would find any document there"
-        )
+        cause = f"the search {shorten(str(self._search), 200)} went to an index that was built earlier. {_MADE_UP}"
         mock = flow_yaml({"returns": [document]})
         hint = f"Add this to the test, with the documents that you want: retriever_mocks: [{mock}]"
         self._session.log.stop(PrebuiltIndex(cause, hint=hint, frames=errors.current_frames(), example=example))
