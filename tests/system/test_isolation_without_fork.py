@@ -5,7 +5,7 @@ import pytest
 from tests.worker import test_isolation, test_shared_settings
 
 # What cannot be put back in place, so that the user's code is imported again for each test.
-UNSEEN = "unseen = (each for each in ())\n"
+UNSEEN = "unseen = (_ for _ in ())\n"
 
 
 @pytest.mark.parametrize("first_line", ["", UNSEEN], ids=["put back", "imported again"])
