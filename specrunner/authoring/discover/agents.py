@@ -65,7 +65,7 @@ def is_for_node(reference: str) -> bool:
 
 def _built_in(file: Path) -> list[str]:
     source = file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
-    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_TOPMOST, _ASSIGNED, _FACTORY, _APP]
+    patterns = [_EXPORTED] if file.suffix in NODE_SUFFIXES else [_TOPMOST, _APP, _ASSIGNED, _FACTORY]
     names = dict.fromkeys(next(filter(None, (each.findall(source) for each in patterns)), ()))
     return [f"{file.as_posix()}:{name.decode()}" for name in names]
 
