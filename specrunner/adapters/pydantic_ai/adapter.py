@@ -9,6 +9,7 @@ from typing import Any
 import pydantic_ai as ai
 from pydantic_ai._output import OutputToolset
 from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.providers import Provider
 
 from specrunner.adapters import telemetry
 from specrunner.adapters.context import setter_of
@@ -133,6 +134,9 @@ class PydanticAI(SdkAdapter):
             parts.models += [(str(getattr(item.model, "model_name", item.model)), lambda: None)] if item.model else []
             for toolset in item.toolsets:
                 _add_tools(toolset, str, parts)
+        elif isinstance(item, Provider):
+            # It notes each test's event loop, and would make a new client for the next one.
+            self.roll_back(parts, item)
         elif isinstance(item, OutputToolset):
             parts.output_tools.update(each.name for each in item.tool_defs)
         return True
