@@ -86,7 +86,7 @@ def _lines():
         ("Test", also, parts["TestSpec"], settings),
     ):
         yield from (f"## {title}\n\n{lead}\n", *_table(part, mentioned, leave_out), "")
-    yield "## Checks\n\nUnder `expect`. Every check that does not hold is reported.\n"
+    yield "## Checks\n\nUnder `expect`. Every check that fails is reported.\n"
     yield "| Check | Takes | Meaning | Example |\n|---|---|---|---|"
     for name, check in CHECKS.items():
         takes = _takes(parts["Checks"]["properties"][name], mentioned)

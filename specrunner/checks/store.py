@@ -25,7 +25,7 @@ class ItemPattern(NonEmpty):
 
 @check(example="[{namespace: [users, u1], key: diet, value: {likes: pizza}}]", needs=Signal.STORE)
 def store(expected: Some[ItemPattern], seen: Transcript) -> Findings:
-    """Items that exist in the long-term store. It may hold others."""
+    """Items that exist in the long-term store. It may have others."""
     placed = set(pair_up(expected, seen.store, ItemPattern.fits).values())
     for index, pattern in enumerate(expected):
         if index in placed:

@@ -78,7 +78,7 @@ def _problem_from(error: ErrorDetails, tree: Any, span: Span, level: str) -> Pro
     if kind == "refused":
         return Problem(context["cause"], where, context["hint"])
     if kind == "extra_forbidden":
-        cause = f"{shorten(str(path[-1]))} is not a key that can stand here"
+        cause = f"{shorten(str(path[-1]))} is not allowed here"
         return Problem(cause, locate(tree, span, (*path, KEY)), _where_it_belongs(tree, typed, level))
     if kind == "missing":
         return Problem(f"{path[-1]} is missing", where)
@@ -135,7 +135,7 @@ def _name_of(typed: KeyPath) -> str:
 def _where_it_belongs(tree: Any, path: KeyPath, level: str) -> str:
     key, keys, siblings = str(path[-1]), keys_at(level, path[:-1]), list(typed_part(tree, path[:-1])[1])
     if "$equals" in keys and not key.startswith("$"):
-        return f"Beside an operator, only operators can stand. Write {{$includes: {{{key}: ...}}}}."
+        return f"Only operators are allowed beside an operator. Write {{$includes: {{{key}: ...}}}}."
     if "$equals" in keys:
         return f"{suggestion(meant(key, keys) or key, keys)} For data with a key that starts with $, use $equals."
     if key in CHECKS and "expect" in keys:

@@ -63,7 +63,7 @@ def _inherits_a_check(test: Map, inherited: Placed) -> bool:
 def _of_a_tool_test(test: Map, own: Placed, inherited: Placed) -> Iterator[Violation]:
     for key in ("input", "turns", "user", "responses", "stream", "live", "request"):
         if key in test:
-            yield Violation(f"{key} cannot stand beside tool, which calls one tool with no model", (key, KEY))
+            yield Violation(f"{key} is not allowed beside tool, which calls one tool with no model", (key, KEY))
     for at, expect in own:
         for name in expect.keys() - TOOL_TEST_CHECKS:
             cause = f"a tool test cannot check {name}"
@@ -78,7 +78,7 @@ def _of_a_conversation(test: Map, turns: Placed, own: Placed, inherited: Placed)
     elif "agent" not in test:
         yield NO_AGENT
     if "input" in test and "turns" in test:
-        yield Violation("input cannot stand beside turns", ("input", KEY), "Make it the first turn.")
+        yield Violation("input is not allowed beside turns", ("input", KEY), "Make it the first turn.")
     if "args" in test:
         yield Violation("args belongs with tool", ("args", KEY))
     if not own and "user" not in test and not _inherits_a_check(test, inherited):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Operators(TextOperators):
-    """Conditions on one value inside data. All of them must hold."""
+    """Conditions on one value inside data. All of them must be met."""
 
     model_config = ConfigDict(alias_generator=lambda name: "$" + name.rstrip("_"))
     equals: Value = about("Exactly this. Nothing inside it is an operator.")
@@ -50,7 +50,7 @@ class Operators(TextOperators):
         if "includes" in self.model_fields_set and not (self.includes and isinstance(self.includes, dict | list)):
             refuse("$includes takes a mapping or a list with something in it", "$includes")
         if self.absent and len(self.model_fields_set) > 1:
-            refuse("$absent cannot stand beside other operators", "$absent")
+            refuse("$absent is not allowed beside other operators", "$absent")
         return self
 
     @property

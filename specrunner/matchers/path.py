@@ -42,7 +42,7 @@ class Path(NonEmpty):
         if self.steps is None and "mode" in self.model_fields_set:
             refuse(f"mode has no {self.list_means} to apply to", "mode")
         if self.steps == [] and self.mode in ("in_order", "superset"):
-            refuse(f"an empty list always holds under {self.mode}", self.list_means, hint="For none at all, write [].")
+            refuse(f"an empty list always passes under {self.mode}", self.list_means, hint="For none at all, write [].")
         return self
 
     def names(self) -> Iterator[tuple[str, KeyPath]]:

@@ -9,7 +9,7 @@ from specrunner.result import Finding
 
 
 class Text(TextOperators):
-    """The whole text as typed, or conditions that must all hold."""
+    """The whole text as typed, or conditions that must all be met."""
 
     scalar_means = ("equals",)
     equals: str | None = about("The whole text.")

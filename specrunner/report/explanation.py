@@ -59,7 +59,7 @@ def explain_findings(result: Result, room: Room = IN_A_LOG) -> list[Line]:
     if len(causes) > _MOST_FINDINGS:
         lines += [Line("dim", f"... and {len(causes) - _MOST_FINDINGS:,} more"), BLANK]
     if aftermath:
-        lines.append(labelled("dim", "The run was stopped there. Up to then, these checks did not hold:"))
+        lines.append(labelled("dim", "The run was stopped there. Up to then, these checks did not pass:"))
         lines += [Line("dim", one_line(f"{each.place}  {cut(each.cause, 300)}")) for each in aftermath[:_MOST_FINDINGS]]
         lines.append(BLANK)
     if result.case.row:

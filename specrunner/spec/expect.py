@@ -18,6 +18,6 @@ if TYPE_CHECKING:
 else:
     _keys = {name: Annotated[check.takes, Field(description=check.doc)] for name, check in CHECKS.items()}
     Checks = with_config(STRICT)(TypedDict("Checks", _keys, total=False))
-    Checks.__doc__ = "What must happen. Every check that does not hold is reported."
+    Checks.__doc__ = "What must happen. Every check that fails is reported."
 
 Expect = Annotated[Checks, AfterValidator(_has_a_check)]

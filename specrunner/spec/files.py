@@ -20,7 +20,7 @@ class FileSeed(NonEmpty):
     def _says_one_thing(self) -> Self:
         given = sorted(name.rstrip("_") for name in self.model_fields_set)
         if len(given) > 1 and given != ["from", "sql"]:
-            refuse(f"{given[0]} cannot stand beside {given[1]}", given[1])
+            refuse(f"{given[0]} is not allowed beside {given[1]}", given[1])
         if given == ["exists"] and self.exists:
             refuse("this does not say what is in the file", "exists", hint='For an empty file, write "".')
         return self

@@ -18,5 +18,5 @@ class Redaction(NonEmpty):
     @model_validator(mode="after")
     def _is_one_of_them(self) -> Self:
         if self.name and self.matches:
-            refuse("name cannot stand beside matches", "matches", hint="Make two items of them.")
+            refuse("name is not allowed beside matches", "matches", hint="Make two items of them.")
         return self

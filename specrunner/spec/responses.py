@@ -63,7 +63,7 @@ class ModelError(ScriptedError):
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:
         if self.type and self.status:
-            refuse("status chooses the type, so the two cannot stand together", "status")
+            refuse("status chooses the type, so only one of the two is allowed", "status")
         if self.code and not self.status:
             refuse("status is missing", "code", hint="Most codes come with status: 400.")
         return self
@@ -82,7 +82,7 @@ class ScriptedCall(Model):
 
 
 class When(NonEmpty):
-    """Which model calls a response is for. All the conditions must hold."""
+    """Which model calls a response is for. All the conditions must be met."""
 
     prompt: Text | None = about("All the text sent.")
     node: Words | None = about("The call is made in this node, or in a subgraph under it.")
@@ -136,9 +136,9 @@ class Response(Model):
         if not (given or self.finish):
             refuse("this response says nothing", hint="Give it text, tool_calls, structured, refusal or error.")
         if len(given) > 1 and given not in (["tool_calls", "text"], ["error", "text"]):
-            refuse(f"{given[0]} cannot stand beside {given[1]}", given[0], hint="Make two responses of them.")
+            refuse(f"{given[0]} is not allowed beside {given[1]}", given[0], hint="Make two responses of them.")
         if self.error and self.finish:
-            refuse("finish cannot stand beside error", "finish")
+            refuse("finish is not allowed beside error", "finish")
         for index, call in enumerate(self.tool_calls or ()):
             if not isinstance(call.args, dict | Cell) and not (self.unchecked and isinstance(call.args, str)):
                 hint = "To send broken JSON on purpose, give it as text and add unchecked: true to the response."

@@ -92,7 +92,7 @@ class Turn(Model):
         if not given:
             refuse("this turn has no input, request, call, resume or resume_each")
         if len(given) > 1:
-            refuse(f"{given[1]} cannot stand beside {given[0]}", given[1], KEY, hint="Make two turns of them.")
+            refuse(f"{given[1]} is not allowed beside {given[0]}", given[1], KEY, hint="Make two turns of them.")
         return self
 
     @property

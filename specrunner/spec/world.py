@@ -41,7 +41,9 @@ class ToolMock(Model):
         if not results and not self.error:
             refuse("this mock does nothing", hint="Give it returns or error.")
         if results and self.error:
-            refuse(f"error cannot stand beside {min(results)}", "error", hint="Make a list of two entries, with times.")
+            refuse(
+                f"error is not allowed beside {min(results)}", "error", hint="Make a list of two entries, with times."
+            )
         return self
 
 
@@ -74,7 +76,7 @@ class HttpMock(RequestPattern):
             refuse("url is missing", hint='To answer every request, write url: "*".')
         given = [key.rstrip("_") for key in ("error", "json_", "text", "base64") if key in self.model_fields_set]
         if len(given) > 1:
-            refuse(f"{given[0]} cannot stand beside {given[1]}", given[1])
+            refuse(f"{given[0]} is not allowed beside {given[1]}", given[1])
         return self
 
 

@@ -22,8 +22,8 @@ MODELS = {"spec": SpecFile, "project": ProjectFile}
 # Rules about several keys together, or about what a text means, which a JSON Schema does not hold.
 BEYOND_A_SCHEMA = re.compile(
     "is not allowed beside|a shared response|"
-    "checks nothing|has no check|says nothing|does nothing|cannot stand beside|cannot stand together|is greater than"
-    "|belongs on a message|is missing|has no input|to apply to|always holds|is not paused"
+    "checks nothing|has no check|says nothing|does nothing|only one of the two|is greater than"
+    "|belongs on a message|is missing|has no input|to apply to|always passes|is not paused"
     "|JSON Schema|could be an operator|with something in it|regular expression|without its query|reason for skipping"
     "|Base64|either a name|args (takes|has)|not an HTTP method|could match no request|not true or false"
     "|not a date and time|what is in the file|nothing to check|go together|has no text to check"

@@ -45,7 +45,7 @@ def freeze(suite: Suite, runner: Runner, output: str | None) -> str:
         raise CannotFreeze(f"{shown_path(path)} cannot be written: {error.strerror}.") from None
     told = f"Wrote {shown_path(path)}, which passes."
     if left_out := dict.fromkeys(name for draft in drafts for name in draft.left_out):
-        told += f"\nThese checks did not hold on a second run, and were left out: {listed(left_out)}."
+        told += f"\nThese checks did not pass on a second run, and were left out: {listed(left_out)}."
     return told
 
 

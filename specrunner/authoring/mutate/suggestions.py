@@ -144,7 +144,7 @@ def _is_public(data: Any) -> bool:
 
 
 def _joined(own: dict[str, Any], added: dict[str, Any], new: dict[str, Any]) -> dict[str, Any] | None:
-    """The added checks with one more. None, if it cannot stand beside one of its name."""
+    """The added checks with one more. None, if it is not allowed beside one of its name."""
     ((name, check),) = new.items()
     old = added.get(name, own.get(name))
     if name == "sent":

@@ -45,7 +45,7 @@ class HttpMocks:
         for entry in self.entries.entries:
             if entry.value.addresses(request) and (miss := entry.value.detail_miss(request)):
                 is_body = miss.at[0] == "body"
-                hint = "body is what the request must hold. The answer goes under json or text." if is_body else ""
+                hint = "body is what the request must have. The answer goes under json or text." if is_body else ""
                 return replace(miss.finding("the request", *entry.at), hint=hint).under(lead="this mock does not fit: ")
         return None
 

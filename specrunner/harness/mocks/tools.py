@@ -31,7 +31,7 @@ class ToolMocks:
             order, (name, args), lambda mock: not (mock.when and data_miss(mock.when.args, args))
         )
         if taken.entry is None:
-            cause = f"{shorten(call_text(name, args), 200)} fits no unspent entry of its mock"
+            cause = f"{shorten(call_text(name, args), 200)} fits no unused entry of its mock"
             hint = f"A mocked tool never runs for real. Add an entry: - {{{_when(args)}, returns: ...}}"
             self._log.stop(Finding(cause, ("tool_mocks", key, KEY), hint=hint))
         return taken.entry

@@ -1,4 +1,4 @@
-"""Answers each model call with the first unused response whose `when` holds."""
+"""Answers each model call with the first unused response whose `when` fits."""
 
 import itertools
 import math
@@ -127,7 +127,7 @@ class Script:
             hint = "Choose the call by its prompt, or by a tool that it offers."
             self._log.stop(NotObserved(cause, (*named[0].at, "when", "agent", KEY), hint=hint), "error")
         if waiting:
-            cause = f"no response fits model call {number}: the when of each one left does not hold"
+            cause = f"no response fits model call {number}: the when of each one left does not fit"
             self._log.stop(ScriptMisfit(cause, (*waiting[0].at, "when"), "a call that fits", actual))
         cause = f"the script ran out: model call {number} has no response"
         hint = "Add a response for it, or find out why the agent asks once more."

@@ -60,14 +60,14 @@ class Replay:
     def finish(self) -> None:
         if self.remaining:
             cause = (
-                f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it holds"
+                f"the recording is out of date: {self._who} made {counted(self.remaining, 'call')} fewer than it has"
             )
             self._log.note(Finding(cause), "stale")
 
     def _difference(self, request: Request, parts: Parts) -> Finding:
         messages = request.call.messages
         if not (closest := self._waiting.closest(parts, list(self._waiting.left))):
-            cause = f"the recording is out of date: {self._who} makes more calls than it holds"
+            cause = f"the recording is out of date: {self._who} makes more calls than it has"
             return Finding(cause, actual=parts.get(f"message {len(messages) - 1}"))
         first = min(closest.labels, key=lambda label: list(_CHANGES).index(label.split()[0]), default="message")
         kind, _, which = first.partition(" ")

@@ -114,7 +114,7 @@ tests:
     turns: [{input: a, responses: [One, Two]}, {input: b, responses: [Three]}]
     expect: {answer: Three}
   - name: "fails: no when holds"
-    description: the when of each one left does not hold
+    description: the when of each one left does not fit
     use: hi
     responses: [{when: {node: modle}, text: Hello}]
     expect: {answer: Hello}

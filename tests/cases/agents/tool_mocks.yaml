@@ -108,7 +108,7 @@ tests:
     responses: [{tool_calls: [{name: charge, args: {amount: 5}}]}]
     expect: {tool_messages: [paid], executed: [charge, {name: send_sms, args: {number: "010"}}]}
   - name: "fails: no entry fits, though the agent swallows the exception"
-    description: charge(amount=5) fits no unspent entry
+    description: charge(amount=5) fits no unused entry
     agent: ../../agents/mocked.py:hand_written
     tool_mocks: {charge: {when: {args: {amount: 6}}, returns: paid}}
     input: Pay
