@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from specrunner.harness.gateways import retrieval as gateway
+from specrunner.intercept.files.native import reads
 
 
 def read_index(original: Any, *args: Any, **kwargs: Any) -> Any:
-    index = original(*args, **kwargs)
+    index = reads(original, *args, **kwargs)
     index.search = partial(_search, index.search)
     return index
 

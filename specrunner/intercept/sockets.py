@@ -18,7 +18,6 @@ from specrunner.harness.gateways.live import is_own_call, own_call
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
 EVENTS = (*_LOOKUPS, "socket.connect", "socket.sendto", "socket.sendmsg")
 
-always_allowed: list[str] = []
 _names_of: dict[str, set[str]] = {}
 
 
@@ -65,7 +64,7 @@ def check_address(host: str, port: object, is_lookup: bool = False) -> None:
     if running and running.is_live:
         running.depends_on_test = True
         return
-    allowed = [*always_allowed, *(running.plan.allow_hosts if running else ())]
+    allowed = list(running.plan.allow_hosts if running else ())
     # A request through a proxy has been held to allow_hosts by its URL before it gets this far.
     allowed += _proxies() if running and running.plan.allow_hosts else []
     is_allowed = any(is_listed(allowed, name, port or None) for name in (host, *_names_of.get(host, ())))
@@ -73,7 +72,7 @@ def check_address(host: str, port: object, is_lookup: bool = False) -> None:
         _refuse(host, port)
     if is_lookup:
         _remember_addresses(host)
-    elif running and not is_listed(always_allowed, host, port):
+    elif running:
         running.depends_on_test = True
 
 

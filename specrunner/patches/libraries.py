@@ -17,7 +17,6 @@ _PAST_PYTHON = {
     "chromadb.api.rust": _on_files("chromadb.api.rust", "start_chroma", "RustBindingsAPI.start"),
     "chromadb": [Patch("chromadb:Collection.query", "adapters.chroma:query")],
     "faiss": [
-        *_on_files("faiss", "reads", "read_index"),
         *_on_files("faiss", "writes", "write_index"),
         Patch("faiss:read_index", "adapters.faiss:read_index"),
     ],

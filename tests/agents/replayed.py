@@ -54,7 +54,9 @@ def ids(text):
         os.urandom(8).hex(),
         os.path.basename(tempfile.mktemp(".pdf", "")),
         object(),
-        paused.compile(InMemorySaver()).invoke({"messages": []}, {"configurable": {"thread_id": "1"}})["__interrupt__"],
+        paused.compile(InMemorySaver())
+        .invoke({"messages": []}, {"configurable": {"thread_id": "1"}})
+        .get("__interrupt__", ""),
     ]
     said = model.invoke(" ".join(map(str, made))).text
     return str(all(str(each) in said for each in made if len(str(each)) > 2 and type(each) is not object))

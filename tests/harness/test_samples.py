@@ -14,7 +14,6 @@ from pydantic import BaseModel, Field, TypeAdapter
 from specrunner.authoring.literal import literal
 from specrunner.authoring.phrases import phrases_of
 from specrunner.harness.model.samples import sample
-from specrunner.harness.probe import CHOICES
 from specrunner.load.loader import Loader
 from specrunner.load.yaml_writer import spec_text
 
@@ -48,7 +47,7 @@ class Folder(BaseModel):
 )
 def test_a_sample_fits_its_schema(kind):
     adapter = TypeAdapter(kind)
-    for choice in CHOICES:
+    for choice in range(4):
         data = sample(adapter.json_schema(), choice=choice)
 
         jsonschema.validate(data, adapter.json_schema())

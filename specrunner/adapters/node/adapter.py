@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from specrunner.adapters.base import Adapter, Agent, Driver, Mismatch
 from specrunner.adapters.node.drivers import FunctionDriver, GraphDriver, ToolDriver
@@ -14,7 +13,6 @@ from specrunner.adapters.node.runner import Runner
 from specrunner.harness.parts import Parts, ToolPart
 from specrunner.harness.project import Project
 from specrunner.harness.user_imports import CannotLoad
-from specrunner.intercept import sockets
 from specrunner.intercept.node.calls import current_test
 from specrunner.load.test import Setup
 from specrunner.signals import Signal
@@ -39,8 +37,6 @@ class Node(Adapter):
         if traces:
             # LangChain then sends each trace before its run ends.
             os.environ["LANGCHAIN_CALLBACKS_BACKGROUND"] = "false"
-            address = os.environ.get("LANGSMITH_ENDPOINT") or os.environ.get("LANGCHAIN_ENDPOINT")
-            sockets.always_allowed.append(urlsplit(address or "https://api.smith.langchain.com").netloc)
 
     def is_agent(self, value: Any) -> bool:
         return False

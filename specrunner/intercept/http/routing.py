@@ -22,7 +22,7 @@ from specrunner.harness.model import origin
 from specrunner.harness.recording.answers import learn_from_answer
 from specrunner.harness.secrets import learn_from_message
 from specrunner.harness.traffic import Dropped, Incoming, Outgoing, Redirected, Refused, TimedOut
-from specrunner.intercept import embeddings, sockets
+from specrunner.intercept import embeddings, traces
 from specrunner.providers import token_counts, wire
 from specrunner.transcript import HttpRequest
 
@@ -102,8 +102,8 @@ async def answer_async(request: Outgoing, send: Callable[[], Coroutine[Any, Any,
 
 
 def _route(request: Outgoing, send: wire.Send) -> _Later | _Recorded | wire.WireCall | None:
-    if _goes_to(sockets.always_allowed, request):
-        return None
+    if taken := traces.answer(request):
+        return _Later(0, taken)
     running = session.current()
     if (call := wire.read_call(request)) and not _is_plain_traffic(request, running):
         if failure := wire.earlier_failure(request):

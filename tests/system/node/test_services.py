@@ -1,6 +1,7 @@
 """Agents in Node that reach a real model or service, which a loopback server plays."""
 
 from tests.docs.test_pages import examples
+from tests.support.langsmith_server import LangSmithServer
 from tests.support.project import ROOT
 from tests.support.serving import KEYS, assert_as_named, recordings, served
 
@@ -48,6 +49,20 @@ def test_an_allowed_host_is_really_asked(tmp_path, fill):
         assert_as_named(project.run("a.yaml"))
 
     assert len(server.requests) == 2 and not server.calls
+
+
+def test_traces_are_sent_only_when_asked(project, fill):
+    test = "{name: passes, input: Hi, responses: [Fine.], expect: {answer: Fine.}}"
+    fill(project).write("a.yaml", f"agent: src/live.ts:agent\ntests: [{test}]")
+    with LangSmithServer() as server:
+        env = server.env | {"LANGSMITH_TRACING": "true"}
+        assert_as_named(project.run("a.yaml", env=env))
+        assert not server.requests
+
+        assert_as_named(run := project.run("a.yaml", "--langsmith", env=env))
+
+    assert "Sent the traces of 1 test." in run.out
+    assert "llm" in {each["run_type"] for each in server.runs.values()}
 
 
 def test_the_example_in_the_manual(project, packages):
