@@ -12,8 +12,8 @@ from specrunner.phrasing import listed
 from specrunner.spec.test import Plan
 from specrunner.tree import KeyPath
 
-_THREAD = ("thread_id", "session_id", "conversation_id")
-_HISTORY = ("history", "chat_history")
+THREAD_NAMES = ("thread_id", "session_id", "conversation_id")
+HISTORY_NAMES = ("history", "chat_history")
 
 
 def settings_taken_by(function: Any) -> frozenset[str]:
@@ -39,7 +39,7 @@ class FunctionCall:
         self._function, self._plan, self._test_name = function, plan, test_name
         self._parameters, self._required = parameters_of(function), required_of(function)
         self._settings = settings_taken_by(function)
-        own = [name for name in self._parameters if name not in (*_THREAD, *_HISTORY, *self._settings)]
+        own = [name for name in self._parameters if name not in (*THREAD_NAMES, *HISTORY_NAMES, *self._settings)]
         self._first = next((name for name in own if name in self._required), next(iter(own or self._parameters), None))
         """The one that takes the user's text."""
         self.takes_messages = self._first == "messages"
@@ -63,9 +63,9 @@ class FunctionCall:
         """An optional parameter keeps its default, unless the spec says what it is."""
         plan, required, supplied = self._plan, self._required, dict[str, Any]()
         for name in self._parameters:
-            if name in _THREAD and (name in required or thread != "main"):
+            if name in THREAD_NAMES and (name in required or thread != "main"):
                 supplied[name] = thread
-            elif name in _HISTORY and name in required and len(self._parameters) > 1:
+            elif name in HISTORY_NAMES and name in required and len(self._parameters) > 1:
                 supplied[name] = history("Message" in str(self._parameters[name].annotation))
         if "config" in self._settings and (plan.config or wants_config(self._function)):
             supplied["config"] = run_config(plan, self._test_name, thread)

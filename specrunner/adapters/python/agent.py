@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from specrunner.adapters.arguments import hints_of, required_of
 from specrunner.adapters.base import Adapter, Agent, Driver, MessageFormat, Mismatch, TurnResult
 from specrunner.adapters.call_driver import CallDriver
-from specrunner.adapters.function_call import _HISTORY, _THREAD, FunctionCall, settings_taken_by
+from specrunner.adapters.function_call import HISTORY_NAMES, THREAD_NAMES, FunctionCall, settings_taken_by
 from specrunner.adapters.parts import find_parts
 from specrunner.adapters.python.sdk_format import SdkFormat, format_for
 from specrunner.adapters.sdk_messages import SdkMessage
@@ -39,7 +39,7 @@ class FunctionAgent(Agent):
 
     def outline(self) -> Outline:
         """A function of several parameters takes a mapping."""
-        supplied, hints = (*_THREAD, *_HISTORY, *self.settings_taken), hints_of(self.subject)
+        supplied, hints = (*THREAD_NAMES, *HISTORY_NAMES, *self.settings_taken), hints_of(self.subject)
         keys = [name for name in required_of(self.subject) if name not in supplied]
         schemas: dict[str, Any] = {name: {} for name in keys} if len(keys) > 1 else {}
         for name in schemas.keys() & hints.keys():
