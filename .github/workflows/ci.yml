@@ -19,6 +19,17 @@ jobs:
         with:
           node-version: 22
       - run: bash .ci/run
+  # Apart from .ci/run, as measuring makes the tests about four times as slow.
+  coverage:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install -e ".[coverage]"
+      - run: python -m pytest -n auto --cov
   platforms:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 45
