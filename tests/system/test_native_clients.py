@@ -99,8 +99,8 @@ def test_inspect_and_init_delete_no_customer(project, postgres, guard):
 
     runs = [project.run(command, "agent.py:graph", env=guarded_by(guard, project)) for command in ("inspect", "init")]
 
-    assert f"127.0.0.1:{postgres}" in runs[0].out, runs[0].out
-    # Only a refusal in Python tells init which function to mock.
-    written = (project.folder / "specs" / "agent.yaml").read_text()
-    assert ("agent.py:forget" if guard == "proxy" else f"127.0.0.1:{postgres}") in written, runs[1].out
+    # Only a refusal in Python tells which function to mock.
+    said = "agent.py:forget" if guard == "proxy" else f"127.0.0.1:{postgres}"
+    assert said in runs[0].out, runs[0].out
+    assert said in (project.folder / "specs" / "agent.yaml").read_text(), runs[1].out
     assert ask(postgres, "select * from customers") == 2
