@@ -16,8 +16,9 @@ from specrunner.adapters.langchain.model_call import ChatCall
 from specrunner.adapters.langchain.offline import count_tokens_offline
 from specrunner.adapters.langchain.plain_replies import chunks
 from specrunner.adapters.langchain.scripted_model import ScriptedModel
-from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
+from specrunner.adapters.langchain.subclasses import wrap_overrides
 from specrunner.adapters.langchain.wrappers import is_users_method, is_wrapper, speaks_a_known_protocol
+from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness import hooks
 from specrunner.harness.model.origin import Origin
 

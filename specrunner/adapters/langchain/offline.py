@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.messages import get_buffer_string, utils
 
-from specrunner.adapters.langchain.subclasses import on_every_subclass
+from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness import hooks
 from specrunner.harness.gateways.embeddings import size_of
 from specrunner.harness.model.exchange import CHARACTERS_PER_TOKEN, estimate_tokens

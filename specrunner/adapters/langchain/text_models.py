@@ -8,7 +8,8 @@ from langchain_core.outputs import Generation, GenerationChunk, LLMResult
 
 from specrunner.adapters.langchain.model_call import ChatCall
 from specrunner.adapters.langchain.offline import count_tokens_offline
-from specrunner.adapters.langchain.subclasses import on_every_subclass, wrap_overrides
+from specrunner.adapters.langchain.subclasses import wrap_overrides
+from specrunner.adapters.subclasses import on_every_subclass
 from specrunner.harness import hooks
 
 
